@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(wavemd VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(Boost REQUIRED COMPONENTS context)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(system_libraries REQUIRED IMPORTED_TARGET fftw3 fftw3f muparser libmd)
+
+add_library(wavemd_settings INTERFACE)
+target_include_directories(wavemd_settings INTERFACE src)
+target_compile_options(wavemd_settings INTERFACE -Wall -Wextra -Wshadow -Werror -Wno-unknown-pragmas
+                       -Wno-missing-field-initializers -fno-math-errno)
+target_link_libraries(wavemd_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX Boost::context PkgConfig::system_libraries)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "src/cli/main.cpp$|src/gpu/vendor/")
+set(kernel_sources ${sources})
+list(FILTER kernel_sources INCLUDE REGEX "\\.(kernel|cpu)\\.cpp$")
+set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_DEFINITIONS WAVEMD_KERNEL_SOURCE)
+add_library(wavemd_core OBJECT ${sources})
+target_link_libraries(wavemd_core PUBLIC wavemd_settings)
+
+file(GLOB main CONFIGURE_DEPENDS src/cli/main.cpp)
+if(main)
+  add_executable(wavemd ${main})
+  target_link_libraries(wavemd PRIVATE wavemd_core)
+endif()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

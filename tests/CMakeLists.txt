@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+
+# One program for each folder: tests/md/bonded/*.cpp gives test_md_bonded.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(TRANSFORM test_sources REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE .)
+target_compile_definitions(test_settings INTERFACE WAVEMD_DATA_DIR="data")
+target_compile_options(test_settings INTERFACE -O0)
+target_link_libraries(test_settings INTERFACE wavemd_settings GTest::gmock GTest::gtest_main)
+if(support_sources)
+  add_library(support STATIC ${support_sources})
+  target_link_libraries(support PUBLIC test_settings)
+endif()
+
+foreach(folder IN LISTS folders)
+  string(REPLACE "/" "_" program test_${folder})
+  file(GLOB program_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB program_kernels CONFIGURE_DEPENDS ${folder}/*.kernel.cpp)
+  set_source_files_properties(${program_kernels} PROPERTIES COMPILE_DEFINITIONS WAVEMD_KERNEL_SOURCE)
+  add_executable(${program} ${program_sources})
+  target_link_libraries(${program} PRIVATE wavemd_core test_settings $<TARGET_NAME_IF_EXISTS:support>)
+  add_test(NAME ${program} COMMAND ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
