@@ -1,0 +1,171 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "gpu/qualifiers.hpp"
+#include "gpu/stream.hpp"
+
+namespace wavemd::gpu {
+
+/// Complete only in kernel sources (gpu/kernel.hpp), so host code cannot reach through a DeviceSpan.
+struct OnlyKernelsMayTouchDeviceMemory;
+
+namespace detail {
+struct SpanAccess;
+[[noreturn]] void reportOutOfBounds(std::size_t index, std::size_t size);
+
+struct Release {
+    Device* device{};
+    bool pinned{};
+    void operator()(void* memory) const;
+};
+using Memory = std::unique_ptr<void, Release>;
+
+/// Zeroed memory. Throws an Error that gives the size if there is none left.
+Memory allocate(Device& device, std::size_t bytes);
+Memory allocatePinned(Device& device, std::size_t bytes);
+
+enum class Direction : unsigned char { toDevice, toHost, onDevice };
+void copyBytes(Stream& stream, Direction direction, const void* from, std::size_t fromBytes, void* to,
+               std::size_t toBytes);
+void clearBytes(Stream& stream, void* memory, std::size_t bytes);
+}  // namespace detail
+
+/// A view of device memory. Any code may pass it on; only kernels may index it.
+template <class T>
+class DeviceSpan {
+public:
+    DeviceSpan() = default;
+    template <class U>
+        requires std::is_same_v<const U, T>
+    WAVEMD_HOST_DEVICE DeviceSpan(const DeviceSpan<U>& other)  // NOLINT(google-explicit-constructor)
+        : data_(other.data_), size_(other.size_) {}
+
+    WAVEMD_HOST_DEVICE std::size_t size() const { return size_; }
+    WAVEMD_HOST_DEVICE bool empty() const { return size_ == 0; }
+    WAVEMD_HOST_DEVICE DeviceSpan subspan(std::size_t first, std::size_t count) const { return {data_ + first, count}; }
+
+    /// The same bytes as another type.
+    template <class U>
+    WAVEMD_HOST_DEVICE DeviceSpan<U> viewAs() const {
+        return {reinterpret_cast<U*>(data_), size_ * sizeof(T) / sizeof(U)};
+    }
+
+    template <class Index, class Access = OnlyKernelsMayTouchDeviceMemory>
+    WAVEMD_DEVICE T& operator[](Index index) const {
+        static_assert(sizeof(Access) > 0);
+#ifndef WAVEMD_GPU_COMPILER
+        if (static_cast<std::size_t>(index) >= size_) [[unlikely]] {
+            detail::reportOutOfBounds(static_cast<std::size_t>(index), size_);
+        }
+#endif
+        return data_[index];
+    }
+
+private:
+    template <class>
+    friend class DeviceSpan;
+    friend struct detail::SpanAccess;
+    WAVEMD_HOST_DEVICE DeviceSpan(T* data, std::size_t size) : data_(data), size_(size) {}
+
+    T* data_{};
+    std::size_t size_{};
+};
+
+namespace detail {
+struct SpanAccess {
+    template <class T>
+    static WAVEMD_HOST_DEVICE DeviceSpan<T> make(T* data, std::size_t size) {
+        return {data, size};
+    }
+    template <class T>
+    static WAVEMD_HOST_DEVICE T* pointer(const DeviceSpan<T>& span) {
+        return span.data_;
+    }
+};
+}  // namespace detail
+
+/// Owns device memory, which starts as zeros.
+template <class T>
+class DeviceBuffer {
+    static_assert(std::is_trivially_copyable_v<T>);
+
+public:
+    DeviceBuffer() = default;
+    DeviceBuffer(Device& device, std::size_t count)
+        : memory_(detail::allocate(device, count * sizeof(T))), size_(count) {}
+
+    std::size_t size() const { return memory_ ? size_ : 0; }
+    DeviceSpan<T> span() { return detail::SpanAccess::make(static_cast<T*>(memory_.get()), size()); }
+    DeviceSpan<const T> span() const { return detail::SpanAccess::make(static_cast<const T*>(memory_.get()), size()); }
+
+private:
+    detail::Memory memory_;
+    std::size_t size_{};
+};
+
+/// Page-locked host memory: copies to and from it run behind the host.
+template <class T>
+class PinnedBuffer {
+    static_assert(std::is_trivially_copyable_v<T>);
+
+public:
+    PinnedBuffer() = default;
+    PinnedBuffer(Device& device, std::size_t count)
+        : memory_(detail::allocatePinned(device, count * sizeof(T))), size_(count) {}
+
+    std::span<T> span() const { return {static_cast<T*>(memory_.get()), memory_ ? size_ : 0}; }
+
+private:
+    detail::Memory memory_;
+    std::size_t size_{};
+};
+
+// Copies need equal sizes. Ordinary host memory may be reused as soon as upload() returns; the target of a
+// download() is valid once the stream has been waited for.
+template <class T>
+void upload(Stream& stream, std::span<const std::type_identity_t<T>> from, DeviceSpan<T> to) {
+    detail::copyBytes(stream, detail::Direction::toDevice, from.data(), from.size_bytes(),
+                      detail::SpanAccess::pointer(to), to.size() * sizeof(T));
+}
+
+template <class T>
+void download(Stream& stream, DeviceSpan<T> from, std::span<std::remove_const_t<T>> to) {
+    detail::copyBytes(stream, detail::Direction::toHost, detail::SpanAccess::pointer(from), from.size() * sizeof(T),
+                      to.data(), to.size_bytes());
+}
+
+template <class T>
+void copy(Stream& stream, DeviceSpan<T> from, DeviceSpan<std::remove_const_t<T>> to) {
+    detail::copyBytes(stream, detail::Direction::onDevice, detail::SpanAccess::pointer(from), from.size() * sizeof(T),
+                      detail::SpanAccess::pointer(to), to.size() * sizeof(T));
+}
+
+template <class T>
+void clear(Stream& stream, DeviceSpan<T> span) {
+    detail::clearBytes(stream, detail::SpanAccess::pointer(span), span.size() * sizeof(T));
+}
+
+/// A new buffer that holds `values`.
+template <class T>
+DeviceBuffer<T> toDevice(Stream& stream, const std::vector<T>& values) {
+    DeviceBuffer<T> buffer(stream.device(), values.size());
+    upload(stream, values, buffer.span());
+    return buffer;
+}
+
+/// Downloads and waits.
+template <class T>
+std::vector<std::remove_const_t<T>> toHost(Stream& stream, DeviceSpan<T> from) {
+    std::vector<std::remove_const_t<T>> values(from.size());
+    download(stream, from, values);
+    stream.synchronize();
+    return values;
+}
+
+}  // namespace wavemd::gpu

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "gpu/kernel.hpp"
+#include "md/atoms/atoms.hpp"
+
+namespace wavemd::md {
+
+// Steps of 6e-8 kJ/mol/nm, far below a float's rounding of any force that matters, and a range of 5e11.
+inline constexpr float fixedForceScale = 0x1p24F;
+
+WAVEMD_DEVICE std::int64_t toFixedForce(float force) { return std::llrint(force * fixedForceScale); }
+
+WAVEMD_DEVICE void addForce(const ForceSums& forces, int slot, const Float3& force) {
+    if (forces.fixed.empty()) {
+        gpu::atomicAdd(forces.floats[slot], force);
+        return;
+    }
+    Vec4<std::int64_t>& sum = forces.fixed[slot];
+    constexpr float largest = 0x1p35F;
+    if (!(std::abs(force.x) + std::abs(force.y) + std::abs(force.z) < largest)) {
+        gpu::atomicAdd(sum.w, std::int64_t{1});  // marks the force as not finite
+        return;
+    }
+    gpu::atomicAdd(sum.x, toFixedForce(force.x));
+    gpu::atomicAdd(sum.y, toFixedForce(force.y));
+    gpu::atomicAdd(sum.z, toFixedForce(force.z));
+}
+
+WAVEMD_DEVICE Float3 readForce(const ForceSums& forces, int slot) {
+    if (forces.fixed.empty()) {
+        const Float4 force = forces.floats[slot];
+        return force.xyz();
+    }
+    const Vec4<std::int64_t> sum = forces.fixed[slot];
+    return sum.xyz().as<float>() * (sum.w == 0 ? 1 / fixedForceScale : std::numeric_limits<float>::quiet_NaN());
+}
+
+WAVEMD_DEVICE void clearForce(const ForceSums& forces, int slot) {
+    if (forces.fixed.empty()) {
+        forces.floats[slot] = {};
+    } else {
+        forces.fixed[slot] = {};
+    }
+}
+
+WAVEMD_DEVICE Float3 takeForce(const ForceSums& forces, int slot) {
+    const Float3 force = readForce(forces, slot);
+    clearForce(forces, slot);
+    return force;
+}
+
+WAVEMD_DEVICE Float3 positionAt(const AtomsView& atoms, int slot) {
+    const Float4 xq = atoms.xq[slot];
+    return xq.xyz();
+}
+
+/// Records a fault, unless there already is one.
+WAVEMD_DEVICE void raiseFault(const AtomsView& atoms, FaultKind kind, const std::array<int, 3>& subjects,
+                              const std::array<float, 2>& values = {}) {
+    if (gpu::atomicCompareExchange(atoms.fault.viewAs<int>()[0], 0, static_cast<int>(kind)) == 0) {
+        Fault& fault = atoms.fault[0];
+        fault.subjects = subjects;
+        fault.values = values;
+        fault.step = atoms.step[0];
+    }
+}
+
+}  // namespace wavemd::md

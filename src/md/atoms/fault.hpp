@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace wavemd::md {
+
+enum class FaultKind : int {
+    none,
+    notFinite,    // subjects: the atom
+    boxTooSmall,  // values: the box's shortest width and the cut-off, in nm
+    constraint,   // subjects: two atoms whose constraint could not be met
+    bonded,       // subjects: two atoms of an interaction that cannot be computed; values: their distance in nm
+    wall,         // subjects: an atom beyond a wall
+    bias,         // the bias explains its own subjects and values
+};
+
+/// The first thing that went wrong on the device. The host reads it whenever it waits for the device anyway.
+/// Atoms count from 0.
+struct Fault {
+    FaultKind kind;
+    std::array<int, 3> subjects;
+    std::array<float, 2> values;
+    std::int64_t step;
+};
+
+}  // namespace wavemd::md

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "md/atoms/atoms.hpp"
+
+namespace wavemd::md {
+
+struct ForceOptions {
+    int searchInterval = 0;          // steps between searches; 0 leaves the choice to the force field
+    bool tunePme = true;             // may shift work between pairs and grid at equal accuracy
+    bool everyStepSearches = false;  // minimisation and reruns: the list needs no buffer
+};
+
+/// What one evaluation of the forces has to give.
+struct ForcePlan {
+    bool totals = false;  // energies and the virial as well
+    int stepsSinceSearch = 0;
+};
+
+/// All forces of a system on a device, apart from biases and the spreading from virtual sites.
+class ForceField {
+public:
+    ForceField(gpu::Stream& stream, const System& system, const Atoms& atoms, const ForceOptions& options);
+    ForceField(const ForceField&) = delete;
+    ForceField& operator=(const ForceField&) = delete;
+    ~ForceField();
+
+    /// The most steps that one search serves.
+    int searchInterval() const;
+
+    /// Wraps the atoms into the box, gives them new slots, clears the forces and builds the pair list. It waits for
+    /// the device. If the atoms hold a fault afterwards, forces must not be computed.
+    void search(gpu::Stream& stream);
+
+    /// Starts to add the forces, partly on streams of its own. Until join(), `stream` may take other work that only
+    /// reads positions and adds to forces and totals.
+    void addForces(gpu::Stream& stream, const ForcePlan& plan);
+    void join(gpu::Stream& stream);
+
+    /// Lines for the log: the list, its buffers and the grid.
+    std::vector<std::string> describe() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace wavemd::md
