@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "md/forces/force_field.hpp"
+#include "md/step/energy_sample.hpp"
+#include "md/step/run_state.hpp"
+
+namespace wavemd::md {
+
+class BiasSource;
+
+struct SimulationOptions {
+    Summation summation = Summation::floatAtomics;
+    ForceOptions forces;
+    BiasSource* bias = nullptr;  // it must outlive the simulation
+};
+
+/// What a step has to report.
+struct StepRequest {
+    bool energies = false;
+    bool positions = false;
+    bool velocities = false;
+    bool forces = false;
+    bool state = false;
+
+    bool any() const { return energies || positions || velocities || forces || state; }
+};
+
+/// What GROMACS's files hold for a step: positions, box and state from before its update, and its forces and energies.
+/// Atoms are in their original order, and each may be in any periodic image. What was not requested is empty.
+struct StepReport {
+    std::int64_t step = 0;
+    Tensor box;
+    std::vector<Float3> x, v, f;
+    std::optional<EnergySample> energies;
+    std::optional<RunState> state;
+};
+
+/// One trial of steepest descent. Trial 0 evaluates the start and is always accepted.
+struct DescentTrial {
+    enum class Outcome : std::uint8_t { continuing, converged, stepTooSmall };
+    std::int64_t step = 0;
+    bool accepted = false;
+    Outcome outcome = Outcome::continuing;  // the caller watches nsteps
+    double stepSize = 0;                    // nm: the largest move of this trial
+    EnergySample energies;
+    double largestForce = 0;
+    int atomOfLargestForce = 0;  // from 0
+    double forceNorm = 0;        // the root mean square over the atoms
+};
+
+/// One system on one back end. Any call may throw an Error that names the step and the atoms at which a run failed.
+class Simulation {
+public:
+    Simulation() = default;
+    Simulation(const Simulation&) = delete;
+    Simulation& operator=(const Simulation&) = delete;
+    virtual ~Simulation() = default;
+
+    /// The step that advance() takes next.
+    virtual std::int64_t step() const = 0;
+    /// Pairs are searched at the first step and at multiples of this. A restart from such a step repeats exactly.
+    virtual int searchInterval() const = 0;
+    /// Lines for the log.
+    virtual std::vector<std::string> describe() const = 0;
+
+    /// Enqueues one step. The host waits only at a search, or if many reports are still on their way.
+    virtual void advance(const StepRequest& request) = 0;
+    /// The oldest report not yet taken, if it has arrived. A step with an empty request makes none.
+    virtual std::optional<StepReport> takeReport() = 0;
+    /// Waits until all steps so far are done and their reports have arrived.
+    virtual void finish() = 0;
+
+    /// Waits, and gives the state from which step() would start. With restore(), it serves replica exchange.
+    virtual RunState currentState() = 0;
+    virtual void restore(const RunState& state) = 0;
+
+    /// The potential energy and forces of these very positions, as of `step`: a new search, and no constraints, update
+    /// or placing of virtual sites. It waits. Steps may follow only after restore().
+    virtual StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box) = 0;
+
+    /// Makes the next trial of steepest descent, and waits. Only for `integrator = steep`.
+    virtual DescentTrial descend() = 0;
+    /// Positions, forces and energies of the last accepted trial.
+    virtual StepReport lowestPoint() = 0;
+};
+
+// `system` must outlive the simulation. Without `restart`, the run starts from the system's own configuration, which
+// is constrained and freed of centre-of-mass motion unless the settings say `continuation`.
+std::unique_ptr<Simulation> makeDeviceSimulation(gpu::Device& device, const System& system,
+                                                 const SimulationOptions& options, const RunState* restart = nullptr);
+std::unique_ptr<Simulation> makeReferenceSimulation(const System& system, const SimulationOptions& options,
+                                                    const RunState* restart = nullptr);
+
+/// The system's combinations of integrator, constraints and coupling that wavemd lacks, each by its .mdp names.
+std::vector<std::string> unsupportedDynamics(const System& system);
+
+/// Whether an energy file has "Conserved En.".
+bool hasConservedEnergy(const Settings& settings);
+
+}  // namespace wavemd::md
