@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "pull/records.hpp"
+#include "pull/settings.hpp"
+
+// The text of the pull files. The caller owns the files: pullx exists if pull-nstxout is not 0, pullf if pull-nstfout
+// is not 0, and the work file if a coordinate moves and either of the two exists.
+namespace wavemd::io {
+
+// The `@` lines of a header. They follow the caller's `#` lines; `-xvg none` and appending drop both.
+std::string pullValuesHeader(const pull::Settings& settings);
+std::string pullForcesHeader(const pull::Settings& settings);
+std::string pullWorkHeader(std::span<const int> movingCoordinates);
+
+// The lines that these rows add to each file.
+std::string pullValuesText(const pull::Settings& settings, std::span<const pull::Row> rows);
+std::string pullForcesText(std::span<const pull::Row> rows);
+std::string pullWorkText(std::span<const int> movingCoordinates, std::span<const pull::Row> rows);
+
+/// The whole state, exactly, for the file beside the checkpoint at `step`.
+std::string pullStateText(const pull::State& state, std::int64_t step);
+/// Gives nothing if the text belongs to another step. Throws an Error if it is damaged or of a later version.
+std::optional<pull::State> parsePullState(std::string_view text, std::int64_t step);
+
+}  // namespace wavemd::io

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "md/atoms/atoms.hpp"
+
+// A bias is a force or a constraint from outside the force field, with a state and records of its own.
+//
+//   each search:   afterSearch
+//   each step:     start, (the force field's work), join, (the update and its constraints), constrain
+//   at the start:  noteDirections, constrain; once for the positions and once for the step back in time
+namespace wavemd::md {
+
+struct BiasPlan {
+    bool totals = false;         // the energy and the virial as well
+    bool record = true;          // the step counts towards output and history; not so for a minimiser's trial
+    std::optional<double> time;  // in ps, if it does not follow from the step, as in a rerun
+};
+
+struct BiasConstraintPlan {
+    bool totals = false;  // the virial as well
+    bool record = true;   // false for the constraining that comes before the first step
+    /// The moved positions belong to the time of this many steps after the step of start() or noteDirections().
+    int stepsAhead = 1;
+};
+
+/// Where a constraint finds the velocities. It adds displacement * perDisplacement to x, y and z, and leaves w.
+struct BiasVelocities {
+    gpu::DeviceSpan<Float4> values;          // empty: velocities stay as they are
+    gpu::DeviceSpan<const int> indexOfAtom;  // empty: `values` is in the atoms' own order
+    float perDisplacement = 0;               // 1/ps
+};
+
+/// A bias on a device. Apart from afterSearch(), equal plans give equal launches, which a graph may replay.
+class DeviceBias {
+public:
+    virtual ~DeviceBias() = default;
+
+    /// The atoms have new slots. This is also when records leave the device, so it is never part of a graph.
+    virtual void afterSearch(gpu::Stream& stream) = 0;
+
+    /// Adds forces and totals on a stream of its own, after the work that `stream` holds now. Call it before the
+    /// force field, so that it gets the device first. Repeating a step replaces that step's records.
+    virtual void start(gpu::Stream& stream, const BiasPlan& plan) = 0;
+    virtual void join(gpu::Stream& stream) = 0;
+
+    /// Takes the constraints' directions from the present positions, as start() does too.
+    virtual void noteDirections(gpu::Stream& stream) = 0;
+    /// Moves the positions in the atoms' slots onto the constraints, and adds the virial to `virial` (nine totals, by
+    /// rows, in kJ/mol). It does not read AtomsView::step, which may have moved on.
+    virtual void constrain(gpu::Stream& stream, const BiasConstraintPlan& plan, const BiasVelocities& velocities,
+                           gpu::DeviceSpan<gpu::Sum> virial) = 0;
+
+    /// The message for a FaultKind::bias, with its step.
+    virtual std::string explain(const Fault& fault) const = 0;
+};
+
+struct BiasTotals {
+    double energy = 0;
+    Tensor virial;  // -1/2 sum r (x) F
+};
+
+/// The same in double precision, with atoms in their own order. Faults are thrown as Errors.
+class ReferenceBias {
+public:
+    virtual ~ReferenceBias() = default;
+
+    virtual BiasTotals addForces(std::int64_t step, const BiasPlan& plan, const Box<double>& box,
+                                 std::span<const Double3> x, std::span<Double3> forces) = 0;
+
+    virtual void noteDirections(std::int64_t step, const Box<double>& box, std::span<const Double3> x) = 0;
+    /// Returns the virial. `v` may be empty; otherwise it gains displacement * perDisplacement.
+    virtual Tensor constrain(const BiasConstraintPlan& plan, const Box<double>& box, std::span<Double3> x,
+                             std::span<Double3> v, double perDisplacement) = 0;
+};
+
+/// What a simulation is given. It asks for one of the two forms, which the bias keeps; asking again starts afresh from
+/// the state that the bias was made with. A bias must be destroyed before its device.
+class Bias {
+public:
+    virtual ~Bias() = default;
+
+    /// The term that takes its energy, if it has a potential.
+    virtual std::optional<EnergyTerm> energyTerm() const = 0;
+    /// Whether the step has to call constrain(), after its own constraints and before any scaling of the box.
+    virtual bool constrains() const = 0;
+
+    /// At most `searchInterval` steps may pass between two calls of afterSearch().
+    virtual DeviceBias& onDevice(gpu::Stream& stream, const AtomsView& atoms, int searchInterval) = 0;
+    virtual ReferenceBias& onReference() = 0;
+};
+
+}  // namespace wavemd::md

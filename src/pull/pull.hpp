@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "md/bias/bias.hpp"
+#include "pull/records.hpp"
+#include "pull/settings.hpp"
+
+namespace wavemd::pull {
+
+/// Centre-of-mass pulling, as a bias for a simulation.
+class Pull final : public md::Bias {
+public:
+    /// Throws an Error for a bad group or expression, or for a setting that is not supported. `system` need not
+    /// outlive the call.
+    Pull(const Settings& settings, const md::System& system, State start = {});
+    ~Pull() override;
+
+    std::optional<md::EnergyTerm> energyTerm() const override;
+    bool constrains() const override;
+    md::DeviceBias& onDevice(gpu::Stream& stream, const md::AtomsView& atoms, int searchInterval) override;
+    md::ReferenceBias& onReference() override;
+
+    /// Lines for the log: groups, coordinates and notes.
+    std::vector<std::string> describe() const;
+    /// The coordinates, from 0, that do work: those with a rate or with `t` in their expression.
+    std::vector<int> movingCoordinates() const;
+
+    /// Waits for the simulation's stream, which must still exist, and fetches all rows so far.
+    void flush();
+    /// Hands over the rows that have reached the host and come before `step`. It never waits.
+    std::vector<Row> takeRows(std::int64_t step = INT64_MAX);
+    /// Flushes, and gives the state for a checkpoint at `step`: the latest step that was started, or the next one.
+    State stateBefore(std::int64_t step);
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace wavemd::pull
