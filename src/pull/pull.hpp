@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ public:
 
     std::optional<md::EnergyTerm> energyTerm() const override;
     bool constrains() const override;
+    void forgetPositions() override;
     md::DeviceBias& onDevice(gpu::Stream& stream, const md::AtomsView& atoms, int searchInterval) override;
     md::ReferenceBias& onReference() override;
 
@@ -33,8 +35,11 @@ public:
     void flush();
     /// Hands over the rows that have reached the host and come before `step`. It never waits.
     std::vector<Row> takeRows(std::int64_t step = INT64_MAX);
-    /// Flushes, and gives the state for a checkpoint at `step`: the latest step that was started, or the next one.
-    State stateBefore(std::int64_t step);
+    /// The meaning of a RunState::bias that came from this bias.
+    State stateFrom(std::span<const double> numbers) const;
+
+    /// The next forces are those of a rerun's frame at this time in ps: no constraining follows them.
+    void rerunAt(double time);
 
 private:
     struct Parts;

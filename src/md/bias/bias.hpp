@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "md/atoms/atoms.hpp"
 
@@ -15,9 +16,8 @@
 namespace wavemd::md {
 
 struct BiasPlan {
-    bool totals = false;         // the energy and the virial as well
-    bool record = true;          // the step counts towards output and history; not so for a minimiser's trial
-    std::optional<double> time;  // in ps, if it does not follow from the step, as in a rerun
+    bool totals = false;  // the energy and the virial as well
+    bool record = true;   // the step counts towards output and history, which each step may do only once
 };
 
 struct BiasConstraintPlan {
@@ -43,7 +43,7 @@ public:
     virtual void afterSearch(gpu::Stream& stream) = 0;
 
     /// Adds forces and totals on a stream of its own, after the work that `stream` holds now. Call it before the
-    /// force field, so that it gets the device first. Repeating a step replaces that step's records.
+    /// force field, so that it gets the device first.
     virtual void start(gpu::Stream& stream, const BiasPlan& plan) = 0;
     virtual void join(gpu::Stream& stream) = 0;
 
@@ -53,6 +53,9 @@ public:
     /// rows, in kJ/mol). It does not read AtomsView::step, which may have moved on.
     virtual void constrain(gpu::Stream& stream, const BiasConstraintPlan& plan, const BiasVelocities& velocities,
                            gpu::DeviceSpan<gpu::Sum> virial) = 0;
+
+    /// What RunState::bias holds. Copy it on `stream` before start(), for the state from which that step starts.
+    virtual gpu::DeviceSpan<const double> state() const = 0;
 
     /// The message for a FaultKind::bias, with its step.
     virtual std::string explain(const Fault& fault) const = 0;
@@ -75,6 +78,8 @@ public:
     /// Returns the virial. `v` may be empty; otherwise it gains displacement * perDisplacement.
     virtual Tensor constrain(const BiasConstraintPlan& plan, const Box<double>& box, std::span<Double3> x,
                              std::span<Double3> v, double perDisplacement) = 0;
+
+    virtual std::vector<double> state() const = 0;
 };
 
 /// What a simulation is given. It asks for one of the two forms, which the bias keeps; asking again starts afresh from
@@ -87,6 +92,9 @@ public:
     virtual std::optional<EnergyTerm> energyTerm() const = 0;
     /// Whether the step has to call constrain(), after its own constraints and before any scaling of the box.
     virtual bool constrains() const = 0;
+
+    /// The next positions will not follow from the last ones, as after an exchange of replicas. A search must follow.
+    virtual void forgetPositions() = 0;
 
     /// At most `searchInterval` steps may pass between two calls of afterSearch().
     virtual DeviceBias& onDevice(gpu::Stream& stream, const AtomsView& atoms, int searchInterval) = 0;
