@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gpu/vector.hpp"
+#include "io/output_file.hpp"
+#include "md/model/settings.hpp"
+
+namespace wavemd::io {
+
+/// The kinetic energy tensors of each temperature group. They may be empty: GROMACS then computes them from the
+/// velocities, and it leaves them out itself when it has no current ones.
+struct KineticState {
+    std::vector<Tensor> halfStep;
+    std::vector<Tensor> fullStep;
+};
+
+/// The sums behind the averages of the energy file and the log, term by term. They cover the steps before the
+/// checkpoint's.
+struct EnergyHistory {
+    std::int64_t steps = 0;  // since the last frame
+    std::int64_t samples = 0;
+    std::vector<double> sums;
+    std::vector<double> squaredDeviations;
+    std::int64_t totalSteps = 0;  // since the start of the simulation
+    std::int64_t totalSamples = 0;
+    std::vector<double> totalSums;
+};
+
+struct PullCoordinateSums {
+    double reference = 0;
+    double value = 0;
+    Double3 vector01, vector23, vector45;
+    double force = 0;
+    Double3 cylinderCentre;
+};
+
+/// The sums behind averaged pull output, since its last rows.
+struct PullHistory {
+    int valueSamples = 0;
+    int forceSamples = 0;
+    std::vector<PullCoordinateSums> coordinates;
+    std::vector<Double3> groupCentres;
+};
+
+/// The contents of a GROMACS checkpoint: the state at the start of `step`, before that step's output. Members that the
+/// settings do not use are not written, and read as zero or empty. Coupling vectors left empty are written as zeros.
+struct Checkpoint {
+    std::int64_t step = 0;
+    double time = 0;
+    int simulationPart = 1;
+    std::string writtenBy;  // the program
+    std::string writtenAt;  // the date
+
+    Tensor box;
+    Tensor relativeBox;
+    Tensor boxVelocity;       // Parrinello-Rahman
+    Tensor previousPressure;  // Parrinello-Rahman
+    std::vector<Float3> x, v;
+
+    std::vector<double> thermostatIntegrals;   // Berendsen and v-rescale, for each group
+    std::vector<double> noseHooverPositions;   // xi, at group * chain length + link
+    std::vector<double> noseHooverVelocities;  // the same for dxi/dt
+    double barostatIntegral = 0;               // Berendsen and C-rescale
+    KineticState kinetic;
+
+    EnergyHistory energies;
+    PullHistory pull;
+    std::vector<Double3> previousPullCentres;  // for every pull group, but only with pull-pbc-ref-prev-step-com
+    std::vector<FileMark> outputs;             // the log first
+
+    /// What a file that was read says of its run. Writing takes all this from the settings.
+    struct Origin {
+        int integrator = 0;
+        int temperatureGroups = 0;
+        unsigned stateEntries = 0;
+        bool modularSimulator = false;
+        bool doublePrecision = false;  // GROMACS's outputs then hold doubles, and wavemd cannot append to them
+    } origin;
+};
+
+std::string encodeCheckpoint(const Checkpoint& checkpoint, const md::Settings& settings);
+
+Checkpoint readCheckpoint(const std::string& path);
+Checkpoint parseCheckpoint(std::span<const unsigned char> bytes, const std::string& name);
+
+/// Throws an Error unless the checkpoint `name` has the atoms, integrator, groups and kinds of coupling of this input.
+void requireSameRun(const Checkpoint& checkpoint, const std::string& name, const md::Settings& settings, int atomCount);
+
+}  // namespace wavemd::io

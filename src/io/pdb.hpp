@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "io/frame.hpp"
+#include "md/model/topology.hpp"
+
+namespace wavemd::io {
+
+class LineReader;
+
+/// The text of a .pdb file with one frame.
+std::string encodePdb(const md::Topology& topology, const FrameView& frame);
+
+Frame readPdbFrame(LineReader& in);
+
+}  // namespace wavemd::io
