@@ -1,0 +1,190 @@
+#include "io/tpr/force_field.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace wavemd::io::tpr {
+namespace {
+
+using enum md::InteractionKind;
+
+/// One of GROMACS's interaction functions.
+struct Function {
+    int number;
+    const char* name;
+    /// Its parameters in the file: 'r' is a real and 'i' an int that is kept, '-' a real and '.' an int that is not.
+    std::string_view layout;
+    std::optional<md::InteractionKind> kind;  // none: unsupported
+};
+
+constexpr int functionCount = 95;  // those that are not below are energy terms, with no parameters or atoms
+constexpr int lennardJonesFunction = 37;
+constexpr int tholeFunction = 50;
+
+constexpr auto functions = std::to_array<Function>({
+    {0, "Bond", "rr--", bond},
+    {1, "G96Bond", "rr--", gromosBond},
+    {2, "Morse", "rrr---", morseBond},
+    {3, "Cubic Bonds", "---"},
+    {4, "Connect Bonds", "", connection},
+    {5, "Harmonic Pot.", "rr--", harmonicPotential},
+    {6, "FENE Bonds", "--"},
+    {7, "Tab. Bonds", "-.-"},
+    {8, "Tab. Bonds NC", "-.-"},
+    {9, "Restraint Pot.", "rrrr----", restraintBond},
+    {10, "Angle", "rr--", angle},
+    {11, "G96Angle", "rr--", gromosAngle},
+    {12, "Restr. Angles", "rr--", restrictedAngle},
+    {13, "Lin. Angle", "----"},
+    {14, "Bond-Cross", "---"},
+    {15, "BA-Cross", "----"},
+    {16, "U-B", "rrrr----", ureyBradley},
+    {17, "Quartic Angles", "------"},
+    {18, "Tab. Angles", "-.-"},
+    {19, "Proper Dih.", "rr--i", properDihedral},
+    {20, "Ryckaert-Bell.", "rrrrrr------", ryckaertBellemans},
+    {21, "Restr. Dih.", "rr--", restrictedTorsion},
+    {22, "CBT Dih.", "rrrrrr------", bendingTorsion},
+    {23, "Fourier Dih.", "rrrrrr------", fourierDihedral},
+    {24, "Improper Dih.", "rr--", improperDihedral},
+    {25, "Per. Imp. Dih.", "rr--i", periodicImproper},
+    {26, "Tab. Dih.", "-.-"},
+    {27, "CMAP Dih.", "i.", cmap},
+    {28, "GB 1-2 Pol.", ""},
+    {29, "GB 1-3 Pol.", ""},
+    {30, "GB 1-4 Pol.", ""},
+    {33, "LJ-14", "rr--", pair},
+    {35, "LJC-14 q", "rrrrr", pairWithCharges},
+    {36, "LJC Pairs NB", "----"},
+    {lennardJonesFunction, "LJ (SR)", "rr"},
+    {38, "Buckingham", "---"},
+    {48, "Polarization", "-"},
+    {49, "Water Pol.", "------"},
+    {tholeFunction, "Thole Pol.", "---"},
+    {51, "Anharm. Pol.", "---"},
+    {52, "Position Rest.", "rrrrrr------", positionRestraint},
+    {53, "Flat-b. P-R.", "irrrrr", flatBottomRestraint},
+    {54, "Dis. Rest. (disre)", "..----"},
+    {56, "Orient. Rest. (orire)", "...---"},
+    {58, "Angle Rest.", "rr--i", angleRestraint},
+    {59, "Angle Rest. Z", "rr--i", angleRestraintZ},
+    {60, "Dih. Rest.", "rrr---", dihedralRestraint},
+    {62, "Constraint", "r-", constraint},
+    {63, "Constr. No Co.", "r-", constraint},
+    {64, "Settle", "rr", settle},
+    {65, "Virtual site 1", "", site1},
+    {66, "Virtual site 2", "r", site2},
+    {67, "Virt. site 2fd", "r", site2Fd},
+    {68, "Virtual site 3", "rr", site3},
+    {69, "Virt. site 3fd", "rr", site3Fd},
+    {70, "Vir. site 3fad", "rr", site3Fad},
+    {71, "Vir. site 3out", "rrr", site3Out},
+    {72, "Virt. site 4fd", "rrr", site4Fd},
+    {73, "Vir. site 4fdn", "rrr", site4Fdn},
+    {74, "Virtual site N", "ir", siteN},
+});
+
+const Function& functionNumbered(const XdrReader& in, int number) {
+    const auto* found = std::ranges::find(functions, number, &Function::number);
+    in.require(found != functions.end(), "the type of an interaction");
+    return *found;
+}
+
+/// Older files lack some functions, and number the others without gaps.
+std::vector<int> functionsIn(const Source& source) {
+    constexpr std::array<std::pair<int, Version>, 4> additions{{{65, Version::site1},
+                                                                {67, Version::site2Fd},
+                                                                {76, Version::internalParameters},
+                                                                {78, Version::neuralNetworkTerm}}};
+    std::vector<int> numbers;
+    for (int number = 0; number < functionCount; ++number) {
+        const auto isMissing = [&](const auto& added) { return added.first == number && !source.has(added.second); };
+        if (std::ranges::none_of(additions, isMissing)) numbers.push_back(number);
+    }
+    return numbers;
+}
+
+std::string_view layoutIn(const Source& source, const Function& function) {
+    const bool isMartini =
+        function.kind == restrictedAngle || function.kind == restrictedTorsion || function.kind == bendingTorsion;
+    if (isMartini && !source.has(Version::martiniStateB)) return function.layout.substr(0, function.layout.size() / 2);
+    if (function.number == tholeFunction && !source.has(Version::tholeFactorRemoved)) return "----";
+    return function.layout;
+}
+
+md::InteractionParameters readParameterValues(const Source& source, const Function& function) {
+    md::InteractionParameters values{};
+    std::size_t kept = 0;
+    for (const char type : layoutIn(source, function)) {
+        const double value = type == 'r' || type == '-' ? source.in.real() : source.in.integer();
+        if (type != 'r' && type != 'i') continue;
+        source.in.require(std::isfinite(value), "a force-field parameter");
+        values[kept++] = value;
+    }
+    if (function.kind == flatBottomRestraint) std::ranges::rotate(values, values.begin() + 1);  // the shape goes last
+    return values;
+}
+
+}  // namespace
+
+ForceField::ForceField(Source& source) : source_(source), functionsInFile_(functionsIn(source)) {
+    XdrReader& in = source.in;
+    md::Topology& topology = source.input.system.topology;
+    topology.ljTypeCount = in.count(sizeof(int));
+    sets_.resize(in.count(sizeof(int)));
+    places_.assign(sets_.size(), -1);
+    for (ParameterSet& set : sets_)
+        set.function = functionsInFile_[in.index(functionsInFile_.size(), "the type of an interaction")];
+    if (in.float64() != 12) source.refuse("a repulsion power other than 12");
+    topology.pairChargeScale = in.reals(1)[0];
+    for (ParameterSet& set : sets_) set.values = readParameterValues(source, functionNumbered(in, set.function));
+
+    const std::int64_t pairs = std::int64_t{topology.ljTypeCount} * topology.ljTypeCount;
+    in.require(pairs > 0 && pairs <= std::ssize(sets_), "the number of atom types");
+    for (const ParameterSet& set : std::span(sets_).first(pairs)) {
+        if (set.function != lennardJonesFunction)
+            source.refuse(std::string("interaction ") + functionNumbered(in, set.function).name);
+        topology.ljTable.push_back({set.values[0], set.values[1]});
+    }
+}
+
+md::InteractionLists ForceField::readInteractions(int atomCount) {
+    md::InteractionLists lists;
+    for (const int function : functionsInFile_) readList(function, atomCount, lists);
+    return lists;
+}
+
+void ForceField::readList(int function, int atomCount, md::InteractionLists& lists) {
+    XdrReader& in = source_.in;
+    const int length = in.count(sizeof(int));
+    if (length == 0) return;
+    const Function& description = functionNumbered(in, function);
+    if (!description.kind) {
+        source_.refuse(std::string("interaction ") + description.name);
+        in.skipIntegers(length);
+        return;
+    }
+    md::InteractionList& list = lists[*description.kind];
+    in.require(length % list.stride() == 0, "the length of an interaction list");
+    for (std::size_t left = length / list.stride(); left > 0; --left) {
+        const int set = in.index(sets_.size(), "the parameter index of an interaction");
+        in.require(functionNumbered(in, sets_[set].function).kind == description.kind,
+                   "the parameter index of an interaction");
+        list.entries.push_back(placeParameters(set, *description.kind, list));
+        for (int i = 0; i < list.atomsPerEntry; ++i)
+            list.entries.push_back(in.index(atomCount, "an atom of an interaction"));
+    }
+}
+
+int ForceField::placeParameters(int set, md::InteractionKind kind, md::InteractionList& local) {
+    if (kind == constraint && sets_[set].values[0] == 0) source_.refuse("flexible constraints (of length 0)");
+    auto& table =
+        isPositionRestraint(kind) ? local.parameters : source_.input.system.topology.interactions[kind].parameters;
+    if (isPositionRestraint(kind) || places_[set] < 0) {
+        places_[set] = static_cast<int>(table.size());
+        table.push_back(sets_[set].values);
+    }
+    return places_[set];
+}
+
+}  // namespace wavemd::io::tpr

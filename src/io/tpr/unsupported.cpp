@@ -1,0 +1,107 @@
+#include "io/tpr/source.hpp"
+
+namespace wavemd::io::tpr {
+namespace {
+
+/// Steps over values: 'i' is an int, 'l' a 64-bit int, 'r' a real, 'd' a double and 'b' a truth value.
+void skipValues(XdrReader& in, std::string_view layout) {
+    for (const char type : layout) {
+        in.skip(1, type == 'r' ? in.realSize() : type == 'b' ? in.byteSize() : type == 'i' ? 4 : 8);
+    }
+}
+
+/// Returns the number of lambda states.
+int passLambdas(Source& source) {
+    constexpr int components = 7;
+    XdrReader& in = source.in;
+    skipValues(in, "idd");
+    const int states = in.count(components * sizeof(double));
+    for (int component = 0; states > 0 && component < components; ++component) {
+        in.skip(states, sizeof(double));
+        in.skip(components, in.byteSize());
+    }
+    skipValues(in, "rirrbiiiidi");
+    if (source.has(Version::gapsysSoftCore)) skipValues(in, "irrr");
+    skipValues(in, "i");
+    return states;
+}
+
+void passExpandedEnsemble(Source& source, int states) {
+    source.refuse("free-energy = expanded");
+    source.in.skipReals(states);
+    if (states > 0 && !source.has(Version::histogramCounts)) skipValues(source.in, "b");
+    skipValues(source.in, "iiiiiiirbiiirrrbiiiirr");
+    if (source.has(Version::histogramCounts)) source.in.skip(states, 2 * source.in.realSize());
+}
+
+void passAwhBias(Source& source) {
+    XdrReader& in = source.in;
+    skipValues(in, source.has(Version::awhGrowthFactor) ? "iddidi" : "iddii");
+    skipValues(in, source.has(Version::awhMetricScaling) ? "bdd" : "d");
+    const int dimensions = in.count(1);
+    skipValues(in, source.has(Version::awhHistogramTolerance) ? "ibd" : "ib");
+    for (int i = 0; i < dimensions; ++i) skipValues(in, "iiddddddd");
+}
+
+}  // namespace
+
+void passMultipleTimeSteps(Source& source) {
+    if (source.has(Version::multipleTimeSteps) && source.unsupportedSwitch("mts")) {
+        source.in.skip(source.in.count(1), 2 * sizeof(int));
+    }
+}
+
+void passFreeEnergy(Source& source) {
+    source.choice<bool>("free-energy", {{"no", false}, {"yes"}, {"static"}, {"slow-growth"}, {"expanded"}});
+    const int states = passLambdas(source);
+    if (source.unsupportedSwitch("simulated-tempering")) {
+        skipValues(source.in, "irr");
+        source.in.skipReals(states);
+    }
+    if (source.in.boolean()) passExpandedEnsemble(source, states);
+}
+
+void passAwh(Source& source) {
+    if (!source.unsupportedSwitch("awh")) return;
+    const int biases = source.in.count(1);
+    skipValues(source.in, "iliiib");
+    for (int i = 0; i < biases; ++i) passAwhBias(source);
+}
+
+void passRotation(Source& source) {
+    if (!source.unsupportedSwitch("rotation")) return;
+    XdrReader& in = source.in;
+    const int groups = in.count(1);
+    skipValues(in, "ii");
+    for (int i = 0; i < groups; ++i) {
+        skipValues(in, "ii");
+        in.skip(in.count(1), sizeof(int) + 3 * in.realSize());
+        skipValues(in, "rrrrrrrrrrriir");
+    }
+}
+
+void passInteractiveMd(Source& source) {
+    if (!source.in.boolean()) return;
+    source.refuse("IMD-group");
+    source.in.skipIntegers(source.in.count(1));
+}
+
+void passIonSwapping(Source& source) {
+    if (source.choice<bool>("swapcoords", {{"no", true}, {"X"}, {"Y"}, {"Z"}})) return;
+    XdrReader& in = source.in;
+    for (int groups = in.count(1); groups > 0; --groups) {
+        in.string();
+        in.skipIntegers(in.count(1));
+        skipValues(in, "ii");
+    }
+    skipValues(in, "bbiirrrrrrrrr");
+}
+
+void passQuantumMechanics(Source& source) {
+    const bool on = source.unsupportedSwitch("QMMM");
+    skipValues(source.in, "ir");
+    const int groups = source.in.integer();
+    for (int i = 0; on && i < groups; ++i) skipValues(source.in, "iiiibiirriii");
+}
+
+}  // namespace wavemd::io::tpr
