@@ -22,6 +22,7 @@ target_link_libraries(wavemd_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX Boos
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "src/cli/main.cpp$|src/gpu/vendor/")
+list(APPEND sources src/gpu/vendor/absent.cpp)
 set(kernel_sources ${sources})
 list(FILTER kernel_sources INCLUDE REGEX "\\.(kernel|cpu)\\.cpp$")
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_DEFINITIONS WAVEMD_KERNEL_SOURCE)

@@ -30,6 +30,7 @@ struct DeviceOptions {
     int index = 0;
     int threads = 0;                // of the cpu device; 0 takes all
     std::uint64_t shuffleSeed = 0;  // not 0: the emulator runs lanes and blocks in a random order
+    std::size_t memoryLimit = 0;    // not 0: the most bytes that all buffers together may take
 };
 
 class Runtime;
@@ -52,5 +53,11 @@ private:
 
 /// The kinds of device that open on this machine.
 std::vector<DeviceKind> availableDevices();
+
+/// The GPUs that the driver shows; 0 without a driver, and in a binary without GPU code.
+int gpuCount();
+
+/// The word that -backend takes for this kind.
+const char* backendName(DeviceKind kind);
 
 }  // namespace wavemd::gpu

@@ -10,4 +10,12 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+namespace gpu {
+/// A device has no room for a buffer.
+class OutOfMemory : public Error {
+public:
+    using Error::Error;
+};
+}  // namespace gpu
+
 }  // namespace wavemd

@@ -1,0 +1,52 @@
+#include "gpu/device.hpp"
+
+#include "gpu/error.hpp"
+#include "gpu/runtime.hpp"
+
+namespace wavemd::gpu {
+
+Device::Device(DeviceKind kind, const DeviceOptions& options)
+    : runtime_(kind == DeviceKind::gpu ? makeVendorRuntime(options) : makeHostRuntime(kind, options)) {
+    runtime_->memoryLimit = options.memoryLimit;
+}
+
+Device::~Device() = default;
+
+const DeviceProperties& Device::properties() const { return runtime_->properties; }
+
+std::vector<DeviceKind> availableDevices() {
+    std::vector<DeviceKind> kinds{DeviceKind::emulator64, DeviceKind::emulator32, DeviceKind::cpu};
+    try {
+        const Device gpu(DeviceKind::gpu);
+    } catch (const Error&) {
+        return kinds;
+    }
+    kinds.insert(kinds.begin(), DeviceKind::gpu);
+    return kinds;
+}
+
+const char* backendName(DeviceKind kind) {
+    switch (kind) {
+        case DeviceKind::gpu: return "gpu";
+        case DeviceKind::emulator64: return "emulator";
+        case DeviceKind::emulator32: return "emulator32";
+        default: return "cpu";
+    }
+}
+
+Event::Event(Device& device) : handle_(device.runtime().makeEvent(false)) {}
+Event::Event(Event&&) noexcept = default;
+Event& Event::operator=(Event&&) noexcept = default;
+Event::~Event() = default;
+
+bool Event::done() const { return handle_->done(); }
+void Event::wait() const { handle_->wait(); }
+
+Stream::Stream(Device& device, Priority priority) : device_(&device), queue_(device.runtime().makeQueue(priority)) {}
+Stream::~Stream() = default;
+
+void Stream::synchronize() { queue_->synchronize(); }
+void Stream::record(Event& event) { queue_->record(event.handle()); }
+void Stream::waitFor(Stream& other) { queue_->waitFor(other.queue()); }
+
+}  // namespace wavemd::gpu

@@ -1,0 +1,96 @@
+#include "gpu/probes.hpp"
+
+#include "gpu/kernel.hpp"
+
+namespace wavemd::gpu::probes {
+namespace {
+
+struct SquareBody {
+    using Arguments = Square;
+    static WAVEMD_DEVICE void run(int item, const Square& a) { a.values[item] *= a.values[item]; }
+};
+
+struct AddUpBody {
+    using Arguments = AddUp;
+    using SumValue = double;
+    static constexpr int sumCount = 3;
+    static WAVEMD_DEVICE void run(int item, const AddUp& a, std::array<double, 3>& sums) {
+        sums[0] += a.terms[item];
+        sums[1] += 1;
+    }
+    static WAVEMD_DEVICE Sum& sumAt(const AddUp& a, int k) { return a.totals[k]; }
+};
+
+struct WaveOperationsBody {
+    using Arguments = WaveOperations;
+    static constexpr int blocksPerMultiprocessor = 2;
+    static WAVEMD_DEVICE void run(const Thread& thread, const WaveOperations& a) {
+        const int value = a.values[thread.global()];
+        WaveResults& r = a.results[thread.global()];
+        r.ballot = thread.ballot(value % 2 != 0);
+        r.wide = thread.shuffleXor(value * 0x1p40 + 1, 1);
+        r.shuffled = thread.shuffle(value, thread.uniform(thread.waveSize() - 1) - thread.lane());
+        r.crossed = thread.shuffleXor(Int3{0, 1, value}, 5).z;
+        r.shifted = thread.shuffleUp(value, 3);
+        r.sum = thread.waveSum(value);
+        r.lowest = thread.waveMin(value);
+        r.highest = static_cast<int>(thread.waveMax(static_cast<float>(value)));
+        r.scan = thread.waveInclusiveScan(value);
+        r.oddBelow = popcount(r.ballot & thread.lanesBelow());
+        r.firstOdd = firstBit(r.ballot);
+    }
+};
+
+struct AtomicsBody {
+    using Arguments = Atomics;
+    static WAVEMD_DEVICE void run(int item, const Atomics& a) {
+        Counters& c = a.counters[0];
+        a.tickets[item] = atomicAdd(c.count, 1);
+        atomicAdd(c.wide, -(std::int64_t{1} << 33));
+        atomicAdd(c.real, fastDivide(fastRsqrt(4), bitCast<float>(0x3F800000)));
+        atomicAdd(c.vector, Float3{1, 2, 3});
+        atomicMin(c.lowest, -item);
+        atomicMax(c.highest, item);
+        atomicOr(c.bits, 1U << (item % 31));
+        if (atomicCompareExchange(c.winner, 0, item + 1) == 0) atomicAdd(c.wins, 1);
+    }
+};
+
+struct ReverseBody {
+    using Arguments = Reverse;
+    static constexpr int blockSize = 256;
+    static WAVEMD_DEVICE void run(const Thread& thread, const Reverse& a) {
+        const DeviceSpan<int> tile = thread.dynamicShared<int>();
+        const int size = static_cast<int>(tile.size());
+        for (int i = thread.inBlock(); i < size; i += blockSize) tile[i] = a.values[thread.block() * size + i];
+        if (a.withBarrier) thread.syncBlock();
+        for (int i = thread.inBlock(); i < size; i += blockSize)
+            a.values[thread.block() * size + i] = tile[size - 1 - i];
+    }
+};
+
+struct MisbehaveBody {
+    using Arguments = Misbehave;
+    struct Shared {
+        float value;
+    };
+    static WAVEMD_DEVICE void run(const Thread& thread, const Misbehave& a, Shared& shared) {
+        if (a.mistake == Mistake::barrierInBranch && thread.lane() != 7) thread.syncBlock();
+        if (a.mistake == Mistake::shuffleInBranch && thread.lane() < 16) a.values[0] = thread.shuffle(1.0F, 0);
+        if (a.mistake == Mistake::twoBarriers && thread.waveInBlock() == 0) thread.syncBlock();
+        if (a.mistake == Mistake::twoBarriers && thread.waveInBlock() != 0) thread.syncBlock();
+        if (a.mistake == Mistake::notUniform) a.values[thread.uniform(thread.lane() / 31)] = 0;
+        if (a.mistake == Mistake::index) a.values[thread.inBlock()] = 0;
+        if (a.mistake == Mistake::staleShared) a.values[0] = shared.value;
+    }
+};
+
+const Registration<SquareBody> square("probe.square");
+const Registration<AddUpBody> addUp("probe.addUp");
+const Registration<WaveOperationsBody> waveOperations("probe.waveOperations");
+const Registration<AtomicsBody> atomics("probe.atomics");
+const Registration<ReverseBody> reverse("probe.reverse");
+const Registration<MisbehaveBody> misbehave("probe.misbehave");
+
+}  // namespace
+}  // namespace wavemd::gpu::probes
