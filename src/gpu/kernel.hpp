@@ -8,6 +8,8 @@
 //       using Arguments = ...;
 //       static constexpr int blockSize = 128;              // optional; a multiple of 64
 //       static constexpr int blocksPerMultiprocessor = 6;  // optional; caps the registers on NVIDIA
+//       static constexpr bool startsEarly = true;          // optional; for a chain of short kernels: on sm_90 the
+//                                                          // blocks of each wait on the GPU while the one before runs
 //
 //       // Independent items, which the cpu device runs as an OpenMP loop:
 //       static WAVEMD_DEVICE void run(int item, const Arguments&);

@@ -27,6 +27,7 @@ struct Kernel {
     void (*runTwin)(const void* arguments);
     const void* fastBuild;  // entry points on the GPU
     const void* safeBuild;
+    bool startsEarly;
 
     Kernel* next;
 };

@@ -70,6 +70,7 @@ public:
     const std::map<std::byte*, std::size_t>& buffers() const { return buffers_; }
 
     DeviceProperties properties;
+    bool allowsEarlyStarts = true;
     std::size_t memoryLimit = 0;
     std::size_t guardBytes = 0;       // on each side of a buffer; a multiple of 256, set before the first one
     std::vector<bool> usesSafeBuild;  // by Kernel::index; may be short
@@ -86,6 +87,12 @@ private:
     std::map<std::byte*, std::size_t> buffers_;
     std::size_t bytesInUse_ = 0;
 };
+
+/// How the GPU code of this binary was made. All fields are empty if it has none.
+struct GpuBuild {
+    std::string platform, compiler, architectures, fastFlags, safeFlags;
+};
+GpuBuild gpuBuild();
 
 std::unique_ptr<Runtime> makeHostRuntime(DeviceKind kind, const DeviceOptions& options);
 std::unique_ptr<Runtime> makeVendorRuntime(const DeviceOptions& options);

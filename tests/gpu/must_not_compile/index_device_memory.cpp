@@ -1,0 +1,3 @@
+#include "gpu/buffer.hpp"
+
+float firstOf(wavemd::gpu::DeviceSpan<float> values) { return values[0]; }
