@@ -17,7 +17,7 @@ class Pull final : public md::Bias {
 public:
     /// Throws an Error for a bad group or expression, or for a setting that is not supported. `system` need not
     /// outlive the call.
-    Pull(const Settings& settings, const md::System& system, State start = {});
+    Pull(const Settings& settings, const md::System& system, const State& start = {});
     ~Pull() override;
 
     std::optional<md::EnergyTerm> energyTerm() const override;

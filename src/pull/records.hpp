@@ -4,13 +4,27 @@
 #include <cstdint>
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "pull/settings.hpp"
 
 // What pulling reports and what it carries from step to step, as plain data. Angles are in radians.
 namespace wavemd::pull {
 
 inline constexpr int mostGroups = 6;  // of one coordinate: a dihedral has three vectors of two groups each
 inline constexpr int mostVectors = mostGroups / 2;
+
+constexpr int vectorCountOf(Geometry geometry) {
+    switch (geometry) {
+        case Geometry::transformation: return 0;
+        case Geometry::directionRelative:
+        case Geometry::angle: return 2;
+        case Geometry::dihedral: return 3;
+        default: return 1;
+    }
+}
+
+constexpr bool isAngle(Geometry geometry) {
+    return geometry == Geometry::angle || geometry == Geometry::angleAxis || geometry == Geometry::dihedral;
+}
 
 /// Where one coordinate stands.
 struct Observation {
