@@ -28,7 +28,8 @@ std::string graphHeader(std::string_view title, std::string_view axis, const std
     text +=
         "@ view 0.15, 0.15, 0.75, 0.85\n@ legend on\n@ legend box on\n@ legend loctype view\n@ legend 0.78, 0.8\n"
         "@ legend length 2\n";
-    for (std::size_t set = 0; set < legends.size(); ++set) text += fmt::format("@ s{} legend \"{}\"\n", set, legends[set]);
+    for (std::size_t set = 0; set < legends.size(); ++set)
+        text += fmt::format("@ s{} legend \"{}\"\n", set, legends[set]);
     return text;
 }
 
@@ -78,7 +79,8 @@ void forEachStateNumber(State& state, const Line& line, const Number& number) {
     for (auto& centre : state.previousCentres) line("centre"), vector(centre);
     for (auto& history : state.coordinates) {
         line("work"), number(history.work), number(history.power);
-        line("sums"), number(history.forceSum), number(history.observedSum.value), number(history.observedSum.reference);
+        line("sums"), number(history.forceSum), number(history.observedSum.value),
+            number(history.observedSum.reference);
         std::ranges::for_each(history.observedSum.vectors, vector);
         std::ranges::for_each(history.observedSum.centres, vector);
     }
@@ -90,8 +92,8 @@ public:
     explicit PullStateWords(std::string_view text) : rest_(text) {}
 
     [[noreturn]] static void damaged(std::string_view wanted, std::string_view found) {
-        throw Error(fmt::format("The pull state beside the checkpoint is damaged: expected {}, found \"{:.40}\".", wanted,
-                                found));
+        throw Error(fmt::format("The pull state beside the checkpoint is damaged: expected {}, found \"{:.40}\".",
+                                wanted, found));
     }
 
     std::string_view word() {
@@ -111,7 +113,8 @@ public:
         const std::string_view next = word();
         T value{};
         const auto [end, error] = std::from_chars(next.data(), next.data() + next.size(), value);
-        if (error != std::errc{} || end != next.data() + next.size() || !std::isfinite(value)) damaged("a number", next);
+        if (error != std::errc{} || end != next.data() + next.size() || !std::isfinite(value))
+            damaged("a number", next);
         return value;
     }
 
@@ -132,8 +135,9 @@ private:
 std::string pullValuesHeader(const pull::Settings& settings) {
     std::vector<std::string> legends;
     for (std::size_t index = 0; index < settings.coordinates.size(); ++index) {
-        forEachValueColumn(settings, settings.coordinates[index], {},
-                           [&](double, const auto& legend) { legends.push_back(std::to_string(index + 1) + legend()); });
+        forEachValueColumn(settings, settings.coordinates[index], {}, [&](double, const auto& legend) {
+            legends.push_back(std::to_string(index + 1) + legend());
+        });
     }
     if (legends.size() == 1) legends.clear();
     return graphHeader(settings.averageValues ? "Pull Average COM" : "Pull COM",
@@ -192,8 +196,9 @@ std::optional<pull::State> parsePullState(std::string_view text, std::int64_t st
     PullStateWords words(text);
     words.expect(pullStateMark);
     if (const int version = words.number<int>(); version != pullStateVersion) {
-        throw Error(fmt::format("The pull state beside the checkpoint has version {}, and this wavemd reads version {}.",
-                                version, pullStateVersion));
+        throw Error(
+            fmt::format("The pull state beside the checkpoint has version {}, and this wavemd reads version {}.",
+                        version, pullStateVersion));
     }
     words.expect("step");
     if (words.number<std::int64_t>() != step) return std::nullopt;
@@ -204,7 +209,8 @@ std::optional<pull::State> parsePullState(std::string_view text, std::int64_t st
     forEachStateNumber(
         state, [&](std::string_view name) { words.expect(name); },
         [&]<class T>(T& value) { value = words.number<T>(); });
-    if (state.valueSamples < 0 || state.forceSamples < 0) PullStateWords::damaged("a count of samples", "a negative one");
+    if (state.valueSamples < 0 || state.forceSamples < 0)
+        PullStateWords::damaged("a count of samples", "a negative one");
     if (const std::string_view more = words.word(); !more.empty()) PullStateWords::damaged("the end", more);
     return state;
 }

@@ -1,6 +1,7 @@
 #include "pull/device_pull.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/launch.hpp"
 
@@ -126,7 +127,11 @@ void DevicePull::locateGroups(gpu::Stream& stream, Goal goal) const {
 void DevicePull::afterSearch(gpu::Stream& stream) {
     gpu::launch(stream, gpu::items(members_.size()),
                 FindMemberSlots{members_.span(), atomOfMember_.span(), view_.atoms.slotOfAtom});
-    if (session_->centresAreStale) locateGroups(stream, Goal::firstCentres);
+    if (!session_->givenCentres.empty()) {
+        gpu::upload(stream, std::exchange(session_->givenCentres, {}), view_.tables.previousCentres);
+    } else if (session_->centresAreStale) {
+        locateGroups(stream, Goal::firstCentres);
+    }
     session_->centresAreStale = false;
     rows_.afterSearch(stream);
 }
@@ -145,7 +150,8 @@ void DevicePull::start(gpu::Stream& stream, const md::BiasPlan& plan) {
 void DevicePull::constrain(gpu::Stream& stream, const md::BiasConstraintPlan& plan,
                            const md::BiasVelocities& velocities, gpu::DeviceSpan<gpu::Sum> virial) {
     const md::BiasConstraintPlan own{plan.totals, session_->recordsWithConstraints(plan), plan.stepsAhead};
-    gpu::launch(stream, gpu::waves(constrainedChunks_.size()), ConstrainSites{view_, constrainedChunks_.span(), own, virial});
+    gpu::launch(stream, gpu::waves(constrainedChunks_.size()),
+                ConstrainSites{view_, constrainedChunks_.span(), own, virial});
     gpu::launch(stream, gpu::items(membershipStarts_.size() - 1),
                 ShiftAtoms{view_, atomOfMember_.span(), membershipStarts_.span(), memberships_.span(), velocities});
 }

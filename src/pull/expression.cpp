@@ -15,13 +15,13 @@ namespace {
 
 using NamedOperation = std::pair<std::string_view, Operation>;
 constexpr std::array functionOperations = std::to_array<NamedOperation>({
-    {"sin", Operation::sin},     {"cos", Operation::cos},     {"tan", Operation::tan},     {"asin", Operation::asin},
-    {"acos", Operation::acos},   {"atan", Operation::atan},   {"sinh", Operation::sinh},   {"cosh", Operation::cosh},
-    {"tanh", Operation::tanh},   {"asinh", Operation::asinh}, {"acosh", Operation::acosh}, {"atanh", Operation::atanh},
-    {"log", Operation::log},     {"ln", Operation::log},      {"log2", Operation::log},    {"log10", Operation::log},
-    {"exp", Operation::exp},     {"sqrt", Operation::sqrt},   {"abs", Operation::abs},     {"sign", Operation::sign},
-    {"rint", Operation::round},  {"atan2", Operation::atan2}, {"min", Operation::min},     {"max", Operation::max},
-    {"sum", Operation::add},     {"avg", Operation::add},     {"-", Operation::negate},
+    {"sin", Operation::sin},    {"cos", Operation::cos},     {"tan", Operation::tan},     {"asin", Operation::asin},
+    {"acos", Operation::acos},  {"atan", Operation::atan},   {"sinh", Operation::sinh},   {"cosh", Operation::cosh},
+    {"tanh", Operation::tanh},  {"asinh", Operation::asinh}, {"acosh", Operation::acosh}, {"atanh", Operation::atanh},
+    {"log", Operation::log},    {"ln", Operation::log},      {"log2", Operation::log},    {"log10", Operation::log},
+    {"exp", Operation::exp},    {"sqrt", Operation::sqrt},   {"abs", Operation::abs},     {"sign", Operation::sign},
+    {"rint", Operation::round}, {"atan2", Operation::atan2}, {"min", Operation::min},     {"max", Operation::max},
+    {"sum", Operation::add},    {"avg", Operation::add},     {"-", Operation::negate},
 });
 
 // muParser does not say where its own signs are, so these take their place.

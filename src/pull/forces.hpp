@@ -28,7 +28,8 @@ WAVEMD_DEVICE Frame<double> frameOf(const Data& data, int index, const md::Box<d
     if (site.kind == SiteKind::cylinder) {
         const Coordinate& coordinate = data.coordinates[site.coordinate];
         const Double3 pulled = data.siteStates[coordinate.sites[1]].location.centre;
-        return {site.kind, pulled - site.axis * referenceAt(coordinate, time), site.axis, data.constants.inverseRadius2};
+        return {site.kind, pulled - site.axis * referenceAt(coordinate, time), site.axis,
+                data.constants.inverseRadius2};
     }
     if (site.followsCentre && !fromReferenceAtom) return {site.kind, data.previousCentres[index]};
     return {site.kind, site.referenceAtom < 0 ? Double3{} : positionOf(site.referenceAtom)};

@@ -90,7 +90,8 @@ WAVEMD_HOST_DEVICE Measurement measure(const Coordinate& coordinate, const Vecto
 /// The vector between two sites. A periodic direction takes the image nearest to where the reference puts it.
 WAVEMD_HOST_DEVICE Double3 vectorBetween(const Coordinate& coordinate, const md::Box<double>& box, const Double3& from,
                                          const Double3& to, double reference) {
-    const Double3 expected = coordinate.direction * (coordinate.geometry == Geometry::directionPeriodic ? reference : 0);
+    const Double3 expected =
+        coordinate.direction * (coordinate.geometry == Geometry::directionPeriodic ? reference : 0);
     return scaled(shortestImage(box, to - from - expected), coordinate.mask) + expected;
 }
 
@@ -105,9 +106,9 @@ struct Reach {
 WAVEMD_HOST_DEVICE Reach reachOf(const Double3& r, const Double3& mask, const Double3& direction,
                                  const md::Box<double>& box) {
     const bool directed = norm2(direction) > 0;
-    const Double3 counts = directed ? Double3{direction.x != 0 ? 1.0 : 0.0, direction.y != 0 ? 1.0 : 0.0,
-                                              direction.z != 0 ? 1.0 : 0.0}
-                                    : mask;
+    const Double3 counts =
+        directed ? Double3{direction.x != 0 ? 1.0 : 0.0, direction.y != 0 ? 1.0 : 0.0, direction.z != 0 ? 1.0 : 0.0}
+                 : mask;
     const auto [a, b, c] = box.vectors;
     const Double3 image2 = directed ? Double3{a.x * a.x - b.x * b.x - c.x * c.x, b.y * b.y - c.y * c.y, c.z * c.z}
                                     : Double3{norm2(scaled(a, mask)), norm2(scaled(b, mask)), norm2(scaled(c, mask))};

@@ -21,7 +21,8 @@ std::string troubleText(const Model& model, const Complaint& complaint) {
     switch (complaint.trouble) {
         case Trouble::tooFar:
             return fmt::format(
-                "Distance between pull groups {} and {} ({:.6f} nm) is larger than 0.49 times the box size ({:.6f} nm), "
+                "Distance between pull groups {} and {} ({:.6f} nm) is larger than 0.49 times the box size ({:.6f} "
+                "nm), "
                 "so another periodic image would soon be nearer. Use a larger box{}.",
                 given.groups[place], given.groups[place + 1], complaint.first, complaint.second,
                 given.geometry == Geometry::direction ? ", or the geometry direction-periodic" : "");
@@ -32,8 +33,9 @@ std::string troubleText(const Model& model, const Complaint& complaint) {
                                      complaint.first / md::radiansPerDegree)
                        : fmt::format("Its reference distance ({:g} nm) is negative.", complaint.first);
         case Trouble::emptyCylinder:
-            return fmt::format("No atom of pull group {} is inside its cylinder. The first group has to cover the plane.",
-                               given.groups[0]);
+            return fmt::format(
+                "No atom of pull group {} is inside its cylinder. The first group has to cover the plane.",
+                given.groups[0]);
         default:
             return fmt::format("Its constraint could not be met: the value is {:g} nm and should be {:g} nm.",
                                complaint.first, complaint.second);
@@ -58,7 +60,8 @@ std::vector<std::string> describe(const Model& model) {
                                     model.settings.groups[group].atoms.size(), model.groupMasses[group],
                                     model.sites[group].kind == SiteKind::cosine ? ", with cosine weights" : ""));
     }
-    if (model.constants.transforms) lines.emplace_back("Expressions have exact derivatives; pull-coord?-dx is not used");
+    if (model.constants.transforms)
+        lines.emplace_back("Expressions have exact derivatives; pull-coord?-dx is not used");
     return lines;
 }
 

@@ -36,9 +36,10 @@ void checkCoordinate(const Settings& settings, int index) {
         }
     }
     if (given.geometry == Geometry::cylinder && (given.groups[0] == 0 || !(settings.cylinderRadius > 0))) {
-        throw Error(fmt::format("The cylinder of pull coordinate {} needs a first group with atoms, and a "
-                                "pull-cylinder-r above 0.",
-                                index + 1));
+        throw Error(
+            fmt::format("The cylinder of pull coordinate {} needs a first group with atoms, and a "
+                        "pull-cylinder-r above 0.",
+                        index + 1));
     }
 }
 
@@ -48,9 +49,10 @@ void addExpression(Model& model, int index, Coordinate& coordinate) {
     try {
         nodes = compileExpression(text, index);
     } catch (const Error& error) {
-        throw Error(fmt::format("pull-coord{}-expression = {} is not valid: {}. It may use t and the coordinates that "
-                                "come before it; positions count from 0.",
-                                index + 1, text, error.what()));
+        throw Error(
+            fmt::format("pull-coord{}-expression = {} is not valid: {}. It may use t and the coordinates that "
+                        "come before it; positions count from 0.",
+                        index + 1, text, error.what()));
     }
     for (const Node& node : nodes) {
         if (node.operation == Operation::coordinate && model.coordinates[node.a].potential == Potential::constraint) {
@@ -128,9 +130,10 @@ Double3 cosineAxis(const Double3& pulled, const GroupSettings& group, int number
     const Double3 column = system.start.box * axis;
     const bool periodic = axis.z == 0 || system.settings.periodicAxes == 3;
     if (norm2(axis) != 1 || !periodic || scaled(column, axis) != column || !group.weights.empty()) {
-        throw Error(fmt::format("pull-group{0}-pbcatom = -1 asks for cosine weights. They need pulling in one periodic "
-                                "dimension that no other box vector has a part in, and no pull-group{0}-weights.",
-                                number));
+        throw Error(
+            fmt::format("pull-group{0}-pbcatom = -1 asks for cosine weights. They need pulling in one periodic "
+                        "dimension that no other box vector has a part in, and no pull-group{0}-weights.",
+                        number));
     }
     return axis;
 }
@@ -197,8 +200,8 @@ void checkConstraints(const Model& model) {
         const Coordinate& coordinate = model.coordinates[index];
         if (coordinate.potential == Potential::constraint &&
             model.sites[coordinate.sites[0]].inverseMass + model.sites[coordinate.sites[1]].inverseMass == 0) {
-            throw Error(fmt::format("Pull coordinate {} is a constraint, but both of its groups are frozen or absolute.",
-                                    index + 1));
+            throw Error(fmt::format(
+                "Pull coordinate {} is a constraint, but both of its groups are frozen or absolute.", index + 1));
         }
     }
 }

@@ -74,6 +74,12 @@ State Pull::stateFrom(std::span<const double> numbers) const {
     return PackedState::unpack(parts_->session.model, numbers);
 }
 
+void Pull::setPreviousCentres(std::vector<Double3> centres) {
+    if (centres.size() == parts_->session.model.previousCentreCount())
+        parts_->session.givenCentres = std::move(centres);
+    forgetPositions();
+}
+
 void Pull::rerunAt(double time) {
     parts_->session.rerunTime = time;
     forgetPositions();

@@ -38,6 +38,9 @@ public:
     /// The meaning of a RunState::bias that came from this bias.
     State stateFrom(std::span<const double> numbers) const;
 
+    /// Replaces State::previousCentres from the next search on, for positions that come from another replica.
+    void setPreviousCentres(std::vector<Double3> centres);
+
     /// The next forces are those of a rerun's frame at this time in ps: no constraining follows them.
     void rerunAt(double time);
 

@@ -1,5 +1,8 @@
 #include "pull/reference_pull.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "gpu/error.hpp"
 #include "pull/constraints.hpp"
 #include "pull/history.hpp"
@@ -44,9 +47,21 @@ ReferencePull::ReferencePull(Session& session)
 
 Tables<ReferencePull::Span> ReferencePull::tables() {
     const Model& model = session_->model;
-    return {model.constants,        model.sites,      model.uses,      model.coordinates, model.nodes,
-            siteStates_,            coordinateStates_, tape_,          {&now_, 1},        {&state_.progress, 1},
-            state_.previousCentres, state_.histories, {&rowCount_, 1}, {&rowHead_, 1},    rowEntries_};
+    return {model.constants,
+            model.sites,
+            model.uses,
+            model.coordinates,
+            model.nodes,
+            siteStates_,
+            coordinateStates_,
+            tape_,
+            {&now_, 1},
+            {&state_.progress, 1},
+            state_.previousCentres,
+            state_.histories,
+            {&rowCount_, 1},
+            {&rowHead_, 1},
+            rowEntries_};
 }
 
 RowHead ReferencePull::headAt(std::int64_t step) const {
@@ -69,11 +84,13 @@ void ReferencePull::locateSites(const Team& team, int end, const md::Box<double>
 void ReferencePull::measure(const Team& team, const md::Box<double>& box, std::span<const Double3> x,
                             bool constraintsOnly) {
     const Tables<Span> data = tables();
-    if (session_->centresAreStale) {
+    if (!session_->givenCentres.empty()) {
+        std::ranges::copy(std::exchange(session_->givenCentres, {}), state_.previousCentres.begin());
+    } else if (session_->centresAreStale) {
         locateSites(team, data.constants.groupCount, box, x);
         rememberCentres(data, team);
-        session_->centresAreStale = false;
     }
+    session_->centresAreStale = false;
     locateSites(team, constraintsOnly ? data.constants.groupCount : data.siteCount(), box, x);
     measureCoordinates(data, team, box, team.now, constraintsOnly);
 }

@@ -28,12 +28,13 @@ struct Session {
     Model model;
     PackedState start;
     std::optional<double> rerunTime;
-    bool centresAreStale = false;  // the previous centres have to be found from the reference atoms
+    bool centresAreStale = false;       // the previous centres have to be found from the reference atoms
+    std::vector<Double3> givenCentres;  // to replace them, stale or not
     std::deque<Row> rows;
 
     /// Whether the forces end the step's records; if not, the constraints do.
     bool recordsWithForces(const md::BiasPlan& plan) const {
-        return plan.record && model.dynamic && (!model.constrains || rerunTime);
+        return model.dynamic && (rerunTime || (plan.record && !model.constrains));
     }
     bool recordsWithConstraints(const md::BiasConstraintPlan& plan) const { return plan.record && model.dynamic; }
 

@@ -115,7 +115,8 @@ WAVEMD_DEVICE void addToSite(const PullView& view, int site, int sum, double val
 WAVEMD_DEVICE SiteSums<double> takeSums(const PullView& view, int site) {
     SiteSums<double> sums{};
     WAVEMD_UNROLL
-    for (int sum = 0; sum < mostSiteSums; ++sum) sums[sum] = view.sums[site * mostSiteSums + sum].value() / siteSumScale;
+    for (int sum = 0; sum < mostSiteSums; ++sum)
+        sums[sum] = view.sums[site * mostSiteSums + sum].value() / siteSumScale;
     WAVEMD_UNROLL
     for (int sum = 0; sum < mostSiteSums; ++sum) view.sums[site * mostSiteSums + sum] = {};
     return sums;
