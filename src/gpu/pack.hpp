@@ -1,0 +1,65 @@
+#pragma once
+
+#include "gpu/qualifiers.hpp"
+
+namespace wavemd::gpu {
+
+/// Two floats that gfx90a and gfx942 add or multiply with one instruction.
+class FloatPair {
+public:
+    FloatPair() = default;
+    WAVEMD_HOST_DEVICE FloatPair(float both) : values_{both, both} {}  // NOLINT(google-explicit-constructor)
+    WAVEMD_HOST_DEVICE FloatPair(float first, float second) : values_{first, second} {}
+
+    WAVEMD_HOST_DEVICE float operator[](int k) const { return values_[k]; }
+
+#ifdef __HIP__
+    friend WAVEMD_HOST_DEVICE FloatPair operator+(FloatPair a, FloatPair b) { return from(a.values_ + b.values_); }
+    friend WAVEMD_HOST_DEVICE FloatPair operator-(FloatPair a, FloatPair b) { return from(a.values_ - b.values_); }
+    friend WAVEMD_HOST_DEVICE FloatPair operator*(FloatPair a, FloatPair b) { return from(a.values_ * b.values_); }
+
+private:
+    using Values = float __attribute__((ext_vector_type(2)));
+    static WAVEMD_HOST_DEVICE FloatPair from(Values values) { return {values.x, values.y}; }
+    Values values_;
+#else
+    friend WAVEMD_HOST_DEVICE FloatPair operator+(FloatPair a, FloatPair b) { return {a[0] + b[0], a[1] + b[1]}; }
+    friend WAVEMD_HOST_DEVICE FloatPair operator-(FloatPair a, FloatPair b) { return {a[0] - b[0], a[1] - b[1]}; }
+    friend WAVEMD_HOST_DEVICE FloatPair operator*(FloatPair a, FloatPair b) { return {a[0] * b[0], a[1] * b[1]}; }
+
+private:
+    float values_[2];  // NOLINT(modernize-avoid-c-arrays): std::array costs a call in unoptimised builds
+#endif
+};
+
+WAVEMD_HOST_DEVICE FloatPair max(FloatPair a, FloatPair b) {
+    return {a[0] > b[0] ? a[0] : b[0], a[1] > b[1] ? a[1] : b[1]};
+}
+
+/// The widest type that the target's float instructions take. The emulator runs the packed form.
+#if defined(__gfx90a__) || defined(__gfx942__) || !defined(WAVEMD_GPU_COMPILER)
+using FloatPack = FloatPair;
+#else
+using FloatPack = float;
+#endif
+
+template <class Pack>
+inline constexpr int packWidth = sizeof(Pack) == sizeof(float) ? 1 : 2;
+
+WAVEMD_HOST_DEVICE float element(float pack, int /*k*/) { return pack; }
+WAVEMD_HOST_DEVICE float element(FloatPair pack, int k) { return pack[k]; }
+
+WAVEMD_HOST_DEVICE float sumOf(float pack) { return pack; }
+WAVEMD_HOST_DEVICE float sumOf(FloatPair pack) { return pack[0] + pack[1]; }
+
+/// The pack whose element k is valueAt(k).
+template <class Pack, class Function>
+WAVEMD_DEVICE Pack makePack(const Function& valueAt) {
+    if constexpr (packWidth<Pack> == 1) {
+        return valueAt(0);
+    } else {
+        return {valueAt(0), valueAt(1)};
+    }
+}
+
+}  // namespace wavemd::gpu
