@@ -1,0 +1,86 @@
+#pragma once
+
+#include "md/model/settings.hpp"
+
+// What the checkpoint's reader and writer share. A section holds the entries whose bits are set in the header.
+namespace wavemd::io::cpt {
+
+inline constexpr int openingMagic = 171817;
+inline constexpr int closingMagic = 171819;
+
+inline constexpr int oldestVersion = 20;  // GROMACS 2019
+inline constexpr int versionWithModules = 21;
+inline constexpr int versionWithModularSimulator = 22;
+inline constexpr int newestVersion = 23;  // GROMACS 2026
+
+enum class ValueType { integer, float32, float64 };
+
+enum class StateEntry {
+    box = 1,
+    relativeBox = 2,
+    boxVelocity = 3,
+    previousPressure = 4,
+    noseHooverPositions = 5,
+    thermostatIntegrals = 6,
+    x = 7,
+    v = 8,
+    noseHooverVelocities = 18,
+    barostatIntegral = 27,
+    previousPullCentres = 28,
+};
+
+enum class KineticEntry {
+    count,
+    halfStep,
+    lambdaDerivative,
+    cosineMomentum,
+    fullStep,
+    oldHalfStep,
+    fullStepScale,
+    halfStepScale,
+    velocityScale,
+    total
+};
+
+enum class EnergyEntry { count, squaredDeviations, sums, samples, totalSums, totalSamples, steps, totalSteps };
+
+inline constexpr unsigned allPullEntries = 0b1111;
+
+template <class... Entry>
+constexpr unsigned bitsOf(Entry... entries) {
+    return ((1U << static_cast<unsigned>(entries)) | ...);
+}
+
+template <class Entry>
+constexpr bool contains(unsigned bits, Entry entry) {
+    return (bits & bitsOf(entry)) != 0;
+}
+
+/// The entries that GROMACS demands for these settings, apart from those of pulling.
+constexpr unsigned stateEntriesFor(const md::Settings& settings) {
+    using enum StateEntry;
+    unsigned bits = bitsOf(box, x, v);
+    const md::Thermostat thermostat = settings.thermostat.kind;
+    if (thermostat != md::Thermostat::none) {
+        bits |= thermostat == md::Thermostat::noseHoover ? bitsOf(noseHooverPositions, noseHooverVelocities)
+                                                         : bitsOf(thermostatIntegrals);
+    }
+    const md::Barostat barostat = settings.barostat.kind;
+    if (barostat == md::Barostat::none) return bits;
+    const md::PressureGeometry geometry = settings.barostat.geometry;
+    if (geometry == md::PressureGeometry::isotropic || geometry == md::PressureGeometry::semiIsotropic)
+        bits |= bitsOf(relativeBox);
+    return bits | (barostat == md::Barostat::parrinelloRahman ? bitsOf(boxVelocity, previousPressure)
+                                                              : bitsOf(barostatIntegral));
+}
+
+constexpr int integratorNumber(md::Integrator integrator) {
+    switch (integrator) {
+        case md::Integrator::leapFrog: return 0;
+        case md::Integrator::steepestDescent: return 1;
+        case md::Integrator::stochastic: return 9;
+        default: return 10;
+    }
+}
+
+}  // namespace wavemd::io::cpt

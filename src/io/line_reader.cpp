@@ -1,0 +1,87 @@
+#include "io/line_reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "io/input_file.hpp"
+
+namespace wavemd::io {
+namespace {
+
+std::string_view withoutTrailingBlanks(std::string_view text) {
+    return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+}
+
+template <class Number>
+std::optional<Number> parseWord(std::string_view word) {
+    if (word.starts_with('+')) word.remove_prefix(1);
+    Number value{};
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
+    return value;
+}
+
+std::string_view wordAfter(std::string_view text, std::string_view label) {
+    const std::size_t place = text.rfind(label);
+    if (place == std::string_view::npos) return {};
+    text.remove_prefix(place + label.size());
+    return takeWord(text);
+}
+
+}  // namespace
+
+LineReader::LineReader(std::string_view text, std::string name)
+    : rest_(withoutTrailingBlanks(text)), name_(std::move(name)) {
+    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+    if (rest_.starts_with(byteOrderMark)) rest_.remove_prefix(byteOrderMark.size());
+    if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF"))
+        failToRead(name_, "it is UTF-16 text; save it as UTF-8");
+}
+
+std::string_view LineReader::next(const char* what) {
+    if (atEnd()) fail(std::string("the file ends before ") + what);
+    const auto* end = std::ranges::find_if(rest_, [](char letter) { return letter == '\n' || letter == '\r'; });
+    const std::string_view line(rest_.begin(), end);
+    rest_.remove_prefix(line.size());
+    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+    ++lineNumber_;
+    return withoutTrailingBlanks(line);
+}
+
+double LineReader::number(std::string_view field, const char* what) const {
+    constexpr double largest = 1e15;  // far above any length or count, and safe to convert
+    const std::optional<double> value = parseWord<double>(takeWord(field));
+    if (!value || !(std::abs(*value) < largest) || !takeWord(field).empty())
+        fail(std::string(what) + " is missing or not a number");
+    return *value;
+}
+
+void LineReader::fail(const std::string& cause) const {
+    failToRead(name_, "line " + std::to_string(lineNumber_) + ": " + cause);
+}
+
+std::string_view columns(std::string_view line, std::size_t start, std::size_t width) {
+    return line.substr(std::min(start, line.size()), width);
+}
+
+std::string_view takeWord(std::string_view& text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    const std::string_view word = text.substr(0, text.find_first_of(" \t"));
+    text.remove_prefix(word.size());
+    return word;
+}
+
+void readTimeAndStep(std::string_view title, Frame& frame) {
+    const std::optional<double> time = parseWord<double>(wordAfter(title, "t="));
+    const std::optional<std::int64_t> step = parseWord<std::int64_t>(wordAfter(title, "step="));
+    if (time && std::isfinite(*time)) {
+        frame.time = *time;
+        frame.hasTime = true;
+    }
+    if (step) {
+        frame.step = *step;
+        frame.hasStep = true;
+    }
+}
+
+}  // namespace wavemd::io
