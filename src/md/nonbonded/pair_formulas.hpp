@@ -127,6 +127,14 @@ WAVEMD_HOST_DEVICE PairTerm<Real> potentialSwitchedLj(const Separation<Real>& s,
     return {plain.energy * factor, plain.forceOverR * factor + plain.energy * fall * s.invR};
 }
 
+template <class Real, class Constants>
+WAVEMD_HOST_DEVICE PairTerm<Real> modifiedLj(Modifier modifier, const Separation<Real>& s, const ScaledLj<Real>& lj,
+                                             const Constants& c) {
+    if (modifier == Modifier::forceSwitch) return forceSwitchedLj(s, lj, c);
+    if (modifier == Modifier::potentialSwitch) return potentialSwitchedLj(s, lj, c);
+    return shiftedLj(s.invR2, lj, c);
+}
+
 /// (1 - exp(-y) (1 + y + y^2 / 2)) / r^6 with y = (beta r)^2: the LJ-PME mesh adds -c6 times this. It holds down to
 /// r = 0. Every pair inside the cut-off adds meshC6() times it, and one that is not excluded less ljMeshShift.
 template <class Real>
