@@ -26,13 +26,19 @@ set(host_flags -Wall -Wextra -Wshadow -Werror -Wno-unknown-pragmas -Wno-missing-
 target_compile_options(wavemd_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
 target_link_libraries(wavemd_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX Boost::context PkgConfig::system_libraries)
 
-# An object library, since nothing refers to a kernel's object file but the kernel's own registration.
+# Object libraries, since nothing refers to a kernel's object file but the kernel's own registration.
+file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS src/gpu/*.cpp)
+list(FILTER gpu_sources EXCLUDE REGEX "src/gpu/vendor/")
+add_library(wavemd_gpu OBJECT ${gpu_sources})
+target_link_libraries(wavemd_gpu PUBLIC wavemd_settings)
+wavemd_add_kernels(wavemd_gpu)
+wavemd_add_gpu_runtime(wavemd_gpu)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "src/cli/main.cpp$|src/gpu/vendor/")
+list(FILTER sources EXCLUDE REGEX "src/cli/main.cpp$|src/gpu/")
 add_library(wavemd_core OBJECT ${sources})
-target_link_libraries(wavemd_core PUBLIC wavemd_settings)
+target_link_libraries(wavemd_core PUBLIC wavemd_gpu INTERFACE $<TARGET_OBJECTS:wavemd_gpu>)
 wavemd_add_kernels(wavemd_core)
-wavemd_add_gpu_runtime(wavemd_core)
 
 set_property(SOURCE src/cli/flags.cpp APPEND PROPERTY COMPILE_DEFINITIONS WAVEMD_VERSION="${PROJECT_VERSION}")
 if(WAVEMD_MPI AND MPI_CXX_FOUND)
@@ -47,6 +53,8 @@ if(main)
   add_executable(wavemd ${main})
   target_link_libraries(wavemd PRIVATE wavemd_core)
 endif()
+
+add_subdirectory(benchmarks)
 
 include(CTest)
 if(BUILD_TESTING)

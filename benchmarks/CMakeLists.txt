@@ -1,0 +1,15 @@
+# Built on request: cmake --build build --target fft_benchmark
+file(GLOB sources CONFIGURE_DEPENDS fft/*.cpp)
+add_executable(fft_benchmark EXCLUDE_FROM_ALL ${sources})
+target_include_directories(fft_benchmark PRIVATE .)
+target_link_libraries(fft_benchmark PRIVATE wavemd_gpu)
+wavemd_add_kernels(fft_benchmark)
+
+if(WAVEMD_GPU STREQUAL CUDA)
+  find_library(WAVEMD_CUFFT cufft HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
+  if(WAVEMD_CUFFT)
+    target_compile_definitions(fft_benchmark PRIVATE WAVEMD_CUFFT)
+    target_include_directories(fft_benchmark SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+    target_link_libraries(fft_benchmark PRIVATE ${WAVEMD_CUFFT})
+  endif()
+endif()

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gpu/vector.hpp"
+
+namespace wavemd::benchmarks {
+
+/// A factor that costs about as much as that of PME: exp(-width k^2) / k^2.
+struct Gaussian {
+    Int3 size;
+    float width;
+};
+
+}  // namespace wavemd::benchmarks

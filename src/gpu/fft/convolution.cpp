@@ -1,0 +1,188 @@
+#include "gpu/fft/convolution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "gpu/error.hpp"
+#include "gpu/fft/axis.hpp"
+#include "gpu/fft/cpu_transforms.hpp"
+
+namespace wavemd::gpu::fft {
+namespace {
+
+constexpr int longestAxis = 4096;
+
+std::size_t pointsOf(const Int3& size) { return std::size_t{1} * size.x * size.y * size.z; }
+
+int largestDivisorUpTo(int n, int most) {
+    int divisor = std::clamp(most, 1, n);
+    while (n % divisor != 0) --divisor;
+    return divisor;
+}
+
+/// An odd pitch spreads the lines along z over all banks of shared memory.
+int pitchFor(int columns, bool alongZ) { return alongZ ? columns | 1 : columns; }
+
+std::size_t sharedBytesFor(std::size_t tableSize, int tileSize, bool withScratch) {
+    return (tableSize + std::size_t{withScratch ? 2U : 1U} * tileSize) * sizeof(Float2);
+}
+
+/// The rules come from benchmarks/fft on an H100.
+Shape completed(Shape shape, const Int3& size, int depth, const DeviceProperties& device) {
+    const int plane = size.y * depth;
+    const bool planeNeedsScratch = Axis(size.y).needsScratch() || Axis(depth).needsScratch();
+    const std::size_t planeBytes = sharedBytesFor(size.y + depth, size.y * pitchFor(depth, true), planeNeedsScratch);
+    if (shape.launches == 0)
+        shape.launches = planeBytes <= std::min<std::size_t>(device.sharedBytesPerBlock, 100000) ? 3 : 5;
+    if (shape.tileThreads == 0) shape.tileThreads = shape.launches == 3 && plane > 2048 ? 512 : 256;
+    if (shape.tileElements == 0) shape.tileElements = 3500;
+    if (shape.pairsPerBlock == 0) {
+        constexpr int mostTileElements = 3500;
+        shape.pairsPerBlock =
+            std::min(8, static_cast<int>(std::bit_floor(std::max(1U, mostTileElements / (2U * size.x)))));
+        if (Axis(size.x).needsScratch()) shape.pairsPerBlock = std::max(1, shape.pairsPerBlock / 2);
+    }
+    return shape;
+}
+
+/// Each line along x with its mirror image, in the order of memory. Those at kz = 0 take longer, so they come first.
+std::vector<LinePair> pairLines(const Int3& size, int depth) {
+    const std::vector<int> rows = Axis(size.y).places();
+    const std::vector<int> columns = Axis(depth).places();
+    std::vector<LinePair> pairs;
+    for (int ky = 0; ky < size.y; ++ky) {
+        const int mirrorKy = (size.y - ky) % size.y;
+        for (int kz = 0; kz < depth; ++kz) {
+            const int line = rows[ky] * depth + columns[kz];
+            const int mirror = rows[mirrorKy] * depth + columns[(depth - kz) % depth];
+            const bool leads = size.z % 2 == 0 || kz == 0 ? line <= mirror : kz <= size.z / 2;
+            if (!leads) continue;
+            pairs.push_back({line, mirror, static_cast<std::int16_t>(ky), static_cast<std::int16_t>(mirrorKy),
+                             static_cast<std::int16_t>(kz)});
+        }
+    }
+    std::sort(pairs.begin(), pairs.end(), [](const LinePair& a, const LinePair& b) {
+        return std::pair(a.kz != 0, a.line) < std::pair(b.kz != 0, b.line);
+    });
+    return pairs;
+}
+
+}  // namespace
+
+Convolution::Convolution(Stream& stream, const Int3& size, const Shape& shape)
+    : size_(size), depth_(size.z % 2 == 0 ? size.z / 2 : size.z) {
+    if (std::min({size.x, size.y, size.z}) < 1 || std::max({size.x, size.y, size.z}) > longestAxis ||
+        pointsOf(size) > std::numeric_limits<int>::max() / 2) {
+        throw Error(fmt::format("An FFT grid of {} x {} x {} points is not possible.", size.x, size.y, size.z));
+    }
+    Device& device = stream.device();
+    if (device.properties().kind == DeviceKind::cpu) {
+        planCpu(device);
+        return;
+    }
+    shape_ = completed(shape, size, depth_, device.properties());
+    if (size.z % 2 != 0) work_ = DeviceBuffer<Float2>(device, pointsOf(size));
+    if (shape_.launches == 3) {
+        planTiles(stream, size.y, depth_, true, true);
+    } else {
+        planTiles(stream, largestDivisorUpTo(size.x * size.y, shape_.tileElements / (depth_ + 1)), depth_, false, true);
+        planTiles(stream, size.y, largestDivisorUpTo(depth_, shape_.tileElements / size.y), true, false);
+    }
+    planSpectrum(stream);
+}
+
+Convolution::Convolution(Convolution&&) noexcept = default;
+Convolution& Convolution::operator=(Convolution&&) noexcept = default;
+Convolution::~Convolution() = default;
+
+void Convolution::planCpu(Device& device) {
+    shape_ = {.launches = 3, .tileThreads = 256};
+    cpu_ = std::make_unique<CpuTransforms>(size_);
+    work_ = DeviceBuffer<Float2>(device, cpu_->spectrumSize());
+    tilePasses_.push_back({{.cpu = cpu_.get()}, blocks(1)});
+    spectrum_ = {.size = size_, .cpu = cpu_.get()};
+    spectrumGrid_ = blocks(1);
+}
+
+void Convolution::planTiles(Stream& stream, int rows, int columns, bool alongY, bool alongZ) {
+    const Axis y(alongY ? rows : 1);
+    const Axis z(alongZ ? columns : 1);
+    TilePass pass{.packed = size_.z % 2 == 0,
+                  .columns = Divisor::of(columns),
+                  .elements = rows * columns,
+                  .pitch = pitchFor(columns, alongZ),
+                  .rowStride = depth_,
+                  .tilesAcross = Divisor::of(depth_ / columns),
+                  .bandStride = rows * depth_};
+    std::vector<Float2> table;
+    z.appendTo(pass.stages, table, rows, pass.pitch, 1);
+    y.appendTo(pass.stages, table, columns, 1, pass.pitch);
+    pass.stages.table = tables_.emplace_back(toDevice(stream, table)).span();
+    pass.stages.tileSize = rows * pass.pitch;
+    const std::size_t bytes = sharedBytesFor(table.size(), pass.stages.tileSize, y.needsScratch() || z.needsScratch());
+    tilePasses_.push_back({pass, blocks(size_.x * size_.y * depth_ / pass.elements, bytes)});
+}
+
+void Convolution::planSpectrum(Stream& stream) {
+    const auto perBlock = static_cast<std::size_t>(shape_.pairsPerBlock);
+    std::vector<LinePair> pairs = pairLines(size_, depth_);
+    const std::size_t blockCount = (pairs.size() + perBlock - 1) / perBlock;
+    pairs.resize(blockCount * perBlock, {-1, -1});
+    pairs_ = toDevice(stream, pairs);
+    spectrum_ = {.pairs = pairs_.span(),
+                 .rootsZ = tables_.emplace_back(toDevice(stream, unitRoots(size_.z))).span(),
+                 .size = size_,
+                 .planeStride = size_.y * depth_,
+                 .pairShift = std::countr_zero(perBlock),
+                 .firstPlace = size_.x};
+
+    const Axis x(size_.x);
+    const int lines = 2 * shape_.pairsPerBlock;
+    std::vector<Float2> table;
+    x.appendTo(spectrum_.stages, table, lines, 1, lines);
+    const std::vector<int> rows = x.places();
+    for (int kx = 0; kx < size_.x; ++kx) {
+        table.push_back(std::bit_cast<Float2>(Int2{rows[kx], rows[(size_.x - kx) % size_.x]}));
+    }
+    spectrum_.stages.table = tables_.emplace_back(toDevice(stream, table)).span();
+    spectrum_.stages.tileSize = lines * size_.x;
+    spectrumGrid_ = blocks(blockCount, sharedBytesFor(table.size(), spectrum_.stages.tileSize, x.needsScratch()));
+}
+
+void Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output) {
+    if (input.size() != pointsOf(size_) || output.size() != pointsOf(size_)) {
+        throw Error(fmt::format("A convolution of {} points got grids of {} and {}.", pointsOf(size_), input.size(),
+                                output.size()));
+    }
+    spectrum_.work = work_.size() > 0 ? work_.span() : output.viewAs<Float2>();
+    for (std::size_t i = 0; i < tilePasses_.size(); ++i) {
+        TilePass pass = tilePasses_[i].pass;
+        pass.work = spectrum_.work;
+        pass.scale = scale;
+        if (i == 0) pass.input = input;
+        launchTiles(stream, tilePasses_[i].grid, pass);
+    }
+}
+
+void Convolution::backward(Stream& stream, DeviceSpan<float> output) const {
+    for (std::size_t i = tilePasses_.size(); i-- > 0;) {
+        TilePass pass = tilePasses_[i].pass;
+        pass.work = spectrum_.work;
+        pass.backward = true;
+        if (i == 0) pass.output = output;
+        launchTiles(stream, tilePasses_[i].grid, pass);
+    }
+}
+
+void Convolution::launchTiles(Stream& stream, const Grid& grid, const TilePass& pass) const {
+    switch (shape_.tileThreads) {
+        case 1024: launch(stream, grid, TransformTiles<1024>{pass}); break;
+        case 512: launch(stream, grid, TransformTiles<512>{pass}); break;
+        default: launch(stream, grid, TransformTiles<256>{pass});
+    }
+}
+
+}  // namespace wavemd::gpu::fft

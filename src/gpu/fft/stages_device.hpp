@@ -1,0 +1,149 @@
+#pragma once
+
+// Transforms of the lines of a tile in shared memory.
+
+#include "gpu/fft/butterfly_device.hpp"
+#include "gpu/fft/passes.hpp"
+
+namespace wavemd::gpu::fft {
+
+struct SharedTile {
+    DeviceSpan<Complex> table, values, scratch;
+
+    WAVEMD_DEVICE SharedTile(const Thread& thread, const Stages& stages) {
+        const DeviceSpan<Complex> all = thread.dynamicShared<Complex>();
+        const int tableSize = static_cast<int>(stages.table.size());
+        table = all.subspan(0, tableSize);
+        values = all.subspan(tableSize, stages.tileSize);
+        scratch = all.subspan(tableSize + stages.tileSize, all.size() - tableSize - stages.tileSize);
+    }
+};
+
+/// A block's copy of the table. Its first load is in flight while the tile is loaded.
+class TableCopy {
+public:
+    WAVEMD_DEVICE TableCopy(const Thread& thread, const Stages& stages)
+        : size_(static_cast<int>(stages.table.size())), first_(stages.table[std::min(thread.inBlock(), size_ - 1)]) {}
+
+    WAVEMD_DEVICE void finish(const Thread& thread, const Stages& stages, const SharedTile& tile) const {
+        if (thread.inBlock() < size_) tile.table[thread.inBlock()] = first_;
+        WAVEMD_NO_UNROLL
+        for (int i = thread.inBlock() + thread.blockSize(); i < size_; i += thread.blockSize()) {
+            tile.table[i] = stages.table[i];
+        }
+    }
+
+private:
+    int size_;
+    Complex first_;
+};
+
+/// Calls use(i, load(i)) for i = first, first + step, ... below end, with several loads in flight.
+template <class Load, class Use>
+WAVEMD_DEVICE void loadInBatches(int first, int end, int step, Load load, Use use) {
+    constexpr int batch = 8;
+    WAVEMD_NO_UNROLL
+    for (; first < end; first += batch * step) {
+        std::array<decltype(load(0)), batch> loaded{};
+        WAVEMD_UNROLL
+        for (int k = 0; k < batch; ++k) {
+            if (first + k * step < end) loaded[k] = load(first + k * step);
+        }
+        WAVEMD_UNROLL
+        for (int k = 0; k < batch; ++k) {
+            if (first + k * step < end) use(first + k * step, loaded[k]);
+        }
+    }
+}
+
+/// Where a butterfly's values lie in the tile. Neighbouring threads take neighbouring lines.
+struct Butterfly {
+    int first, step, twiddleStep;
+
+    WAVEMD_DEVICE Butterfly(const Stage& stage, int radix, int index) {
+        const int inLine = stage.lines.quotientOf(index);
+        const int line = index - inLine * stage.lines.value;
+        const int group = stage.gap.quotientOf(inLine);
+        const int offset = inLine - group * stage.gap.value;
+        first = line * stage.lineStride + (group * stage.gap.value * radix + offset) * stage.elementStride;
+        step = stage.gap.value * stage.elementStride;
+        twiddleStep = offset * stage.twiddleStep;
+    }
+};
+
+template <int Radix>
+WAVEMD_DEVICE void twiddle(std::array<Complex, Radix>& v, const DeviceSpan<Complex>& table, int first, int step) {
+    WAVEMD_UNROLL
+    for (int r = 1; r < Radix; ++r) v[r] = v[r] * table[first + r * step];
+}
+
+template <int Radix>
+WAVEMD_DEVICE void runRegisterStage(const Thread& thread, const Stage& stage, const SharedTile& tile, bool backward) {
+    const bool hasTwiddles = stage.gap.value > 1;
+    WAVEMD_NO_UNROLL
+    for (int index = thread.inBlock(); index < stage.butterflies; index += thread.blockSize()) {
+        const Butterfly at(stage, Radix, index);
+        std::array<Complex, Radix> v;
+        WAVEMD_UNROLL
+        for (int r = 0; r < Radix; ++r) v[r] = tile.values[at.first + r * at.step];
+        if (hasTwiddles && backward) twiddle<Radix>(v, tile.table, stage.firstTwiddle, at.twiddleStep);
+        transform<Radix>(v);
+        if (hasTwiddles && !backward) twiddle<Radix>(v, tile.table, stage.firstTwiddle, at.twiddleStep);
+        WAVEMD_UNROLL
+        for (int r = 0; r < Radix; ++r) tile.values[at.first + r * at.step] = v[r];
+    }
+}
+
+/// Any radix, as plain sums. A thread writes only the places that it reads, so the scratch tile needs no barrier.
+WAVEMD_DEVICE void runGeneralStage(const Thread& thread, const Stage& stage, const SharedTile& tile, bool backward) {
+    const int radix = stage.radix;
+    const int rootStep = stage.twiddleStep * stage.gap.value;
+    WAVEMD_NO_UNROLL
+    for (int index = thread.inBlock(); index < stage.butterflies; index += thread.blockSize()) {
+        const Butterfly at(stage, radix, index);
+        WAVEMD_NO_UNROLL
+        for (int r = 0; r < radix; ++r) {
+            const Complex value = tile.values[at.first + r * at.step];
+            tile.scratch[at.first + r * at.step] =
+                backward ? value * tile.table[stage.firstTwiddle + r * at.twiddleStep] : value;
+        }
+        WAVEMD_NO_UNROLL
+        for (int k = 0; k < radix; ++k) {
+            Complex sum{};
+            WAVEMD_NO_UNROLL
+            for (int r = 0, turn = 0; r < radix; ++r, turn += turn + k < radix ? k : k - radix) {
+                sum = sum + tile.scratch[at.first + r * at.step] * tile.table[stage.firstTwiddle + turn * rootStep];
+            }
+            tile.values[at.first + k * at.step] =
+                backward ? sum : sum * tile.table[stage.firstTwiddle + k * at.twiddleStep];
+        }
+    }
+}
+
+/// Starts and ends with a barrier.
+WAVEMD_DEVICE void runStages(const Thread& thread, const Stages& stages, const SharedTile& tile, bool backward) {
+    WAVEMD_NO_UNROLL
+    for (int i = 0; i < stages.count; ++i) {
+        const Stage stage = stages.list[backward ? stages.count - 1 - i : i];
+        thread.syncBlock();
+        switch (stage.radix) {
+            case 2: runRegisterStage<2>(thread, stage, tile, backward); break;
+            case 3: runRegisterStage<3>(thread, stage, tile, backward); break;
+            case 4: runRegisterStage<4>(thread, stage, tile, backward); break;
+            case 5: runRegisterStage<5>(thread, stage, tile, backward); break;
+            case 6: runRegisterStage<6>(thread, stage, tile, backward); break;
+            case 7: runRegisterStage<7>(thread, stage, tile, backward); break;
+            case 8: runRegisterStage<8>(thread, stage, tile, backward); break;
+            case 9: runRegisterStage<9>(thread, stage, tile, backward); break;
+            case 10: runRegisterStage<10>(thread, stage, tile, backward); break;
+            case 11: runRegisterStage<11>(thread, stage, tile, backward); break;
+            case 12: runRegisterStage<12>(thread, stage, tile, backward); break;
+            case 13: runRegisterStage<13>(thread, stage, tile, backward); break;
+            case 16: runRegisterStage<16>(thread, stage, tile, backward); break;
+            default: runGeneralStage(thread, stage, tile, backward);
+        }
+    }
+    thread.syncBlock();
+}
+
+}  // namespace wavemd::gpu::fft
