@@ -1,0 +1,229 @@
+#include "io/energy_columns.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <numeric>
+#include <optional>
+
+#include "md/model/units.hpp"
+
+namespace wavemd::io {
+namespace {
+
+using md::EnergySample;
+using md::EnergyTerm;
+using md::InteractionKind;
+
+constexpr const char* energyUnit = "kJ/mol";
+constexpr double densityPerMassDensity = 1e24 / md::avogadro;  // kg/m^3 in one u/nm^3
+
+struct ListedTermName {
+    InteractionKind kind;
+    std::optional<EnergyTerm> term;  // none: the term is always zero
+    const char* name;
+};
+
+constexpr std::array<ListedTermName, 17> bondedTermNames{{
+    {InteractionKind::bond, EnergyTerm::bond, "Bond"},
+    {InteractionKind::gromosBond, EnergyTerm::g96Bond, "G96Bond"},
+    {InteractionKind::morseBond, EnergyTerm::morse, "Morse"},
+    {InteractionKind::connection, std::nullopt, "Connect Bonds"},
+    {InteractionKind::harmonicPotential, EnergyTerm::harmonicPotential, "Harmonic Pot."},
+    {InteractionKind::angle, EnergyTerm::angle, "Angle"},
+    {InteractionKind::gromosAngle, EnergyTerm::g96Angle, "G96Angle"},
+    {InteractionKind::restrictedAngle, EnergyTerm::restrictedAngle, "Restr. Angles"},
+    {InteractionKind::ureyBradley, EnergyTerm::ureyBradley, "U-B"},
+    {InteractionKind::properDihedral, EnergyTerm::properDihedral, "Proper Dih."},
+    {InteractionKind::ryckaertBellemans, EnergyTerm::ryckaertBellemans, "Ryckaert-Bell."},
+    {InteractionKind::restrictedTorsion, EnergyTerm::restrictedDihedral, "Restr. Dih."},
+    {InteractionKind::bendingTorsion, EnergyTerm::bendingTorsion, "CBT Dih."},
+    {InteractionKind::fourierDihedral, EnergyTerm::fourierDihedral, "Fourier Dih."},
+    {InteractionKind::improperDihedral, EnergyTerm::improperDihedral, "Improper Dih."},
+    {InteractionKind::periodicImproper, EnergyTerm::periodicImproperDihedral, "Per. Imp. Dih."},
+    {InteractionKind::cmap, EnergyTerm::cmap, "CMAP Dih."},
+}};
+
+constexpr std::array<ListedTermName, 5> restraintTermNames{{
+    {InteractionKind::positionRestraint, EnergyTerm::positionRestraint, "Position Rest."},
+    {InteractionKind::flatBottomRestraint, EnergyTerm::flatBottomRestraint, "Flat-b. P-R."},
+    {InteractionKind::angleRestraint, EnergyTerm::angleRestraint, "Angle Rest."},
+    {InteractionKind::angleRestraintZ, EnergyTerm::angleRestraintZ, "Angle Rest. Z"},
+    {InteractionKind::dihedralRestraint, EnergyTerm::dihedralRestraint, "Dih. Rest."},
+}};
+
+/// The elements of a lower triangular matrix, as row and column, the diagonal first.
+constexpr std::array<std::array<int, 2>, 6> triangleElements{{{0, 0}, {1, 1}, {2, 2}, {1, 0}, {2, 0}, {2, 1}}};
+constexpr std::array axisLetters{'X', 'Y', 'Z'};
+
+bool hasShear(const Tensor& tensor) { return tensor.y.x != 0 || tensor.z.x != 0 || tensor.z.y != 0; }
+
+class ColumnList {
+public:
+    ColumnList(const md::System& system, const EnergyFileKind& kind)
+        : settings_(system.settings),
+          topology_(system.topology),
+          kind_(kind),
+          moving_(!kind.rerun && settings_.integrator != md::Integrator::steepestDescent) {}
+
+    std::vector<EnergyColumn> build() && {
+        addPotentialTerms();
+        if (!kind_.rerun) addTotals();
+        if (settings_.barostat.kind != md::Barostat::none) addBox();
+        if (!kind_.rerun) addTensors();
+        if (topology_.energyGroups.count() > 1) addGroupPairs();
+        if (!kind_.rerun) addTemperatureGroups();
+        return std::move(columns_);
+    }
+
+private:
+    using Reader = std::function<double(const EnergySample&)>;
+
+    void add(std::string name, const char* unit, Reader read) {
+        columns_.push_back({{std::move(name), unit}, block_, std::move(read)});
+    }
+
+    void addTermIf(bool present, const char* name, std::optional<EnergyTerm> term) {
+        if (present) add(name, energyUnit, [term](const EnergySample& sample) { return term ? sample[*term] : 0; });
+    }
+
+    void addElement(const std::string& prefix, const char* unit, Tensor EnergySample::* tensor, int row, int column) {
+        add(fmt::format("{}-{}{}", prefix, axisLetters[row], axisLetters[column]), unit,
+            [=](const EnergySample& sample) { return (sample.*tensor)[row][column]; });
+    }
+
+    bool has(InteractionKind kind) const { return !topology_.interactions[kind].empty(); }
+    bool hasPairs() const { return has(InteractionKind::pair) || has(InteractionKind::pairWithCharges); }
+    bool hasTail() const { return settings_.vdw.dispersionCorrection != md::DispersionCorrection::none; }
+    int boxElements() const { return hasShear(settings_.barostat.compressibility) ? 6 : 3; }
+
+    void addPotentialTerms() {
+        for (const ListedTermName& listed : bondedTermNames) addTermIf(has(listed.kind), listed.name, listed.term);
+        addTermIf(hasPairs(), "LJ-14", EnergyTerm::lj14);
+        addTermIf(hasPairs(), "Coulomb-14", EnergyTerm::coulomb14);
+        addTermIf(true, "LJ (SR)", EnergyTerm::ljShortRange);
+        addTermIf(hasTail(), "Disper. corr.", EnergyTerm::dispersionCorrection);
+        addTermIf(true, "Coulomb (SR)", EnergyTerm::coulombShortRange);
+        addTermIf(settings_.coulomb.kind == md::CoulombKind::pme, "Coul. recip.", EnergyTerm::coulombReciprocal);
+        addTermIf(settings_.vdw.kind == md::VdwKind::pme, "LJ recip.", EnergyTerm::ljReciprocal);
+        for (const ListedTermName& listed : restraintTermNames) addTermIf(has(listed.kind), listed.name, listed.term);
+        addTermIf(kind_.pullEnergy, "COM Pull En.", EnergyTerm::pull);
+        add("Potential", energyUnit, &EnergySample::potential);
+    }
+
+    void addTotals() {
+        if (moving_) {
+            add("Kinetic En.", energyUnit, &EnergySample::kinetic);
+            add("Total Energy", energyUnit, totalEnergy);
+            if (kind_.conservedEnergy) add("Conserved En.", energyUnit, &EnergySample::conserved);
+            add("Temperature", "K", &EnergySample::temperature);
+        }
+        if (hasTail()) add("Pres. DC", "bar", &EnergySample::dispersionPressure);
+        add("Pressure", "bar", [](const EnergySample& sample) { return trace(sample.pressure) / 3; });
+        if (has(InteractionKind::constraint) && settings_.constraints.algorithm == md::ConstraintAlgorithm::lincs) {
+            add("Constr. rmsd", "", &EnergySample::constraintRmsd);
+            columns_.back().averaged = false;
+        }
+    }
+
+    void addBox() {
+        block_ = EnergyBlock::box;
+        for (int i = 0; i < boxElements(); ++i) {
+            addElement("Box", "nm", &EnergySample::box, triangleElements[i][0], triangleElements[i][1]);
+            if (boxElements() == 3) columns_.back().label.name.pop_back();  // Box-X
+        }
+        block_ = EnergyBlock::boxDerived;
+        const auto volume = [](const EnergySample& sample) { return determinant(sample.box); };
+        const double mass = std::accumulate(topology_.masses.begin(), topology_.masses.end(), 0.0);
+        add("Volume", "nm^3", volume);
+        add("Density", "kg/m^3", [=](const EnergySample& s) { return densityPerMassDensity * mass / volume(s); });
+        if (kind_.rerun || hasShear(settings_.barostat.pressure)) return;
+        const double pressure = trace(settings_.barostat.pressure) / 3 / md::barPerEnergyDensity;
+        add("pV", energyUnit, [=](const EnergySample& s) { return pressure * volume(s); });
+        add("Enthalpy", energyUnit, [=](const EnergySample& s) { return totalEnergy(s) + pressure * volume(s); });
+    }
+
+    void addTensors() {
+        block_ = EnergyBlock::virial;
+        for (int i = 0; i < 9; ++i) addElement("Vir", energyUnit, &EnergySample::virial, i / 3, i % 3);
+        block_ = EnergyBlock::pressure;
+        for (int i = 0; i < 9; ++i) addElement("Pres", "bar", &EnergySample::pressure, i / 3, i % 3);
+        block_ = EnergyBlock::other;
+        // GROMACS gives a minimisation no surface tension.
+        add("#Surf*SurfTen", "bar nm", [moving = moving_](const EnergySample& sample) {
+            const Tensor& p = sample.pressure;
+            return moving ? (p.z.z - (p.x.x + p.y.y) / 2) * sample.box.z.z : 0;
+        });
+        if (settings_.barostat.kind != md::Barostat::parrinelloRahman) return;
+        for (int i = 0; i < boxElements(); ++i) {
+            addElement("Box-Vel", "nm/ps", &EnergySample::boxVelocity, triangleElements[i][0], triangleElements[i][1]);
+        }
+    }
+
+    void addGroupPairs() {
+        constexpr std::array<const char*, md::groupPairTermCount> termNames{"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
+        block_ = EnergyBlock::groupPairs;
+        const md::AtomGroups& groups = topology_.energyGroups;
+        for (int a = 0; a < groups.count(); ++a) {
+            for (int b = a; b < groups.count(); ++b) {
+                const int pair = md::groupPairIndex(a, b, groups.count());
+                for (int term = 0; term < (hasPairs() ? 4 : 2); ++term) {
+                    add(fmt::format("{}:{}-{}", termNames[term], groups.names[a], groups.names[b]), energyUnit,
+                        [=](const EnergySample& sample) { return sample.groupPairs.at(pair)[term]; });
+                }
+            }
+        }
+    }
+
+    /// A minimisation has the groups' terms, as zeros.
+    template <class Read>
+    void addOfGroup(const std::string& prefix, const char* unit, int group, Read read) {
+        add(fmt::format("{}-{}", prefix, topology_.temperatureGroups.names[group]), unit,
+            [=, moving = moving_](const EnergySample& s) {
+                return moving ? std::invoke(read, s.groups.at(group)) : 0;
+            });
+    }
+
+    void addTemperatureGroups() {
+        const int groups = topology_.temperatureGroups.count();
+        block_ = EnergyBlock::temperatures;
+        for (int group = 0; group < groups; ++group)
+            addOfGroup("T", "K", group, &md::TemperatureGroupSample::temperature);
+        block_ = EnergyBlock::coupling;
+        const md::TemperatureCouplingSettings& thermostat = settings_.thermostat;
+        for (int group = 0; group < groups && thermostat.kind != md::Thermostat::none; ++group) {
+            if (thermostat.kind != md::Thermostat::noseHoover) {
+                addOfGroup("Lamb", "", group, &md::TemperatureGroupSample::lambda);
+            } else if (thermostat.printChainVariables) {
+                addChain(group);
+            }
+        }
+    }
+
+    void addChain(int group) {
+        const bool chained = settings_.integrator == md::Integrator::velocityVerlet;
+        for (int link = 0; link < (chained ? settings_.thermostat.chainLength : 1); ++link) {
+            const std::string number = chained ? fmt::format("-{}", link) : "";
+            using Sample = md::TemperatureGroupSample;
+            addOfGroup("Xi" + number, "1/ps", group, [link](const Sample& sample) { return sample.xi.at(link); });
+            addOfGroup("vXi" + number, "1/ps", group, [link](const Sample& sample) { return sample.xiRate.at(link); });
+        }
+    }
+
+    static double totalEnergy(const EnergySample& sample) { return sample.potential + sample.kinetic; }
+
+    const md::Settings& settings_;
+    const md::Topology& topology_;
+    EnergyFileKind kind_;
+    bool moving_;
+    EnergyBlock block_ = EnergyBlock::main;
+    std::vector<EnergyColumn> columns_;
+};
+
+}  // namespace
+
+std::vector<EnergyColumn> energyColumns(const md::System& system, const EnergyFileKind& kind) {
+    return ColumnList(system, kind).build();
+}
+
+}  // namespace wavemd::io

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "io/edr.hpp"
+#include "md/model/system.hpp"
+#include "md/step/energy_sample.hpp"
+
+namespace wavemd::io {
+
+/// The runs of terms that the log prints together, in the order of an energy file.
+enum class EnergyBlock : std::uint8_t {
+    main,
+    box,
+    boxDerived,
+    virial,
+    pressure,
+    other,
+    groupPairs,
+    temperatures,
+    coupling
+};
+
+struct EnergyColumn {
+    EnergyName label;
+    EnergyBlock block{};
+    std::function<double(const md::EnergySample&)> read;
+    bool averaged = true;
+};
+
+/// What the system alone does not say about its terms.
+struct EnergyFileKind {
+    bool rerun = false;
+    bool pullEnergy = false;
+    bool conservedEnergy = false;
+};
+
+/// The terms that GROMACS writes for this system, with its names, units and order.
+std::vector<EnergyColumn> energyColumns(const md::System& system, const EnergyFileKind& kind);
+
+}  // namespace wavemd::io
