@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/ranks.hpp"
+
+namespace wavemd::cli {
+
+/// What a command gets. It returns the exit code; an exception ends it with a message and exit code 1.
+struct Invocation {
+    std::vector<std::string> arguments;  // the words after the command's name
+    std::string commandLine;
+    const Ranks& ranks;
+};
+
+int mdrunCommand(const Invocation& invocation);
+
+/// Runs `wavemd WORDS...` in this process and returns its exit code.
+int runProgram(const std::vector<std::string>& words);
+
+}  // namespace wavemd::cli

@@ -1,0 +1,18 @@
+#include "cli/console.hpp"
+
+#include <exception>
+#include <new>
+
+namespace wavemd::cli {
+
+std::string describeCurrentFailure() {
+    try {
+        throw;
+    } catch (const std::bad_alloc&) {
+        return "The host is out of memory. Ask the queue for more, or run fewer simulations at a time.";
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+}
+
+}  // namespace wavemd::cli

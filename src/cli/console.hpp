@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+
+namespace wavemd::cli {
+
+/// Writes to stderr. A stderr that cannot be written, as on a full disk, is no reason to end a run.
+inline void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
+/// The words for the exception that is being handled.
+std::string describeCurrentFailure();
+
+}  // namespace wavemd::cli
