@@ -1,0 +1,146 @@
+#include "cli/mdrun_options.hpp"
+
+#include <fmt/format.h>
+
+#include "gpu/error.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+/// Flags that only shape other options, or that nothing reads.
+struct IndirectFlags {
+    bool append = true;
+    int totalThreads = 0;
+    std::string nonbonded = "auto";
+    std::optional<std::string> unusedFile;
+};
+
+void addFileFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) {
+    FileFlags& files = options.files;
+    flags.section("Files");
+    flags.add("deffnm", "NAME", files.defaultName, "Call every file NAME.tpr, NAME.log and so on.");
+    flags.add("s", "FILE", files.input, "The run input from gmx grompp (topol.tpr).");
+    flags.add("g", "FILE", files.log, "The log (md.log).");
+    flags.add("e", "FILE", files.energies, "Energies (ener.edr).");
+    flags.add("x", "FILE", files.compressed, "Compressed positions (traj_comp.xtc).");
+    flags.add("o", "FILE", files.trajectory, "Positions, velocities and forces (traj.trr).");
+    flags.add("c", "FILE", files.structure, "The last structure, as .gro or .pdb (confout.gro).");
+    flags.add("px", "FILE", files.pullValues, "Pull coordinates (pullx.xvg).");
+    flags.add("pf", "FILE", files.pullForces, "Pull forces (pullf.xvg).");
+    flags.addChoice("xvg", {"xmgrace", "xmgr", "none"}, options.plotFormat, "none leaves out the pull files' headers.");
+    flags.add("confout", options.finalStructure, "Write no structure and no checkpoint at the last step.");
+    flags.add("backup", options.backups, "Overwrite old outputs, which otherwise become #name.N#.");
+    flags.add("awh", "FILE", files.awh, "");
+    flags.add("dhdl", "FILE", indirect.unusedFile, "");
+    flags.add("field", "FILE", indirect.unusedFile, "");
+}
+
+void addRunFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) {
+    flags.section("Length and restarts");
+    flags.add("nsteps", options.steps, "Take N steps from here. -1 is endless; -2, the default, follows the .tpr.");
+    flags.add("maxh", options.mostHours, "Stop with a checkpoint after 99% of X hours.");
+    flags.add("cpi", "FILE", options.files.checkpointIn, "Carry on from this checkpoint, if it exists (state.cpt).");
+    flags.add("cpo", "FILE", options.files.checkpointOut, "The checkpoint to write (state.cpt).");
+    flags.add("cpt", options.checkpointMinutes, "Minutes between checkpoints (15). -1 writes none.");
+    flags.add("cpnum", options.numberCheckpoints, "Keep every checkpoint, as state_step<N>.cpt.");
+    flags.add("append", indirect.append, "Write new files, numbered by part, instead of appending to the old ones.");
+    flags.add("rerun", "FILE", options.files.rerun,
+              "Compute the energies of each frame of a .xtc, .trr, .gro or .pdb.");
+
+    flags.section("Many simulations");
+    flags.add("multidir", "DIR", options.directories, "Run one simulation in each directory. They share the GPUs.");
+    flags.add("replex", options.exchange.interval, "Try to exchange neighbouring replicas every N steps.");
+    flags.add("nex", options.exchange.randomPairs, "Try N random pairs each time, instead of neighbours.");
+    flags.add("reseed", options.exchange.seed, "The seed of the exchanges. -1, the default, draws one.");
+}
+
+void addComputingFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) {
+    flags.section("Computing");
+    addBackendFlags(flags, options.backend);
+    flags.add("nt", indirect.totalThreads, "The same as -ntomp.");
+    flags.addChoice("nb", {"auto", "cpu", "gpu"}, indirect.nonbonded, "The same as -backend.");
+    flags.add("reprod", options.reproducible, "Give the same bits in every run on one device and binary.");
+    flags.add("nstlist", options.searchInterval, "Search for pairs every N steps. By default wavemd chooses.");
+    flags.add("tunepme", options.tunePme, "Keep the cut-off, grid and order of the .tpr.");
+
+    flags.section("Watching");
+    flags.add("v", options.verbose, "Show the step, the speed and the time left.");
+    flags.add("stepout", options.progressInterval, "Steps between two lines of -v. By default there is one a second.");
+    flags.add("resethway", options.resetHalfway, "Time only the second half of the steps, or of -maxh.");
+    flags.add("resetstep", options.resetStep, "Time only what follows the first N steps.");
+    flags.add("kerneltimes", options.kernelTimes, "Put each kernel's time in the log. This slows the run.");
+    flags.add("pforce", options.forceToPrint, "Print every force of at least X kJ/mol/nm. This slows the run.");
+}
+
+void addForeignFlags(Flags& flags) {
+    flags.ignore({"ntmpi", "ntomp_pme", "npme",   "pin",    "pinoffset", "pinstride", "gputasks",   "nbfe",
+                  "pme",   "pmefft",    "bonded", "update", "dd",        "ddorder",   "dlb",        "dds",
+                  "rdd",   "rcon",      "ddcsx",  "ddcsy",  "ddcsz",     "ddcheck",   "ddbondcomm", "nice"});
+    flags.refuse({"plumed"}, "wavemd has no interface to PLUMED");
+    flags.refuse({"ei", "eo"}, "wavemd has no essential dynamics");
+    flags.refuse({"membed", "mp", "mn"}, "wavemd has no membrane embedding");
+    flags.refuse({"table", "tablep", "tableb"}, "wavemd has no tabulated potentials");
+    flags.refuse({"tpi", "tpid"}, "wavemd has no test-particle insertion");
+    flags.refuse({"mtx"}, "wavemd has no normal modes");
+    flags.refuse({"ro", "ra", "rs", "rt"}, "wavemd has no enforced rotation");
+    flags.refuse({"swap"}, "wavemd has no ion swapping");
+    flags.refuse({"if", "imdport", "imdwait", "imdterm", "imdpull"}, "wavemd has no interactive dynamics");
+    flags.refuse({"rerunvsite"}, "a rerun takes virtual sites as the trajectory has them");
+}
+
+void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, MdrunOptions& options) {
+    if (flags.given("append")) options.appending = indirect.append ? Appending::required : Appending::never;
+    BackendOptions& backend = options.backend;
+    if (indirect.totalThreads != 0 && (backend.threads == 0 || indirect.totalThreads < backend.threads)) {
+        backend.threads = indirect.totalThreads;
+    }
+    if (indirect.nonbonded != "auto") {
+        if (backend.name == "auto") backend.name = indirect.nonbonded;
+        if ((indirect.nonbonded == "gpu") != (backend.name == "gpu")) {
+            throw Error(fmt::format("-nb {} contradicts -backend {}.", indirect.nonbonded, backend.name));
+        }
+    }
+    options.quiet = flags.quiet();
+    if (const std::vector<std::string> ignored = flags.ignored(); !ignored.empty()) {
+        options.notes.push_back(
+            fmt::format("Ignoring {}: each simulation runs wholly on one device, which one thread "
+                        "feeds.",
+                        fmt::join(ignored, ", ")));
+    }
+}
+
+void checkMdrunOptions(const MdrunOptions& options) {
+    std::vector<const char*> mistakes;
+    const auto require = [&mistakes](bool holds, const char* message) {
+        if (!holds) mistakes.push_back(message);
+    };
+    const ExchangeOptions& exchange = options.exchange;
+    require(options.steps >= MdrunOptions::stepsOfInput, "-nsteps must be a count, -1 (endless) or -2 (as the .tpr).");
+    require(options.searchInterval >= 0, "-nstlist cannot be negative.");
+    require(options.progressInterval >= 0, "-stepout cannot be negative.");
+    require(exchange.interval >= 0 && exchange.randomPairs >= 0, "-replex and -nex cannot be negative.");
+    require(exchange.randomPairs == 0 || exchange.interval != 0, "-nex needs -replex.");
+    require(exchange.interval <= 0 || options.directories.size() > 1, "-replex needs -multidir with several replicas.");
+    require(exchange.interval <= 0 || !options.files.rerun, "-replex cannot be combined with -rerun.");
+    if (!mistakes.empty()) throw Error(fmt::format("{}", fmt::join(mistakes, "\n")));
+}
+
+}  // namespace
+
+std::optional<MdrunOptions> parseMdrunOptions(Flags::Words words) {
+    MdrunOptions options;
+    IndirectFlags indirect;
+    Flags flags("mdrun",
+                "Runs the dynamics or the minimisation that a GROMACS .tpr describes, and writes the files that gmx "
+                "mdrun would. One line serves every job of a chain: wavemd mdrun -deffnm md -cpi -maxh 24");
+    addFileFlags(flags, options, indirect);
+    addRunFlags(flags, options, indirect);
+    addComputingFlags(flags, options, indirect);
+    addForeignFlags(flags);
+    if (!flags.parse(words)) return std::nullopt;
+    resolveIndirectFlags(flags, indirect, options);
+    checkMdrunOptions(options);
+    return options;
+}
+
+}  // namespace wavemd::cli

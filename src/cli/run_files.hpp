@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "cli/mdrun_options.hpp"
+
+namespace wavemd::cli {
+
+/// The files that grow during a run, in the order in which a checkpoint lists them. GROMACS has no work file.
+enum class Output : std::uint8_t { log, trajectory, compressed, energies, pullValues, pullForces, pullWork };
+inline constexpr std::array allOutputs{Output::log,        Output::trajectory, Output::compressed, Output::energies,
+                                       Output::pullValues, Output::pullForces, Output::pullWork};
+
+template <class T>
+class ForEachOutput {
+public:
+    T& operator[](Output output) { return values_[static_cast<std::size_t>(output)]; }
+    const T& operator[](Output output) const { return values_[static_cast<std::size_t>(output)]; }
+
+private:
+    std::array<T, allOutputs.size()> values_{};
+};
+
+/// The names of one run's files, relative to its directory.
+struct RunFiles {
+    std::string directory;  // empty: the working directory
+    std::string input;
+    std::string checkpointIn;  // empty without -cpi
+    std::string rerun;         // empty without -rerun
+    std::string checkpointOut;
+    std::string structure;
+    ForEachOutput<std::string> outputs;
+
+    std::string pathOf(const std::string& name) const;
+    std::string pathOf(Output output) const { return pathOf(outputs[output]); }
+};
+
+/// With a `part` above 0, the outputs carry its number, as -noappend asks. Throws an Error for a format that wavemd
+/// lacks, and for an output that has the name of another file of the run.
+RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int part = 0);
+
+/// Throws an Error if two runs would write the same file, as they do if its name is absolute.
+void requireSeparateOutputs(const RunFiles& a, const RunFiles& b);
+
+/// "md.cpt" and "_prev" give "md_prev.cpt".
+std::string withSuffix(const std::string& name, const std::string& suffix);
+
+}  // namespace wavemd::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Ways to put a file in place that lose nothing.
+namespace wavemd::cli {
+
+bool fileExists(const std::string& path);
+/// The absolute path, with the links of its existing part resolved.
+std::string canonicalPath(const std::string& path);
+bool samePath(const std::string& a, const std::string& b);
+
+/// Renames a regular file to `#name.N#`, as far as GMX_MAXBACKUP allows, and says so on stderr.
+void backUp(const std::string& path);
+/// Throws the Error that backUp() would, or one for a folder that cannot take the file.
+void checkCanCreate(const std::string& path, bool backups);
+
+/// At every moment, `path` holds all of its old bytes or all of the new ones.
+void replaceFile(const std::string& path, std::string_view bytes, const std::string& keepOldAs = "");
+
+}  // namespace wavemd::cli

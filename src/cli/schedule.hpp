@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "md/model/settings.hpp"
+
+namespace wavemd::cli {
+
+inline constexpr std::int64_t endless = std::numeric_limits<std::int64_t>::max();
+
+/// An interval of 0 means never.
+constexpr bool fallsOn(std::int64_t step, int interval) { return interval > 0 && step % interval == 0; }
+
+/// The first multiple of `interval` after `step`.
+constexpr std::int64_t nextMultiple(std::int64_t step, int interval) {
+    return interval > 0 ? step - (step % interval + interval) % interval + interval : endless;
+}
+
+/// What the files get from one step.
+struct Due {
+    bool sample = false;  // its energies count towards the averages
+    bool energyFrame = false;
+    bool log = false;
+    bool positions = false;
+    bool velocities = false;
+    bool forces = false;
+    bool compressed = false;
+    bool checkpoint = false;
+    bool structure = false;
+
+    constexpr bool energies() const { return sample || energyFrame || log; }
+};
+
+/// What the intervals of the .mdp ask of a step.
+constexpr Due dueAt(std::int64_t step, const md::OutputSettings& output) {
+    return {.sample = fallsOn(step, output.energySampleInterval),
+            .energyFrame = fallsOn(step, output.energyInterval),
+            .log = fallsOn(step, output.logInterval),
+            .positions = fallsOn(step, output.positionInterval),
+            .velocities = fallsOn(step, output.velocityInterval),
+            .forces = fallsOn(step, output.forceInterval),
+            .compressed = fallsOn(step, output.compressedInterval)};
+}
+
+inline double timeAt(std::int64_t step, const md::Settings& settings) {
+    return settings.startTime + static_cast<double>(step) * settings.timeStep;
+}
+
+}  // namespace wavemd::cli
