@@ -20,6 +20,12 @@ auto failsSaying(const Text&... parts) {
     return testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr(parts)...));
 }
 
+inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
+    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+        text.replace(at, from.size(), to);
+    return text;
+}
+
 /// `bytes` with one big-endian int replaced.
 inline std::string withInteger(std::string bytes, std::size_t offset, int value) {
     XdrWriter out;

@@ -33,12 +33,6 @@ double largestDifference(const std::vector<Float3>& a, const std::vector<Float3>
     return largest;
 }
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-        text.replace(at, from.size(), to);
-    return text;
-}
-
 TEST(Trr, ReadsAndWritesGromacssBytes) {
     for (const char* name : {"water.trr", "small.trr"}) {
         std::string bytes;

@@ -90,7 +90,9 @@ private:
                 case StateEntry::v: state_.v = in_.vectors(beginReals() / 3); break;
                 case StateEntry::noseHooverVelocities: state_.noseHooverVelocities = readNumbers(); break;
                 case StateEntry::barostatIntegral: state_.barostatIntegral = readNumber(); break;
-                case StateEntry::previousPullCentres: state_.previousPullCentres = vectorsOf(readNumbers()); break;
+                case StateEntry::previousPullCentres:
+                    state_.previousPullCentres = centresOf(readUncheckedNumbers());
+                    break;
                 default: refuse("free energy, time-averaged restraints or MTTK");
             }
         }
@@ -153,6 +155,10 @@ private:
     /// GROMACS runs md-vv in its modular simulator. That keeps its state in a tree, and leaves the usual entries stale.
     void takeModularState(const TreeLeaf& leaf) {
         const std::vector<double>& numbers = leaf.numbers;
+        if (leaf.path == "/PullElement/Previous step COM positions") {
+            state_.previousPullCentres = centresOf(numbers);
+            return;
+        }
         in_.require(std::ranges::all_of(numbers, [](double value) { return std::isfinite(static_cast<float>(value)); }),
                     "a number");
         const auto isNamed = [&](std::string_view element, std::string_view key) {
@@ -174,7 +180,6 @@ private:
         if (isNamed("/VelocityScaling", "/xi velocities")) state_.noseHooverVelocities = numbers;
         if (isNamed("/NoseHooverChains", "/xi")) appendTo(state_.noseHooverPositions);
         if (isNamed("/NoseHooverChains", "/xi velocities")) appendTo(state_.noseHooverVelocities);
-        if (isNamed("/PullElement", "/Previous step COM positions")) state_.previousPullCentres = vectorsOf(numbers);
     }
 
     void takeModularVector(const std::vector<double>& numbers, std::size_t& taken, std::vector<Float3>& vectors) const {
@@ -193,6 +198,18 @@ private:
 
     std::vector<double> readNumbers() { return in_.reals(beginReals()); }
     double readNumber() { return onlyOne(readNumbers()); }
+
+    std::vector<double> readUncheckedNumbers() {
+        std::vector<double> numbers(beginReals());
+        for (double& number : numbers) number = in_.real();
+        return numbers;
+    }
+
+    /// GROMACS stores NaN for a group that no coordinate uses. It reads as zero.
+    std::vector<Double3> centresOf(std::vector<double> numbers) const {
+        std::ranges::replace_if(numbers, [](double value) { return !std::isfinite(value); }, 0);
+        return vectorsOf(numbers);
+    }
 
     std::vector<Tensor> readGroupTensors() {
         in_.skipIntegers(1);
