@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <iterator>
 
 #include "io/line_reader.hpp"
 
@@ -22,7 +21,7 @@ void appendGroVector(std::string& text, const Float3& value, int decimals) {
     constexpr std::size_t width = 8;
     for (int axis = 0; axis < 3; ++axis) {
         const std::size_t start = text.size();
-        fmt::format_to(std::back_inserter(text), "{:8.{}f}", value[axis], decimals);
+        text += fmt::format("{:8.{}f}", value[axis], decimals);
         if (text.find('.', start) <= start + width) text.resize(start + width);
     }
 }
@@ -64,8 +63,8 @@ std::string encodeGro(const md::Topology& topology, const FrameView& frame) {
     std::string text = fmt::format("{}\n{:5}\n", topology.title.empty() ? "System" : topology.title, frame.x.size());
     for (std::size_t atom = 0; atom < frame.x.size(); ++atom) {
         const md::AtomLabel& label = topology.labels[atom];
-        fmt::format_to(std::back_inserter(text), "{:5}{:<5.5}{:>5.5}{:5}", label.residueNumber % groNumberLimit,
-                       topology.names[label.residueName], topology.names[label.name], (atom + 1) % groNumberLimit);
+        text += fmt::format("{:5}{:<5.5}{:>5.5}{:5}", label.residueNumber % groNumberLimit,
+                            topology.names[label.residueName], topology.names[label.name], (atom + 1) % groNumberLimit);
         appendGroVector(text, frame.x[atom], 3);
         if (!frame.v.empty()) appendGroVector(text, frame.v[atom], 4);
         text += '\n';

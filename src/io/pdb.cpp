@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <iterator>
-
 #include "io/line_reader.hpp"
 #include "md/model/units.hpp"
 
@@ -31,11 +29,10 @@ void appendPdbAtom(std::string& text, const md::Topology& topology, std::size_t 
     // The element's symbol ends in the name's second column, if the name leaves room.
     const char* indent = name.size() < 4 && element.size() < 2 ? " " : "";
     const Float3 x = position * static_cast<float>(angstromsPerNm);
-    fmt::format_to(std::back_inserter(text),
-                   "ATOM  {:5} {:<4.4} {:>4.4} {:4}{}   {:8.3f}{:8.3f}{:8.3f}  1.00  0.00          {:>2}\n",
-                   (atom + 1) % 100000, indent + name, topology.names[label.residueName] + " ",
-                   label.residueNumber % 10000, label.insertionCode > ' ' ? label.insertionCode : ' ', x.x, x.y, x.z,
-                   element);
+    text += fmt::format("ATOM  {:5} {:<4.4} {:>4.4} {:4}{}   {:8.3f}{:8.3f}{:8.3f}  1.00  0.00          {:>2}\n",
+                        (atom + 1) % 100000, indent + name, topology.names[label.residueName] + " ",
+                        label.residueNumber % 10000, label.insertionCode > ' ' ? label.insertionCode : ' ', x.x, x.y,
+                        x.z, element);
 }
 
 Tensor readPdbBox(const LineReader& in, std::string_view fields) {
