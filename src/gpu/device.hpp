@@ -24,6 +24,8 @@ struct DeviceProperties {
     int multiprocessors{};
     std::size_t memoryBytes{};
     std::size_t sharedBytesPerBlock{};  // the most that a launch may ask for
+    int clockMHz{};                     // 0 if unknown
+    int memoryClockMHz{};
 };
 
 struct DeviceOptions {

@@ -85,12 +85,12 @@ WAVEMD_DEVICE void runRegisterStage(const Thread& thread, const Stage& stage, co
         const Butterfly at(stage, Radix, index);
         std::array<Complex, Radix> v;
         WAVEMD_UNROLL
-        for (int r = 0; r < Radix; ++r) v[r] = tile.values[at.first + r * at.step];
+        for (int r = 0, i = at.first; r < Radix; ++r, i += at.step) v[r] = tile.values[i];
         if (hasTwiddles && backward) twiddle<Radix>(v, tile.table, stage.firstTwiddle, at.twiddleStep);
         transform<Radix>(v);
         if (hasTwiddles && !backward) twiddle<Radix>(v, tile.table, stage.firstTwiddle, at.twiddleStep);
         WAVEMD_UNROLL
-        for (int r = 0; r < Radix; ++r) tile.values[at.first + r * at.step] = v[r];
+        for (int r = 0, i = at.first; r < Radix; ++r, i += at.step) tile.values[i] = v[r];
     }
 }
 
