@@ -36,7 +36,11 @@ wavemd_add_gpu_runtime(wavemd_gpu)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "src/cli/main.cpp$|src/gpu/")
-add_library(wavemd_core OBJECT ${sources})
+file(GLOB built_in_inputs CONFIGURE_DEPENDS data/*.tpr)
+add_custom_command(OUTPUT embedded_files.cpp DEPENDS ${built_in_inputs} cmake/embed.cmake
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/data -DOUTPUT=embedded_files.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+add_library(wavemd_core OBJECT ${sources} embedded_files.cpp)
 target_link_libraries(wavemd_core PUBLIC wavemd_gpu INTERFACE $<TARGET_OBJECTS:wavemd_gpu>)
 wavemd_add_kernels(wavemd_core)
 
