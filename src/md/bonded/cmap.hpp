@@ -33,33 +33,44 @@ WAVEMD_HOST_DEVICE GridInterval<Real> cmapInterval(Real angle, int size) {
     return {low, low + 1 == size ? 0 : low + 1, place - Real(low)};
 }
 
-/// The bicubic surface over two dihedrals in a row. `pointAt(i size + j)` gives a point of cmapPoints().
-template <class Real, class PointAt>
-WAVEMD_HOST_DEVICE CmapTerm<Real> cmapTerm(const Links<Real, 4>& links, int size, const PointAt& pointAt) {
+/// The bicubic surface over two dihedrals in a row: cmapPlace() finds the square, and cmapTerm() takes its corners.
+template <class Real>
+struct CmapPlace {
+    Twist<Real> phi, psi;
+    Real alongPhi, alongPsi;     // from 0 to 1
+    std::array<int, 4> corners;  // indices into cmapPoints(); psi runs fastest
+    Real pointsPerRadian;
+};
+
+template <class Real>
+WAVEMD_HOST_DEVICE CmapPlace<Real> cmapPlace(const Links<Real, 4>& links, int size) {
     const Twist<Real> phi = twistOf(links[0], links[1], links[2]);
     const Twist<Real> psi = twistOf(links[1], links[2], links[3]);
     const GridInterval<Real> row = cmapInterval(phi.angle(), size);
     const GridInterval<Real> column = cmapInterval(psi.angle(), size);
+    return {phi, psi, row.fraction, column.fraction,
+            {row.low * size + column.low, row.low * size + column.high, row.high * size + column.low, row.high * size + column.high},
+            Real(size) * Real(std::numbers::inv_pi / 2)};
+}
+
+template <class Real>
+WAVEMD_HOST_DEVICE CmapTerm<Real> cmapTerm(const CmapPlace<Real>& place, const std::array<Vec4<Real>, 4>& corners) {
     std::array<Curve<Real>, 2> energies;  // along psi, on the two rows
     std::array<Curve<Real>, 2> phiSlopes;
     WAVEMD_UNROLL
-    for (int side = 0; side < 2; ++side) {
-        const int first = (side == 0 ? row.low : row.high) * size;
-        const Vec4<Real> from = pointAt(first + column.low);
-        const Vec4<Real> to = pointAt(first + column.high);
-        energies[side] = hermite<Real>(column.fraction, {from.x, from.z}, {to.x, to.z});
-        phiSlopes[side] = hermite<Real>(column.fraction, {from.y, from.w}, {to.y, to.w});
+    for (std::size_t side = 0; side < 2; ++side) {
+        const Vec4<Real>& from = corners[2 * side];
+        const Vec4<Real>& to = corners[2 * side + 1];
+        energies[side] = hermite<Real>(place.alongPsi, {from.x, from.z}, {to.x, to.z});
+        phiSlopes[side] = hermite<Real>(place.alongPsi, {from.y, from.w}, {to.y, to.w});
     }
     const Curve<Real> v =
-        hermite<Real>(row.fraction, {energies[0].value, phiSlopes[0].value}, {energies[1].value, phiSlopes[1].value});
+        hermite<Real>(place.alongPhi, {energies[0].value, phiSlopes[0].value}, {energies[1].value, phiSlopes[1].value});
     const Curve<Real> psiSlope =
-        hermite<Real>(row.fraction, {energies[0].slope, phiSlopes[0].slope}, {energies[1].slope, phiSlopes[1].slope});
-    const Real pointsPerRadian = Real(size) * Real(std::numbers::inv_pi / 2);
-    const Real byPhi = v.slope * pointsPerRadian;
-    const Real byPsi = psiSlope.value * pointsPerRadian;
-    return {v.value,
-            {phi.gradient[0] * byPhi, phi.gradient[1] * byPhi + psi.gradient[0] * byPsi,
-             phi.gradient[2] * byPhi + psi.gradient[1] * byPsi, psi.gradient[2] * byPsi}};
+        hermite<Real>(place.alongPhi, {energies[0].slope, phiSlopes[0].slope}, {energies[1].slope, phiSlopes[1].slope});
+    const Links<Real, 3> byPhi = alongTwist(place.phi, {0, v.slope * place.pointsPerRadian}).gradient;
+    const Links<Real, 3> byPsi = alongTwist(place.psi, {0, psiSlope.value * place.pointsPerRadian}).gradient;
+    return {v.value, {byPhi[0], byPhi[1] + byPsi[0], byPhi[2] + byPsi[1], byPsi[2]}};
 }
 
 /// V, dV/dphi, dV/dpsi and d2V/dphi dpsi at each point, with the grid's spacing as the unit of angle.

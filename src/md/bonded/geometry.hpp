@@ -12,7 +12,7 @@
 // by link k, the force on atom k is g[k] - g[k - 1], and the virial is the sum of link (x) g / 2.
 namespace wavemd::md {
 
-template <class Real, int Count>
+template <class Real, std::size_t Count>
 using Links = std::array<Vec3<Real>, Count>;
 
 /// 1 / sqrt(x). Coinciding atoms give a large finite number, so that their zero vectors give zero forces.

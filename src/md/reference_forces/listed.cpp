@@ -6,7 +6,7 @@
 namespace wavemd::md::reference {
 namespace {
 
-template <int Count>
+template <std::size_t Count>
 Links<double, Count> linksOf(const Frame& frame, std::span<const int> atoms) {
     Links<double, Count> links{};
     for (std::size_t k = 0; k + 1 < atoms.size(); ++k) {
@@ -44,8 +44,10 @@ void addCmaps(const Frame& frame, ForceResult& result) {
     for (std::size_t i = 0; i < list.size(); ++i) {
         const auto grid = static_cast<std::size_t>(list.parametersOf(i)[0]);
         const Links<double, 4> links = linksOf<4>(frame, list.atoms(i));
-        const CmapTerm<double> term =
-            cmapTerm(links, topology.cmaps[grid].size, [&](int at) { return points[grid][at]; });
+        const CmapPlace<double> place = cmapPlace<double>(links, topology.cmaps[grid].size);
+        std::array<Vec4<double>, 4> corners{};
+        for (int k = 0; k < 4; ++k) corners[k] = points[grid][place.corners[k]];
+        const CmapTerm<double> term = cmapTerm(place, corners);
         result.energy(EnergyTerm::cmap) += term.energy;
         addLinkForces(result, list.atoms(i), links, term.gradient);
     }
