@@ -30,6 +30,7 @@ constexpr std::array<ListedTermName, 17> bondedTermNames{{
     {InteractionKind::morseBond, EnergyTerm::morse, "Morse"},
     {InteractionKind::connection, std::nullopt, "Connect Bonds"},
     {InteractionKind::harmonicPotential, EnergyTerm::harmonicPotential, "Harmonic Pot."},
+    {InteractionKind::restraintBond, EnergyTerm::restraintBond, "Restraint Pot."},
     {InteractionKind::angle, EnergyTerm::angle, "Angle"},
     {InteractionKind::gromosAngle, EnergyTerm::g96Angle, "G96Angle"},
     {InteractionKind::restrictedAngle, EnergyTerm::restrictedAngle, "Restr. Angles"},

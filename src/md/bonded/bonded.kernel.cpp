@@ -83,7 +83,8 @@ struct Common {
         if (item >= a.firstStrand) {
             addStrand(item - a.firstStrand, a, tally);
         } else if (item >= a.firstRestraint) {
-            if (item - a.firstRestraint < static_cast<int>(a.restraints.size())) addRestraint(item - a.firstRestraint, a, tally);
+            if (item - a.firstRestraint < static_cast<int>(a.restraints.size()))
+                addRestraint(item - a.firstRestraint, a, tally);
         } else if (item < static_cast<int>(a.cmaps.size())) {
             addCmap(item, a, tally);
         }
@@ -94,9 +95,10 @@ struct Common {
                                                          const AnyTally& tally) {
         const TorsionSeries::Head head = series.head;
         const Twist<float> twist = twistOf(links[0], links[1], links[2]);
-        const LinkedTerm<float> term = alongTwist(twist, head.term == EnergyTerm::improperDihedral
-                                                             ? improperPotential(twist, series.waves[0].x, series.waves[0].y)
-                                                             : seriesPotential(series, head, twist));
+        const LinkedTerm<float> term =
+            alongTwist(twist, head.term == EnergyTerm::improperDihedral
+                                  ? improperPotential(twist, series.waves[0].x, series.waves[0].y)
+                                  : seriesPotential(series, head, twist));
         addEnergyAmong(tally, EnergyTerm::properDihedral, EnergyTerm::periodicImproperDihedral, head.term, term.energy);
         return term.gradient;
     }
@@ -131,7 +133,8 @@ struct Common {
         if (parts.pair >= 0) {
             const Float2 p = a.pairs[parts.pair];
             const Float3 across = links[0] + links[1] + links[2];
-            const OneFourTerm<float> term = oneFourPair(norm2(across), {p.x, p.y}, a.pairCoulombScale * first.w * last.w);
+            const OneFourTerm<float> term =
+                oneFourPair(norm2(across), {p.x, p.y}, a.pairCoulombScale * first.w * last.w);
             WAVEMD_UNROLL
             for (int k = 0; k < 3; ++k) gradient[k] -= across * term.forceOverR;
             tally.addEnergy(EnergyTerm::lj14, term.lj);
@@ -148,7 +151,8 @@ struct Common {
         const Box<float> box = a.atoms.cell[0].box;
         Links<float, 4> links;
         WAVEMD_UNROLL
-        for (int k = 0; k < 4; ++k) links[k] = box.nearestImage(positionAt(a.atoms, slots[k + 1]) - positionAt(a.atoms, slots[k]));
+        for (int k = 0; k < 4; ++k)
+            links[k] = box.nearestImage(positionAt(a.atoms, slots[k + 1]) - positionAt(a.atoms, slots[k]));
         const CmapPlace<float> place = cmapPlace<float>(links, item.size);
         std::array<Float4, 4> corners{};
         WAVEMD_UNROLL
@@ -180,7 +184,8 @@ struct Rare {
         const Box<float> box = a.atoms.cell[0].box;
         Links<float, 3> links;
         WAVEMD_UNROLL
-        for (int k = 0; k < 3; ++k) links[k] = shortestImage(box, positionAt(a.atoms, slots[k + 1]) - positionAt(a.atoms, slots[k]));
+        for (int k = 0; k < 3; ++k)
+            links[k] = shortestImage(box, positionAt(a.atoms, slots[k + 1]) - positionAt(a.atoms, slots[k]));
         LinkedTerm<float> term;
         if (lone.kind == InteractionKind::pairWithCharges || lone.kind == InteractionKind::connection) {
             const float forceOverR = addPair(lone, {slots[0], slots[1]}, norm2(links[0]), a, tally);

@@ -18,7 +18,8 @@ void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
     const auto ownLj = [&](int atom) { return topology.lj(topology.ljTypes[atom], topology.ljTypes[atom]); };
     for (const auto [i, j] : looseExclusions(system)) {
         const double c6 = meshC6(ownLj(i), ownLj(j), system.settings.pme.ljCombinationRule);
-        terms.push_back({{i, j, j, j}, {static_cast<float>(c6)}, InteractionKind::connection, EnergyTerm::coulombShortRange});
+        terms.push_back(
+            {{i, j, j, j}, {static_cast<float>(c6)}, InteractionKind::connection, EnergyTerm::coulombShortRange});
     }
 }
 
@@ -76,7 +77,8 @@ BondedForces::BondedForces(gpu::Stream& stream, const System& system, const Atom
     CommonTerms& common = parts_->common;
     common.atoms = atoms.view();
     common.groups = {parts_->keep(stream, topology.energyGroups.numbers), topology.energyGroups.count()};
-    common.pairCoulombScale = static_cast<float>(makePairConstants<double>(system.settings).coulombScale * topology.pairChargeScale);
+    common.pairCoulombScale =
+        static_cast<float>(makePairConstants<double>(system.settings).coulombScale * topology.pairChargeScale);
     parts_->setCmaps(stream, topology);
     common.restraints = parts_->keep(stream, positionRestraints<float>(system));
     common.firstRestraint = roundedUpToWave(common.cmaps.size());
@@ -85,7 +87,8 @@ BondedForces::BondedForces(gpu::Stream& stream, const System& system, const Atom
     Strands strands = makeStrands(topology);
     parts_->setStrands(stream, strands);
     appendLooseExclusions(system, strands.others);
-    parts_->rare = {atoms.view(), common.groups, parts_->keep(stream, strands.others), makePairConstants<float>(system.settings)};
+    parts_->rare = {atoms.view(), common.groups, parts_->keep(stream, strands.others),
+                    makePairConstants<float>(system.settings)};
     onNewSlots(stream);
 }
 

@@ -48,8 +48,12 @@ WAVEMD_HOST_DEVICE CmapPlace<Real> cmapPlace(const Links<Real, 4>& links, int si
     const Twist<Real> psi = twistOf(links[1], links[2], links[3]);
     const GridInterval<Real> row = cmapInterval(phi.angle(), size);
     const GridInterval<Real> column = cmapInterval(psi.angle(), size);
-    return {phi, psi, row.fraction, column.fraction,
-            {row.low * size + column.low, row.low * size + column.high, row.high * size + column.low, row.high * size + column.high},
+    return {phi,
+            psi,
+            row.fraction,
+            column.fraction,
+            {row.low * size + column.low, row.low * size + column.high, row.high * size + column.low,
+             row.high * size + column.high},
             Real(size) * Real(std::numbers::inv_pi / 2)};
 }
 

@@ -70,6 +70,16 @@ WAVEMD_HOST_DEVICE PairTerm<Real> morseBond(Real r2, Real length, Real depth, Re
     return {depth * rise * rise, -2 * depth * beta * rise * (1 - rise) * invR};
 }
 
+/// Flat from `low` to `high`, harmonic on both sides, and linear beyond `linearFrom`.
+template <class Real>
+WAVEMD_HOST_DEVICE PairTerm<Real> restraintBond(Real r2, Real low, Real high, Real linearFrom, Real k) {
+    const Real invR = inverseRoot(r2);
+    const Real r = r2 * invR;
+    const Real inside = r <= high ? r : std::min(r, linearFrom);
+    const Curve<Real> v = harmonic(r < low ? r - low : r <= high ? 0 : inside - high, k);
+    return {v.value + v.slope * (r - inside), -v.slope * invR};
+}
+
 template <class Real>
 WAVEMD_HOST_DEVICE LinkedTerm<Real> alongLink(const Vec3<Real>& link, const PairTerm<Real>& term) {
     return {term.energy, {link * -term.forceOverR, {}, {}}};
@@ -168,6 +178,7 @@ WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<
             return alongLink(links[0], {v.value / 2, -v.slope});
         }
         case InteractionKind::morseBond: return alongLink(links[0], morseBond(r2, p[0], p[1], p[2]));
+        case InteractionKind::restraintBond: return alongLink(links[0], restraintBond(r2, p[0], p[1], p[2], p[3]));
         case InteractionKind::angle:
         case InteractionKind::ureyBradley: return harmonicAngle(links, p[0], p[1], p[2], p[3]);
         case InteractionKind::gromosAngle:

@@ -15,11 +15,12 @@ struct PlainKind {
     EnergyTerm term;
 };
 
-inline constexpr std::array<PlainKind, 18> plainKinds{{
+inline constexpr std::array<PlainKind, 19> plainKinds{{
     {InteractionKind::bond, EnergyTerm::bond},
     {InteractionKind::gromosBond, EnergyTerm::g96Bond},
     {InteractionKind::morseBond, EnergyTerm::morse},
     {InteractionKind::harmonicPotential, EnergyTerm::harmonicPotential},
+    {InteractionKind::restraintBond, EnergyTerm::restraintBond},
     {InteractionKind::angle, EnergyTerm::angle},
     {InteractionKind::gromosAngle, EnergyTerm::g96Angle},
     {InteractionKind::restrictedAngle, EnergyTerm::restrictedAngle},

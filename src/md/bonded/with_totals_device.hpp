@@ -37,7 +37,9 @@ template <class Term>
 struct WithTotalsBody {
     using Arguments = WithTotals<typename Term::Arguments>;
     static constexpr int sumCount = std::tuple_size_v<TermSums>;
-    static WAVEMD_DEVICE void run(int item, const Arguments& a, TermSums& sums) { Term::add(item, a.terms, Tally{&sums}); }
+    static WAVEMD_DEVICE void run(int item, const Arguments& a, TermSums& sums) {
+        Term::add(item, a.terms, Tally{&sums});
+    }
     static WAVEMD_DEVICE gpu::Sum& sumAt(const Arguments& a, int k) { return a.terms.atoms.totals[k]; }
 };
 

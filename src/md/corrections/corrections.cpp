@@ -1,6 +1,5 @@
 #include "md/corrections/corrections.hpp"
 
-
 #include "gpu/launch.hpp"
 #include "md/bonded/bond_graph.hpp"
 #include "md/corrections/correction_kernels.hpp"
@@ -50,8 +49,10 @@ void Corrections::addForces(gpu::Stream& stream, bool totals) {
     if (!parts_->dipole.present()) return;
     const gpu::DeviceSpan<gpu::Sum> moments = parts_->moments.span();
     gpu::clear(stream, moments);
-    gpu::launch(stream, gpu::items(parts_->shares.size()), SumChargeMoments{terms.atoms, parts_->shares.span(), moments});
-    gpu::launch(stream, gpu::items(terms.atoms.xq.size()), AddDipoleForces{terms.atoms, parts_->dipole, moments, totals});
+    gpu::launch(stream, gpu::items(parts_->shares.size()),
+                SumChargeMoments{terms.atoms, parts_->shares.span(), moments});
+    gpu::launch(stream, gpu::items(terms.atoms.xq.size()),
+                AddDipoleForces{terms.atoms, parts_->dipole, moments, totals});
 }
 
 }  // namespace wavemd::md

@@ -28,7 +28,8 @@ struct ChargeMomentsBody {
     static WAVEMD_DEVICE void run(int item, const SumChargeMoments& a, std::array<double, sumCount>& sums) {
         const DipoleShare share = a.shares[item];
         Float3 arm = positionAt(a.atoms, a.atoms.slotOfAtom[share.atom]);
-        if (share.parent >= 0) arm = a.atoms.cell[0].box.nearestImage(arm - positionAt(a.atoms, a.atoms.slotOfAtom[share.parent]));
+        if (share.parent >= 0)
+            arm = a.atoms.cell[0].box.nearestImage(arm - positionAt(a.atoms, a.atoms.slotOfAtom[share.parent]));
         const Double3 dipole = arm.as<double>() * share.charge;
         sums = {dipole.x, dipole.y, dipole.z, dipole.z * arm.z};
     }
@@ -39,7 +40,8 @@ struct DipoleForcesBody {
     using Arguments = AddDipoleForces;
 
     static WAVEMD_DEVICE void run(int slot, const AddDipoleForces& a) {
-        const ChargeMoments moments{{a.moments[0].value(), a.moments[1].value(), a.moments[2].value()}, a.moments[3].value()};
+        const ChargeMoments moments{{a.moments[0].value(), a.moments[1].value(), a.moments[2].value()},
+                                    a.moments[3].value()};
         const double volume = volumeOf(a.atoms);
         if (slot == 0 && a.totals) {
             gpu::addTo(a.atoms.totals[TotalIndex::energy(EnergyTerm::coulombReciprocal)],

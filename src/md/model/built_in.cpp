@@ -265,6 +265,7 @@ void addChainInteractions(Topology& topology) {
     add(gromosBond, {3, 4}, {0.153 * 0.153, 7e6});
     add(morseBond, {4, 5}, {0.152, 400, 16});
     add(harmonicPotential, {5, 6}, {0.147, 2e5});
+    add(restraintBond, {0, 7}, {0.74, 0.75, 0.76, 300});
     for (const int i : {0, 5}) add(angle, {i + 2, i + 1, i}, {108. + i, 400});
     for (const int i : {1, 4}) add(ureyBradley, {i, i + 1, i + 2}, {112, 350, 0.24, 9000});
     add(gromosAngle, {2, 3, 4}, {-0.3, 500});

@@ -39,8 +39,8 @@ System makeWater(const BuiltInOptions& options = {}, WaterModel model = WaterMod
 
 inline constexpr int atomsPerChain = 8;
 
-/// Charged chains of three LJ types with PME, at 0.5 fs. Each has every listed interaction that has an energy, bar the
-/// restraint bond: all bonds, angles and dihedrals, CMAP, both kinds of 1-4 pair, and the other restraints.
+/// Charged chains of three LJ types with PME, at 0.5 fs. Each has every listed interaction that has an energy: all
+/// bonds, angles and dihedrals, CMAP, both kinds of 1-4 pair, and all restraints.
 System makeChains(const BuiltInOptions& options = {.molecules = 27});
 
 /// Sets both cut-offs, rlist, and a PME grid of the settings' spacing for the start box.

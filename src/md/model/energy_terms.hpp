@@ -10,6 +10,7 @@ enum class EnergyTerm : std::uint8_t {
     g96Bond,
     morse,
     harmonicPotential,
+    restraintBond,
     angle,
     g96Angle,
     restrictedAngle,

@@ -105,11 +105,7 @@ void addGroupEnergy(ForceResult& result, const Topology& topology, GroupPairTerm
 }  // namespace reference
 
 ReferenceForces::ReferenceForces(const System& system, const ReferenceOptions& options)
-    : system_(&system), options_(options) {
-    if (!system.topology.interactions[InteractionKind::restraintBond].empty()) {
-        throw Error("Bonds of type 10 (Restraint Pot.) are not supported.");
-    }
-}
+    : system_(&system), options_(options) {}
 
 ForceResult ReferenceForces::compute(std::span<const Double3> x, const Tensor& box, double time,
                                      const ForceParts& parts) const {
