@@ -1,0 +1,99 @@
+#pragma once
+
+#include "gpu/kernel.hpp"
+#include "gpu/pack.hpp"
+#include "md/nonbonded/pair_kernel.hpp"
+
+// Each PairForm, put together from the formulas. The compiler drops the energies where nobody reads them.
+namespace wavemd::md {
+
+template <class Real>
+struct PairInput {
+    Real r2, qq;
+    Real included;  // 0 for an excluded pair, otherwise 1
+    ScaledLj<Real> lj;
+    Real meshC6;
+};
+
+template <class Real>
+struct PairOutput {
+    Real forceOverR, coulombEnergy, ljEnergy;
+};
+
+template <int m, int n, class Real>
+WAVEMD_DEVICE Real evaluate(const Rational<m, n>& rational, Real s) {
+    const Real below = rational.below(s);
+    return rational.above(s) * gpu::makePack<Real>([&](int k) { return gpu::fastDivide(1, gpu::element(below, k)); });
+}
+
+/// The caller tests the cut-off.
+template <PairForm form, bool withLj, class Real>
+WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairParameters& p) {
+    const Real invR = gpu::makePack<Real>([&](int k) { return gpu::fastRsqrt(gpu::element(in.r2, k)); }) * in.included;
+    const Separation<Real> s{in.r2, invR, invR * invR};
+    PairTerm<Real> coulomb;
+    if constexpr (form == PairForm::reactionField) {
+        coulomb = reactionField(s, in.qq, p.constants);
+    } else {
+        coulomb = {in.qq * (invR - evaluate(p.fit.energy, in.r2) - in.included * p.constants.ewaldShift),
+                   in.qq * (invR * s.invR2 - evaluate(p.fit.forceOverR, in.r2))};
+    }
+    if constexpr (withLj) {
+        const PairTerm<Real> lj = form == PairForm::ewaldForceSwitch ? forceSwitchedLj(s, in.lj, p.constants)
+                                                                     : shiftedLj(s.invR2, in.lj, p.constants);
+        return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy * in.included};
+    } else {
+        return {coulomb.forceOverR, coulomb.energy, 0};
+    }
+}
+
+WAVEMD_DEVICE PairTerm<float> generalCoulomb(const Separation<float>& s, const PairInput<float>& in, const PairParameters& p) {
+    if (!p.ewald) return reactionField(s, in.qq, p.constants);
+    if (in.included != 0) return ewaldRealSpace(s, in.qq, p.constants);
+    const PairTerm<float> mesh = ewaldMeshPart(in.r2, p.constants.ewaldBeta);
+    return {-in.qq * mesh.energy, -in.qq * mesh.forceOverR};
+}
+
+WAVEMD_DEVICE PairTerm<float> generalLj(const Separation<float>& s, const PairInput<float>& in, const PairParameters& p) {
+    PairTerm<float> lj{};
+    if (in.included != 0) {
+        lj = p.ljModifier == Modifier::potentialSwitch ? potentialSwitchedLj(s, in.lj, p.constants)
+             : p.ljModifier == Modifier::forceSwitch   ? forceSwitchedLj(s, in.lj, p.constants)
+                                                       : shiftedLj(s.invR2, in.lj, p.constants);
+    }
+    if (in.meshC6 != 0) {
+        const PairTerm<float> mesh = ljMeshPart(in.r2, p.constants.ljBeta);
+        lj.energy += in.meshC6 * (mesh.energy - in.included * p.constants.ljMeshShift);
+        lj.forceOverR += in.meshC6 * mesh.forceOverR;
+    }
+    return lj;
+}
+
+/// It tests both cut-offs itself.
+template <bool withLj>
+WAVEMD_DEVICE PairOutput<float> generalPair(const PairInput<float>& in, const PairParameters& p) {
+    const float r2 = std::fmax(in.r2, static_cast<float>(smallestPairDistance2));
+    const float invR = gpu::fastRsqrt(r2) * in.included;
+    const Separation<float> s{r2, invR, invR * invR};
+    const PairTerm<float> coulomb = r2 < p.constants.coulombCutOff2 ? generalCoulomb(s, in, p) : PairTerm<float>{};
+    const PairTerm<float> lj = withLj && r2 < p.constants.vdwCutOff2 ? generalLj(s, in, p) : PairTerm<float>{};
+    return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy};
+}
+
+/// The interaction of a pack of pairs at any distance.
+template <PairForm form, bool withLj, class Real>
+WAVEMD_DEVICE PairOutput<Real> pairInteraction(const PairInput<Real>& in, const PairParameters& p) {
+    if constexpr (form == PairForm::general) {
+        return generalPair<withLj>(in, p);
+    } else {
+        const PairOutput<Real> out = commonPair<form, withLj>(in, p);
+        const auto cut = [&](Real value) {
+            return gpu::makePack<Real>([&](int k) {
+                return gpu::element(in.r2, k) < p.constants.coulombCutOff2 ? gpu::element(value, k) : 0.F;
+            });
+        };
+        return {cut(out.forceOverR), cut(out.coulombEnergy), cut(out.ljEnergy)};
+    }
+}
+
+}  // namespace wavemd::md

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "md/nonbonded/ewald_fit.hpp"
+#include "md/nonbonded/pair_formulas.hpp"
+#include "md/nonbonded/pair_list.hpp"
+
+namespace wavemd::md {
+
+/// The forms of the pair interaction that have a kernel. The first three need equal cut-offs.
+enum class PairForm : std::uint8_t {
+    ewald,              // the fitted Ewald term, and LJ with at most a shift
+    ewaldForceSwitch,   // the same with a force switch
+    reactionField,      // or a plain cut-off; LJ with at most a shift
+    general,            // everything, chosen at run time, with energy groups
+};
+
+struct PairParameters {
+    PairConstants<float> constants;
+    EwaldFit fit;
+    float coulombSelfEnergy;  // times q^2
+    int ljTypeCount;
+    gpu::DeviceSpan<const Float2> ljTable;  // 6 c6 and 12 c12
+
+    // Only the general form reads these.
+    bool ewald;
+    Modifier ljModifier;
+    float ljSelfEnergy;                        // times the atom's own c6
+    gpu::DeviceSpan<const float> meshC6Table;  // empty without LJ-PME
+    int groupCount;
+    gpu::DeviceSpan<const std::uint8_t> groupOfAtom;  // empty with one energy group
+};
+
+/// The clusters take turns to prune their lists, a share of them in every step.
+struct Pruning {
+    float radius;
+    int interval;  // 1: all clusters prune now; 0: none does
+
+    WAVEMD_HOST_DEVICE bool isDue(int cluster, std::int64_t step) const {
+        constexpr int clustersPerTurn = 4;  // the waves of a block, so that they finish together
+        return interval > 0 && (static_cast<unsigned>(step) + cluster / clustersPerTurn) % interval == 0;
+    }
+};
+
+struct PairArguments {
+    AtomsView atoms;
+    PairListView list;
+    gpu::DeviceSpan<const int> ljTypeOfSlot;
+    PairParameters parameters;
+    Pruning pruning;
+};
+
+/// The kernel that prunes and adds the short-range forces: one wave for each cluster.
+template <PairForm form, bool withTotals>
+struct AddPairForces : PairArguments {};
+
+}  // namespace wavemd::md

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+
+#include "md/atoms/atoms_device.hpp"
+#include "md/nonbonded/pair_list.hpp"
+
+namespace wavemd::md {
+
+/// The position and charge of an entry's atom, in the entry's image.
+WAVEMD_DEVICE Float4 partnerAt(const AtomsView& atoms, ListEntry entry) {
+    const Float4 xq = atoms.xq[entry.slot()];
+    const Float4 shift = atoms.cell[0].shifts[entry.image()];
+    return withW(xq.xyz() + shift.xyz(), xq.w);
+}
+
+/// The points within a radius of any atom of a cluster.
+class ClusterReach {
+public:
+    WAVEMD_DEVICE ClusterReach(const AtomsView& atoms, int cluster, float radius)
+        : origin_(positionAt(atoms, cluster * clusterSize)), radius2_(radius * radius) {
+        WAVEMD_UNROLL
+        for (int k = 1; k < clusterSize; ++k) {
+            const Float3 offset = positionAt(atoms, cluster * clusterSize + k) - origin_;
+            planes_[k - 1] = withW(offset * -2, norm2(offset));
+        }
+    }
+
+    /// |p - a|^2 = |p|^2 + (|a|^2 - 2 a.p), with p and a measured from the first atom.
+    WAVEMD_DEVICE bool holds(const Float3& point) const {
+        const Float3 p = point - origin_;
+        float least = 0;
+        WAVEMD_UNROLL
+        for (const Float4& plane : planes_) least = std::fmin(least, plane.w + plane.x * p.x + plane.y * p.y + plane.z * p.z);
+        return least + p.x * p.x + p.y * p.y + p.z * p.z < radius2_;
+    }
+
+private:
+    Float3 origin_;
+    float radius2_;
+    std::array<Float4, clusterSize - 1> planes_;
+};
+
+/// Gives the lanes that `keep` consecutive places from `count` on, in the order of the lanes, and advances `count`.
+WAVEMD_DEVICE int claimPlace(const gpu::Thread& thread, bool keep, int& count) {
+    const gpu::LaneMask keeping = thread.ballot(keep);
+    const int place = count + gpu::popcount(keeping & thread.lanesBelow());
+    count += gpu::popcount(keeping);
+    return place;
+}
+
+/// Rewrites a cluster's inner list from its outer one. The whole wave calls it.
+WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atoms, const PairListView& list,
+                                int cluster, float radius, InnerCounts& counts) {
+    const ClusterReach reach(atoms, cluster, radius);
+    const OuterCounts outerCounts = list.outerCounts[cluster];
+    const auto outer = list.outerRow(cluster);
+    const auto inner = list.innerRow(cluster);
+    const int total = outerCounts.withLj + outerCounts.withoutLj;
+    const auto entryAt = [&](int k) {
+        return k >= total ? list.padding : outer[k < outerCounts.withLj ? k : k + list.rowLength - total];
+    };
+
+    // Two entries a lane hide the wait for memory.
+    int kept = counts.masked;
+    int keptWithLj = 0;
+    std::array<ListEntry, 2> next{entryAt(thread.lane()), entryAt(thread.lane() + thread.waveSize())};
+    for (int k = thread.lane(); k - thread.lane() < total; k += 2 * thread.waveSize()) {
+        const std::array<ListEntry, 2> entries = next;
+        const std::array<Float4, 2> partners{partnerAt(atoms, entries[0]), partnerAt(atoms, entries[1])};
+        next = {entryAt(k + 2 * thread.waveSize()), entryAt(k + 3 * thread.waveSize())};
+        WAVEMD_UNROLL
+        for (int half = 0; half < 2; ++half) {
+            const bool keep = reach.holds(partners[half].xyz());
+            const int place = claimPlace(thread, keep, kept);
+            if (keep) inner[place] = entries[half];
+            if (keep && k + half * thread.waveSize() < outerCounts.withLj) ++keptWithLj;
+        }
+    }
+    inner[kept + thread.lane()] = list.padding;
+    counts.ljEnd = counts.masked + thread.waveSum(keptWithLj);
+    counts.end = kept;
+    if (thread.lane() == 0) list.innerCounts[cluster] = counts;
+    thread.syncWave();
+}
+
+}  // namespace wavemd::md
