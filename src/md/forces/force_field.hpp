@@ -48,4 +48,7 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
+/// The system's settings that the kernels lack, each by its .mdp name.
+std::vector<std::string> unsupportedForces(const System& system);
+
 }  // namespace wavemd::md

@@ -1,0 +1,97 @@
+#include "md/forces/force_field.hpp"
+
+#include <fmt/core.h>
+
+#include "md/bonded/bonded_forces.hpp"
+#include "md/corrections/corrections.hpp"
+#include "md/external/external_forces.hpp"
+#include "md/model/system.hpp"
+#include "md/nonbonded/nonbonded.hpp"
+#include "md/pme/mesh.hpp"
+
+namespace wavemd::md {
+namespace {
+
+std::vector<Mesh> makeMeshes(gpu::Stream& stream, const System& system, const AtomsView& atoms) {
+    std::vector<Mesh> meshes;
+    if (system.settings.coulomb.kind == CoulombKind::pme) meshes.emplace_back(stream, system, atoms, MeshKind::coulomb);
+    if (system.settings.vdw.kind == VdwKind::pme) meshes.emplace_back(stream, system, atoms, MeshKind::dispersion);
+    return meshes;
+}
+
+}  // namespace
+
+// The mesh is a chain of short kernels and the longest path through a step, so it stays on the caller's stream.
+// The pairs fill the device around it.
+struct ForceField::Parts {
+    Nonbonded nonbonded;
+    std::vector<Mesh> meshes;
+    BondedForces bonded;
+    ExternalForces external;
+    Corrections corrections;
+    PmeSettings pme;
+    gpu::Stream pairStream;
+    gpu::Stream listedStream;
+};
+
+ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& atoms, const ForceOptions& options)
+    : parts_(new Parts{.nonbonded{stream, system, atoms.view(), options},
+                       .meshes = makeMeshes(stream, system, atoms.view()),
+                       .bonded{stream, system, atoms},
+                       .external{stream, system, atoms},
+                       .corrections{stream, system, atoms},
+                       .pme = system.settings.pme,
+                       .pairStream = gpu::Stream(stream.device()),
+                       .listedStream = gpu::Stream(stream.device(), gpu::Priority::high)}) {}
+
+ForceField::~ForceField() = default;
+
+int ForceField::searchInterval() const { return parts_->nonbonded.schedule().searchInterval; }
+
+void ForceField::search(gpu::Stream& stream) {
+    Parts& p = *parts_;
+    p.nonbonded.sort(stream);
+    p.pairStream.waitFor(stream);
+    p.nonbonded.startSearch(p.pairStream);
+    for (Mesh& mesh : p.meshes) mesh.onNewSlots(stream);
+    p.bonded.onNewSlots(stream);
+    p.external.onNewSlots(stream);
+    p.corrections.onNewSlots(stream);
+    p.nonbonded.finishSearch(p.pairStream);
+    stream.waitFor(p.pairStream);
+}
+
+void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {
+    Parts& p = *parts_;
+    p.pairStream.waitFor(stream);
+    p.listedStream.waitFor(stream);
+    for (Mesh& mesh : p.meshes) mesh.spread(stream);
+    p.bonded.addForces(p.listedStream, plan.totals);
+    p.external.addForces(p.listedStream, plan.totals);
+    p.corrections.addForces(p.listedStream, plan.totals);
+    p.nonbonded.addForces(p.pairStream, plan.totals);
+    for (Mesh& mesh : p.meshes) mesh.convolveAndGather(stream, plan.totals);
+}
+
+void ForceField::join(gpu::Stream& stream) {
+    stream.waitFor(parts_->listedStream);
+    stream.waitFor(parts_->pairStream);
+}
+
+std::vector<std::string> ForceField::describe() const {
+    std::vector<std::string> lines = parts_->nonbonded.describe();
+    if (const PmeSettings& pme = parts_->pme; !parts_->meshes.empty()) {
+        lines.push_back(fmt::format("PME grid: {} x {} x {}, order {}", pme.grid.x, pme.grid.y, pme.grid.z, pme.order));
+    }
+    return lines;
+}
+
+std::vector<std::string> unsupportedForces(const System& system) {
+    const Settings& settings = system.settings;
+    if (settings.vdw.kind == VdwKind::pme && settings.pme.ljCombinationRule != MeshCombinationRule::geometric) {
+        return {"lj-pme-comb-rule = Lorentz-Berthelot"};
+    }
+    return {};
+}
+
+}  // namespace wavemd::md
