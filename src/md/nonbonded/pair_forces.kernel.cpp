@@ -72,11 +72,14 @@ public:
     WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster, int maskedEntries)
         : thread_(thread), a_(a), cluster_(cluster), maskedEntries_(maskedEntries), entries_(a.list.innerRow(cluster)),
           next_(entries_[thread.lane()]) {
+        const int ownSlot = slot(thread.lane() % clusterSize);
+        const Float4 ownXq = a.atoms.xq[ownSlot];
+        const int ownLjRow = a.ljTypeOfSlot[ownSlot] * a.parameters.ljTypeCount;
         std::array<Float4, clusterSize> xq;
         WAVEMD_UNROLL
         for (int k = 0; k < clusterSize; ++k) {
-            xq[k] = a.atoms.xq[slot(k)];
-            ljRows_[k] = a.ljTypeOfSlot[slot(k)] * a.parameters.ljTypeCount;
+            xq[k] = thread.broadcast(ownXq, k);
+            ljRows_[k] = thread.broadcast(ownLjRow, k);
         }
         WAVEMD_UNROLL
         for (int pack = 0; pack < packs; ++pack) {
@@ -221,10 +224,10 @@ template <PairForm form, bool withTotals>
 struct AddPairForcesBody {
     using Arguments = AddPairForces<form, withTotals>;
     static constexpr int blockSize = 64;
-    static constexpr int blocksPerMultiprocessor = withTotals || form == PairForm::general ? 6 : 10;
+    static constexpr int blocksPerMultiprocessor = withTotals || form == PairForm::general ? 6 : 12;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
-        const int cluster = thread.uniform(thread.wave());
+        const int cluster = thread.broadcast(thread.wave(), 0);
         if (cluster >= static_cast<int>(a.list.innerCounts.size())) return;
         InnerCounts counts = a.list.innerCounts[cluster];
         if (counts.masked == 0) return;  // a cluster with atoms has at least these as masked entries
@@ -232,6 +235,7 @@ struct AddPairForcesBody {
             pruneCluster(thread, a.atoms, a.list, cluster, a.pruning.radius, counts);
         }
 
+        counts = thread.broadcast(counts, 0);
         ClusterForces<form, withTotals> forces(thread, a, cluster, counts.masked);
         if constexpr (form == PairForm::general) {
             forces.template addEntriesUpTo<true, clusterSize>(counts.end);
