@@ -74,12 +74,12 @@ public:
         return exchange(value, lane(), where, &scan);
     }
 
-    /// Tells the compiler that all lanes hold the same value. The emulator checks it.
     /// A shuffle in which all lanes name the same one. On a GPU the result then needs no register in each lane.
     template <class T>
     T broadcast(T value, int fromLane, SourceLine where = SourceLine::here()) const {
         return shuffle(value, fromLane, where);
     }
+    /// Tells the compiler that all lanes hold the same value. The emulator checks it.
     int uniform(int value, SourceLine where = SourceLine::here()) const {
         if (exchange(value, 0, where) != value) detail::reportNotUniform(where);
         return value;

@@ -39,7 +39,11 @@ void ClusterSort::run(gpu::Stream& stream, const AtomsView& atoms) {
 }
 
 ClustersView ClusterSort::view() const {
-    return {grid_, clusterCount_, atomsBeforeBin_.span(), clustersBeforeColumn_.span(), columnOfCluster_.span(),
+    return {grid_,
+            clusterCount_,
+            atomsBeforeBin_.span(),
+            clustersBeforeColumn_.span(),
+            columnOfCluster_.span(),
             ljTypeOfSlot_.span()};
 }
 

@@ -14,8 +14,9 @@ struct BinAtomsBody {
         Float3 position = box.wrapped(xq.xyz());
         const Float3 cells = scaled(position, a.grid.cellsPerLength(box));
         const Int3 counts = a.grid.counts;
-        int bin = a.grid.bin(a.grid.column(ColumnGrid::cellAt(cells.x, counts.x), ColumnGrid::cellAt(cells.y, counts.y)),
-                             ColumnGrid::cellAt(cells.z, counts.z));
+        int bin =
+            a.grid.bin(a.grid.column(ColumnGrid::cellAt(cells.x, counts.x), ColumnGrid::cellAt(cells.y, counts.y)),
+                       ColumnGrid::cellAt(cells.z, counts.z));
         if (!(norm2(xq.xyz()) + norm2(position) < farAway * farAway / 4)) {
             // The run ends here. Lost atoms take bins in turn, or ranking them would last for ever.
             raiseFault(a.atoms, FaultKind::notFinite, {atom});

@@ -52,14 +52,20 @@ ListSchedule cheapestSchedule(const System& system, const ForceOptions& options,
     std::vector<ListSchedule> candidates;
     for (const int interval : searchIntervals) {
         const double alone = buffers.bufferFor(interval);
-        candidates.push_back({interval, interval, cutOff, cutOff + alone, cutOff + alone, buffers.errors(interval, alone)});
+        candidates.push_back(
+            {interval, interval, cutOff, cutOff + alone, cutOff + alone, buffers.errors(interval, alone)});
         const double outer = buffers.bufferFor(interval, outerShare);
         const ListErrors outerErrors = buffers.errors(interval, outer);
         for (const auto& [pruneInterval, inner] : prunings) {
             if (pruneInterval >= interval) break;
             const ListErrors innerErrors = buffers.errors(pruneInterval, inner);
-            candidates.push_back({interval, pruneInterval, cutOff, cutOff + outer, cutOff + inner,
-                                  {outerErrors.drift + innerErrors.drift, outerErrors.pressure + innerErrors.pressure}});
+            candidates.push_back(
+                {interval,
+                 pruneInterval,
+                 cutOff,
+                 cutOff + outer,
+                 cutOff + inner,
+                 {outerErrors.drift + innerErrors.drift, outerErrors.pressure + innerErrors.pressure}});
         }
     }
     return std::ranges::min(candidates, {}, [&](const ListSchedule& schedule) {
@@ -79,14 +85,16 @@ ListSchedule chooseListSchedule(const System& system, const ForceOptions& option
     if (settings.pairList.driftTolerance > 0) {
         schedule = cheapestSchedule(system, options, density, cutOff);
     } else {
-        const int interval = options.searchInterval > 0 ? options.searchInterval : std::max(settings.pairList.interval, 1);
+        const int interval =
+            options.searchInterval > 0 ? options.searchInterval : std::max(settings.pairList.interval, 1);
         const double radius = std::max(settings.pairList.radius, cutOff);
         schedule = {interval, interval, cutOff, radius, radius, {}};
     }
     if (schedule.outerRadius > std::max(cutOff, longestRadius(system))) {
-        throw Error(fmt::format(
-            "A pair list that lasts {} steps needs a radius of {:.3f} nm, and this box allows {:.3f} nm. Lower nstlist.",
-            schedule.searchInterval, schedule.outerRadius, longestRadius(system)));
+        throw Error(
+            fmt::format("A pair list that lasts {} steps needs a radius of {:.3f} nm, and this box allows {:.3f} nm. "
+                        "Lower nstlist.",
+                        schedule.searchInterval, schedule.outerRadius, longestRadius(system)));
     }
     return schedule;
 }

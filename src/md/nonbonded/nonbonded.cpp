@@ -26,9 +26,11 @@ template <PairForm form>
 void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, bool totals) {
     const gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
     if (totals) {
-        gpu::launch(stream, grid, AddPairForces<form, true>{arguments});
+        gpu::launch(stream, grid, AddPairForces<form, PairWork::totals>{arguments});
+    } else if (form != PairForm::general && arguments.atoms.forces.fixed.empty()) {
+        gpu::launch(stream, grid, AddPairForces<form, PairWork::floatForces>{arguments});
     } else {
-        gpu::launch(stream, grid, AddPairForces<form, false>{arguments});
+        gpu::launch(stream, grid, AddPairForces<form, PairWork::forces>{arguments});
     }
 }
 
@@ -58,7 +60,8 @@ void Nonbonded::setParameters(gpu::Stream& stream, const System& system, const L
         std::vector<float> table;
         for (int i = 0; i < types.count; ++i) {
             for (int j = 0; j < types.count; ++j) {
-                table.push_back(static_cast<float>(meshC6(types.withItself(i), types.withItself(j), settings.pme.ljCombinationRule)));
+                table.push_back(static_cast<float>(
+                    meshC6(types.withItself(i), types.withItself(j), settings.pme.ljCombinationRule)));
             }
         }
         meshC6Table_ = gpu::toDevice(stream, table);
@@ -89,7 +92,10 @@ void Nonbonded::finishSearch(gpu::Stream& stream) {
 
 void Nonbonded::addForces(gpu::Stream& stream, bool totals) {
     const int rollingInterval = schedule_.pruneInterval < schedule_.searchInterval ? schedule_.pruneInterval : 0;
-    const PairArguments arguments{atoms_, list_.view(), sort_.view().ljTypeOfSlot, parameters_,
+    const PairArguments arguments{atoms_,
+                                  list_.view(),
+                                  sort_.view().ljTypeOfSlot,
+                                  parameters_,
                                   {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1}};
     isPruned_ = true;
     switch (totals && parameters_.groupCount > 1 ? PairForm::general : form_) {
@@ -109,8 +115,9 @@ std::vector<std::string> Nonbonded::describe() const {
     std::vector<std::string> lines{line("Outer", "searched", s.searchInterval, s.outerRadius)};
     if (s.pruneInterval < s.searchInterval) lines.push_back(line("Inner", "pruned", s.pruneInterval, s.innerRadius));
     if (s.errors.drift > 0) {
-        lines.push_back(fmt::format("Missing pairs cause a drift of at most {:.2g} kJ/mol/ps per atom and an error of at most {:.2g} bar",
-                                    s.errors.drift, s.errors.pressure));
+        lines.push_back(fmt::format(
+            "Missing pairs cause a drift of at most {:.2g} kJ/mol/ps per atom and an error of at most {:.2g} bar",
+            s.errors.drift, s.errors.pressure));
     }
     return lines;
 }

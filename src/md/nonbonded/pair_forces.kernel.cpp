@@ -21,7 +21,8 @@ public:
     }
 
     WAVEMD_DEVICE void flush(const PairArguments& a) {
-        if (coulomb_ != 0) gpu::addTo(a.atoms.totals[TotalIndex::groupPair(pair_, GroupPairTerm::coulombShortRange)], coulomb_);
+        if (coulomb_ != 0)
+            gpu::addTo(a.atoms.totals[TotalIndex::groupPair(pair_, GroupPairTerm::coulombShortRange)], coulomb_);
         if (lj_ != 0) gpu::addTo(a.atoms.totals[TotalIndex::groupPair(pair_, GroupPairTerm::ljShortRange)], lj_);
         coulomb_ = lj_ = 0;
     }
@@ -61,16 +62,21 @@ WAVEMD_DEVICE Float3 reduceAcrossLanes(const gpu::Thread& thread, const std::arr
 }
 
 /// One wave's work on one cluster.
-template <PairForm form, bool withTotals>
+template <PairForm form, PairWork work>
 class ClusterForces {
     using Real = std::conditional_t<form == PairForm::general, float, gpu::FloatPack>;
     static constexpr int width = gpu::packWidth<Real>;
     static constexpr int packs = clusterSize / width;
+    static constexpr bool withTotals = work == PairWork::totals;
     static constexpr bool withGroups = withTotals && form == PairForm::general;
 
 public:
     WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster, int maskedEntries)
-        : thread_(thread), a_(a), cluster_(cluster), maskedEntries_(maskedEntries), entries_(a.list.innerRow(cluster)),
+        : thread_(thread),
+          a_(a),
+          cluster_(cluster),
+          maskedEntries_(maskedEntries),
+          entries_(a.list.innerRow(cluster)),
           next_(entries_[thread.lane()]) {
         const int ownSlot = slot(thread.lane() % clusterSize);
         const Float4 ownXq = a.atoms.xq[ownSlot];
@@ -83,7 +89,7 @@ public:
         }
         WAVEMD_UNROLL
         for (int pack = 0; pack < packs; ++pack) {
-            const auto packOf = [&](float Float4::*part) {
+            const auto packOf = [&](float Float4::* part) {
                 return gpu::makePack<Real>([&](int k) { return xq[pack * width + k].*part; });
             };
             positions_[pack] = {packOf(&Float4::x), packOf(&Float4::y), packOf(&Float4::z)};
@@ -112,12 +118,20 @@ public:
             addMoment(unpacked(positions_[k / width], k % width), forces[k]);
         }
         const Float3 force = reduceAcrossLanes(thread_, forces);
-        if (thread_.lane() < clusterSize) addForce(a_.atoms.forces, slot(thread_.lane()), force);
+        if (thread_.lane() < clusterSize) addForceOn(slot(thread_.lane()), force);
         if constexpr (withTotals) addTotals();
     }
 
 private:
     WAVEMD_DEVICE int slot(int k) const { return cluster_ * clusterSize + k; }
+
+    WAVEMD_DEVICE void addForceOn(int slot, const Float3& force) const {
+        if constexpr (work == PairWork::floatForces) {
+            gpu::atomicAdd(a_.atoms.forces.floats[slot], force);
+        } else {
+            addForce(a_.atoms.forces, slot, force);
+        }
+    }
 
     static WAVEMD_DEVICE Float3 unpacked(const Vec3<Real>& v, int k) {
         return {gpu::element(v.x, k), gpu::element(v.y, k), gpu::element(v.z, k)};
@@ -140,14 +154,16 @@ private:
         for (int pack = 0; pack < packs; ++pack) {
             const Vec3<Real> d = positions_[pack] - position;
             constexpr float leastR2 = 1e-12F;  // keeps r^-6 finite, so atoms that coincide and do not interact add 0
-            PairInput<Real> in{.r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * charge, .included = 1};
+            PairInput<Real> in{
+                .r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * charge, .included = 1};
             if constexpr (masked) {
                 in.qq = in.qq * unless(mask.skipped, pack);
                 in.included = unless(mask.excluded, pack);
             }
             const bool withLj = pack * width < ljAtoms;
             if (withLj) loadLj(pack, ljType, masked ? unless(mask.skipped, pack) : 1, in);
-            const PairOutput<Real> out = withLj ? pairInteraction<form, true>(in, p) : pairInteraction<form, false>(in, p);
+            const PairOutput<Real> out =
+                withLj ? pairInteraction<form, true>(in, p) : pairInteraction<form, false>(in, p);
             forces_[pack] += d * out.forceOverR;
             force -= d * out.forceOverR;
             if constexpr (withTotals) {
@@ -157,7 +173,7 @@ private:
             if constexpr (withGroups) groups_.add(a_, slot(pack), entry.slot(), out.coulombEnergy, out.ljEnergy);
         }
         const Float3 total{gpu::sumOf(force.x), gpu::sumOf(force.y), gpu::sumOf(force.z)};
-        if (entry.bits != a_.list.padding.bits) addForce(a_.atoms.forces, entry.slot(), total);
+        if (entry.bits != a_.list.padding.bits) addForceOn(entry.slot(), total);
         addMoment(partner.xyz(), total);
     }
 
@@ -166,7 +182,8 @@ private:
         std::array<Float2, width> lj;
         WAVEMD_UNROLL
         for (int k = 0; k < width; ++k) lj[k] = p.ljTable[ljRows_[pack * width + k] + partnerType];
-        in.lj = {gpu::makePack<Real>([&](int k) { return lj[k].x; }), gpu::makePack<Real>([&](int k) { return lj[k].y; })};
+        in.lj = {gpu::makePack<Real>([&](int k) { return lj[k].x; }),
+                 gpu::makePack<Real>([&](int k) { return lj[k].y; })};
         if constexpr (form == PairForm::general) {
             in.meshC6 = p.meshC6Table.empty() ? 0 : p.meshC6Table[ljRows_[pack] + partnerType] * counted;
         }
@@ -192,8 +209,9 @@ private:
         if constexpr (withGroups) groups_.flush(a_);
 
         // Lane k adds total k; the moment is symmetric once the wave has summed it.
-        const std::array<Float3, 4> parts{moment_.x * -0.5F, moment_.y * -0.5F, moment_.z * -0.5F,
-                                          Float3{gpu::sumOf(coulombEnergy_) + coulombSelf, gpu::sumOf(ljEnergy_) + ljSelf, 0}};
+        const std::array<Float3, 4> parts{
+            moment_.x * -0.5F, moment_.y * -0.5F, moment_.z * -0.5F,
+            Float3{gpu::sumOf(coulombEnergy_) + coulombSelf, gpu::sumOf(ljEnergy_) + ljSelf, 0}};
         Float3 total = reduceAcrossLanes(thread_, parts);
         total += shuffleXor(thread_, total, 4);
         const int row = thread_.lane() % 4;
@@ -220,11 +238,13 @@ private:
     GroupEnergies groups_;
 };
 
-template <PairForm form, bool withTotals>
+template <PairForm form, PairWork work>
 struct AddPairForcesBody {
-    using Arguments = AddPairForces<form, withTotals>;
+    using Arguments = AddPairForces<form, work>;
     static constexpr int blockSize = 64;
-    static constexpr int blocksPerMultiprocessor = withTotals || form == PairForm::general ? 6 : 12;
+    static constexpr int blocksPerMultiprocessor = work == PairWork::floatForces                           ? 12
+                                                   : work == PairWork::forces && form != PairForm::general ? 9
+                                                                                                           : 6;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
         const int cluster = thread.broadcast(thread.wave(), 0);
@@ -236,7 +256,7 @@ struct AddPairForcesBody {
         }
 
         counts = thread.broadcast(counts, 0);
-        ClusterForces<form, withTotals> forces(thread, a, cluster, counts.masked);
+        ClusterForces<form, work> forces(thread, a, cluster, counts.masked);
         if constexpr (form == PairForm::general) {
             forces.template addEntriesUpTo<true, clusterSize>(counts.end);
         } else {
@@ -252,17 +272,20 @@ struct AddPairForcesBody {
     }
 };
 
-template <PairForm form, bool withTotals>
-using PairKernel = gpu::Registration<AddPairForcesBody<form, withTotals>>;
+template <PairForm form, PairWork work>
+using PairKernel = gpu::Registration<AddPairForcesBody<form, work>>;
 
-const PairKernel<PairForm::ewald, false> ewaldPairs("pairs.ewald");
-const PairKernel<PairForm::ewald, true> ewaldPairTotals("pairs.ewald.totals");
-const PairKernel<PairForm::ewaldForceSwitch, false> switchedPairs("pairs.force-switch");
-const PairKernel<PairForm::ewaldForceSwitch, true> switchedPairTotals("pairs.force-switch.totals");
-const PairKernel<PairForm::reactionField, false> fieldPairs("pairs.reaction-field");
-const PairKernel<PairForm::reactionField, true> fieldPairTotals("pairs.reaction-field.totals");
-const PairKernel<PairForm::general, false> generalPairs("pairs.general");
-const PairKernel<PairForm::general, true> generalPairTotals("pairs.general.totals");
+const PairKernel<PairForm::ewald, PairWork::floatForces> ewaldPairs("pairs.ewald");
+const PairKernel<PairForm::ewald, PairWork::forces> ewaldFixedPairs("pairs.ewald.fixed-point");
+const PairKernel<PairForm::ewald, PairWork::totals> ewaldPairTotals("pairs.ewald.totals");
+const PairKernel<PairForm::ewaldForceSwitch, PairWork::floatForces> switchedPairs("pairs.force-switch");
+const PairKernel<PairForm::ewaldForceSwitch, PairWork::forces> switchedFixedPairs("pairs.force-switch.fixed-point");
+const PairKernel<PairForm::ewaldForceSwitch, PairWork::totals> switchedPairTotals("pairs.force-switch.totals");
+const PairKernel<PairForm::reactionField, PairWork::floatForces> fieldPairs("pairs.reaction-field");
+const PairKernel<PairForm::reactionField, PairWork::forces> fieldFixedPairs("pairs.reaction-field.fixed-point");
+const PairKernel<PairForm::reactionField, PairWork::totals> fieldPairTotals("pairs.reaction-field.totals");
+const PairKernel<PairForm::general, PairWork::forces> generalPairs("pairs.general");
+const PairKernel<PairForm::general, PairWork::totals> generalPairTotals("pairs.general.totals");
 
 }  // namespace
 }  // namespace wavemd::md

@@ -47,14 +47,16 @@ WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairP
     }
 }
 
-WAVEMD_DEVICE PairTerm<float> generalCoulomb(const Separation<float>& s, const PairInput<float>& in, const PairParameters& p) {
+WAVEMD_DEVICE PairTerm<float> generalCoulomb(const Separation<float>& s, const PairInput<float>& in,
+                                             const PairParameters& p) {
     if (!p.ewald) return reactionField(s, in.qq, p.constants);
     if (in.included != 0) return ewaldRealSpace(s, in.qq, p.constants);
     const PairTerm<float> mesh = ewaldMeshPart(in.r2, p.constants.ewaldBeta);
     return {-in.qq * mesh.energy, -in.qq * mesh.forceOverR};
 }
 
-WAVEMD_DEVICE PairTerm<float> generalLj(const Separation<float>& s, const PairInput<float>& in, const PairParameters& p) {
+WAVEMD_DEVICE PairTerm<float> generalLj(const Separation<float>& s, const PairInput<float>& in,
+                                        const PairParameters& p) {
     PairTerm<float> lj{};
     if (in.included != 0) {
         lj = p.ljModifier == Modifier::potentialSwitch ? potentialSwitchedLj(s, in.lj, p.constants)

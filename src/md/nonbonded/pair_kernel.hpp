@@ -8,10 +8,16 @@ namespace wavemd::md {
 
 /// The forms of the pair interaction that have a kernel. The first three need equal cut-offs.
 enum class PairForm : std::uint8_t {
-    ewald,              // the fitted Ewald term, and LJ with at most a shift
-    ewaldForceSwitch,   // the same with a force switch
-    reactionField,      // or a plain cut-off; LJ with at most a shift
-    general,            // everything, chosen at run time, with energy groups
+    ewald,             // the fitted Ewald term, and LJ with at most a shift
+    ewaldForceSwitch,  // the same with a force switch
+    reactionField,     // or a plain cut-off; LJ with at most a shift
+    general,           // everything, chosen at run time, with energy groups
+};
+
+enum class PairWork : std::uint8_t {
+    floatForces,  // only for Summation::floatAtomics, and not for the general form; it needs the fewest registers
+    forces,
+    totals,  // energies and the virial too
 };
 
 struct PairParameters {
@@ -50,7 +56,7 @@ struct PairArguments {
 };
 
 /// The kernel that prunes and adds the short-range forces: one wave for each cluster.
-template <PairForm form, bool withTotals>
+template <PairForm form, PairWork work>
 struct AddPairForces : PairArguments {};
 
 }  // namespace wavemd::md

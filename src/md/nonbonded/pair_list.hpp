@@ -60,7 +60,9 @@ struct PairListView {
     }
     WAVEMD_HOST_DEVICE gpu::DeviceSpan<ListEntry> outerRow(int cluster) const { return row(outer, rowLength, cluster); }
     WAVEMD_HOST_DEVICE gpu::DeviceSpan<ListEntry> innerRow(int cluster) const { return row(inner, rowLength, cluster); }
-    WAVEMD_HOST_DEVICE gpu::DeviceSpan<PairMask> maskRow(int cluster) const { return row(masks, maskRowLength, cluster); }
+    WAVEMD_HOST_DEVICE gpu::DeviceSpan<PairMask> maskRow(int cluster) const {
+        return row(masks, maskRowLength, cluster);
+    }
 };
 
 /// The longest rows that a search needed, whether or not they fitted.

@@ -31,7 +31,8 @@ public:
         const Float3 p = point - origin_;
         float least = 0;
         WAVEMD_UNROLL
-        for (const Float4& plane : planes_) least = std::fmin(least, plane.w + plane.x * p.x + plane.y * p.y + plane.z * p.z);
+        for (const Float4& plane : planes_)
+            least = std::fmin(least, plane.w + plane.x * p.x + plane.y * p.y + plane.z * p.z);
         return least + p.x * p.x + p.y * p.y + p.z * p.z < radius2_;
     }
 

@@ -15,14 +15,21 @@ struct SearchScratch {
     std::array<ListEntry, queueLength> queue;
 
     WAVEMD_DEVICE void mark(int slot) { gpu::atomicOr(filter[slot / 32 % filterWords], 1U << (slot % 32)); }
-    WAVEMD_DEVICE bool isMarked(unsigned slot) const { return (filter[slot / 32 % filterWords] >> (slot % 32) & 1) != 0; }
+    WAVEMD_DEVICE bool isMarked(unsigned slot) const {
+        return (filter[slot / 32 % filterWords] >> (slot % 32) & 1) != 0;
+    }
 };
 
 /// One wave's work on one cluster.
 class ClusterSearch {
 public:
-    WAVEMD_DEVICE ClusterSearch(const gpu::Thread& thread, const SearchPairs& search, SearchScratch& scratch, int cluster)
-        : thread_(thread), search_(search), scratch_(scratch), cluster_(cluster), reach_(search.atoms, cluster, search.radius) {}
+    WAVEMD_DEVICE ClusterSearch(const gpu::Thread& thread, const SearchPairs& search, SearchScratch& scratch,
+                                int cluster)
+        : thread_(thread),
+          search_(search),
+          scratch_(scratch),
+          cluster_(cluster),
+          reach_(search.atoms, cluster, search.radius) {}
 
     WAVEMD_DEVICE void markExclusions() {
         for (int k = thread_.lane(); k < SearchScratch::filterWords; k += thread_.waveSize()) scratch_.filter[k] = 0;
@@ -31,7 +38,8 @@ public:
         if (const int atom = search_.atoms.atomOfSlot[slot]; atom >= 0) {
             scratch_.mark(slot);
             const int end = search_.exclusionStarts[atom + 1];
-            for (int k = search_.exclusionStarts[atom] + thread_.lane() / clusterSize; k < end; k += clustersPerWave()) {
+            for (int k = search_.exclusionStarts[atom] + thread_.lane() / clusterSize; k < end;
+                 k += clustersPerWave()) {
                 scratch_.mark(search_.atoms.slotOfAtom[search_.exclusionPartners[k]]);
             }
         }
@@ -67,8 +75,9 @@ public:
                 list.maskRow(cluster_)[k] = pairMaskOf(search_, cluster_, list.innerRow(cluster_)[k]);
             }
         }
-        const int ljAtoms = gpu::popcount(thread_.ballot(
-            thread_.lane() < clusterSize && search_.clusters.ljTypeOfSlot[cluster_ * clusterSize + thread_.lane()] != 0));
+        const int ljAtoms =
+            gpu::popcount(thread_.ballot(thread_.lane() < clusterSize &&
+                                         search_.clusters.ljTypeOfSlot[cluster_ * clusterSize + thread_.lane()] != 0));
         if (thread_.lane() != 0) return;
         list.outerCounts[cluster_] = {withLj_, withoutLj_};
         list.innerCounts[cluster_] = {masked_, masked_, masked_, ljAtoms};

@@ -5,7 +5,8 @@ namespace wavemd::md {
 namespace {
 
 WAVEMD_DEVICE auto splinesOf(const MeshAtom& atom, int order) {
-    return Vec3<Spline<float, highestPmeOrder>>{splineOfOrder(order, atom.fraction.x), splineOfOrder(order, atom.fraction.y),
+    return Vec3<Spline<float, highestPmeOrder>>{splineOfOrder(order, atom.fraction.x),
+                                                splineOfOrder(order, atom.fraction.y),
                                                 splineOfOrder(order, atom.fraction.z)};
 }
 

@@ -32,7 +32,9 @@ WAVEMD_DEVICE int tileIndex(int x, int y, int z) { return x * tilePlane + y * Br
 class Tile {
 public:
     WAVEMD_DEVICE Tile(const gpu::Thread& thread, const MeshView& mesh, const Bricks& bricks)
-        : first(bricks.starts[thread.block()]), end(bricks.starts[thread.block() + 1]), size_(mesh.size),
+        : first(bricks.starts[thread.block()]),
+          end(bricks.starts[thread.block() + 1]),
+          size_(mesh.size),
           origin_(bricks.tileOrigin(thread.block())) {}
 
     /// Where an atom's stencil starts in the tile; -1 if the atom has left the margin.
@@ -55,7 +57,8 @@ public:
         };
         const int gridPlane = size_.y * size_.z;
         const int gridPoints = size_.x * gridPlane;
-        int inGrid = wrapped(origin_.x, size_.x) * gridPlane + wrapped(origin_.y + line / Bricks::tileZ, size_.y) * size_.z +
+        int inGrid = wrapped(origin_.x, size_.x) * gridPlane +
+                     wrapped(origin_.y + line / Bricks::tileZ, size_.y) * size_.z +
                      wrapped(origin_.z + line % Bricks::tileZ, size_.z);
         WAVEMD_UNROLL
         for (int x = 0; x < Bricks::tileX; ++x) {
@@ -120,7 +123,8 @@ struct GatherBricksBody {
             const auto splines = cubicSplines(atom);
             const int start = tile.stencilStart(atom);
             const Float3 gradient =
-                start >= 0 ? stencilGradient(4, splines, [&](int x, int y, int z) { return potential[start + tileIndex(x, y, z)]; })
+                start >= 0 ? stencilGradient(4, splines,
+                                             [&](int x, int y, int z) { return potential[start + tileIndex(x, y, z)]; })
                            : gradientOnGrid(a.mesh, atom, 4, splines);
             addForce(a.mesh.atoms.forces, slot, meshForce(a.mesh, reciprocal, atom, gradient));
         }

@@ -22,8 +22,9 @@ std::size_t checkedGridPoints(const PmeSettings& pme) {
     const double points = 1. * size.x * size.y * size.z;
     constexpr int mostPoints = std::numeric_limits<int>::max() / 2;
     if (std::min({size.x, size.y, size.z}) < pme.order || points > mostPoints) {
-        throw Error(fmt::format("The PME grid is {} x {} x {}. It needs pme-order = {} points along each axis, and may have {} in all.",
-                                size.x, size.y, size.z, pme.order, mostPoints));
+        throw Error(fmt::format(
+            "The PME grid is {} x {} x {}. It needs pme-order = {} points along each axis, and may have {} in all.",
+            size.x, size.y, size.z, pme.order, mostPoints));
     }
     return static_cast<std::size_t>(points);
 }
@@ -31,7 +32,8 @@ std::size_t checkedGridPoints(const PmeSettings& pme) {
 std::vector<float> dispersionWeights(const Topology& topology) {
     std::vector<float> weights;
     weights.reserve(topology.ljTypes.size());
-    for (const int type : topology.ljTypes) weights.push_back(static_cast<float>(std::sqrt(topology.lj(type, type).c6)));
+    for (const int type : topology.ljTypes)
+        weights.push_back(static_cast<float>(std::sqrt(topology.lj(type, type).c6)));
     return weights;
 }
 
@@ -48,7 +50,8 @@ float fixedPointScale(const std::vector<float>& weights, double cellVolume) {
 std::vector<float> inverseModuliOf(const PmeSettings& pme) {
     std::vector<float> inverses;
     for (int axis = 0; axis < 3; ++axis) {
-        for (const double modulus : splineModuli(pme.grid[axis], pme.order)) inverses.push_back(static_cast<float>(1 / modulus));
+        for (const double modulus : splineModuli(pme.grid[axis], pme.order))
+            inverses.push_back(static_cast<float>(1 / modulus));
     }
     return inverses;
 }

@@ -35,7 +35,8 @@ WAVEMD_DEVICE MeshAtom meshAtom(const MeshView& mesh, const Mat3<float>& recipro
     WAVEMD_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
         // The bounds also hold a position that is not finite inside the grid, until the next search reports it.
-        const float cells = std::fmax((inBox[axis] - std::floor(inBox[axis])) * static_cast<float>(mesh.size[axis]), 0.F);
+        const float cells =
+            std::fmax((inBox[axis] - std::floor(inBox[axis])) * static_cast<float>(mesh.size[axis]), 0.F);
         atom.cell[axis] = std::min(static_cast<int>(cells), mesh.size[axis] - 1);
         atom.fraction[axis] = cells - static_cast<float>(atom.cell[axis]);
     }
@@ -91,7 +92,9 @@ WAVEMD_DEVICE Vec3<Spline<float, 4>> cubicSplines(const MeshAtom& atom) {
 }
 
 /// For an index from -size to 2 size - 1.
-WAVEMD_DEVICE int wrappedOnce(int index, int size) { return index < 0 ? index + size : index >= size ? index - size : index; }
+WAVEMD_DEVICE int wrappedOnce(int index, int size) {
+    return index < 0 ? index + size : index >= size ? index - size : index;
+}
 
 /// A point of an atom's stencil in the whole grid, which is no smaller than the stencil.
 WAVEMD_DEVICE int gridIndex(const MeshView& mesh, const MeshAtom& atom, int x, int y, int z) {
@@ -108,11 +111,14 @@ WAVEMD_DEVICE void spreadOnGrid(const MeshView& mesh, const MeshAtom& atom, int 
 }
 
 template <class Splines>
-WAVEMD_DEVICE Float3 gradientOnGrid(const MeshView& mesh, const MeshAtom& atom, int order, const Vec3<Splines>& splines) {
-    return stencilGradient(order, splines, [&](int x, int y, int z) { return mesh.potential[gridIndex(mesh, atom, x, y, z)]; });
+WAVEMD_DEVICE Float3 gradientOnGrid(const MeshView& mesh, const MeshAtom& atom, int order,
+                                    const Vec3<Splines>& splines) {
+    return stencilGradient(order, splines,
+                           [&](int x, int y, int z) { return mesh.potential[gridIndex(mesh, atom, x, y, z)]; });
 }
 
-WAVEMD_DEVICE Float3 meshForce(const MeshView& mesh, const Mat3<float>& reciprocal, const MeshAtom& atom, const Float3& gradient) {
+WAVEMD_DEVICE Float3 meshForce(const MeshView& mesh, const Mat3<float>& reciprocal, const MeshAtom& atom,
+                               const Float3& gradient) {
     return reciprocal * scaled(gradient, mesh.size.as<float>()) * -atom.weight;
 }
 

@@ -22,7 +22,8 @@ public:
 
     /// What multiplies the influence: scale / (V moduli).
     WAVEMD_DEVICE float weight(int kx, int ky, int kz) const {
-        return scale_ * p_.inverseModuli[kx] * p_.inverseModuli[p_.size.x + ky] * p_.inverseModuli[p_.size.x + p_.size.y + kz];
+        return scale_ * p_.inverseModuli[kx] * p_.inverseModuli[p_.size.x + ky] *
+               p_.inverseModuli[p_.size.x + p_.size.y + kz];
     }
 
 private:
@@ -37,7 +38,8 @@ struct PlainSolver {
 
     WAVEMD_DEVICE explicit PlainSolver(const Parameters& p) : waves(p), beta(p.beta) {}
 
-    WAVEMD_DEVICE float factor(int kx, int ky, int kz, float /*squaredMagnitude*/, std::array<float, 0>& /*sums*/) const {
+    WAVEMD_DEVICE float factor(int kx, int ky, int kz, float /*squaredMagnitude*/,
+                               std::array<float, 0>& /*sums*/) const {
         return waves.weight(kx, ky, kz) * coulombInfluence(norm2(waves.at(kx, ky, kz)), beta).value;
     }
 
@@ -51,15 +53,18 @@ struct GeneralSolver {
 
     WAVEMD_DEVICE explicit GeneralSolver(const Parameters& parameters) : waves(parameters), p(parameters) {}
 
-    WAVEMD_DEVICE float factor(int kx, int ky, int kz, float squaredMagnitude, std::array<float, sumCount>& sums) const {
+    WAVEMD_DEVICE float factor(int kx, int ky, int kz, float squaredMagnitude,
+                               std::array<float, sumCount>& sums) const {
         const Float3 m = waves.at(kx, ky, kz);
         const float weight = waves.weight(kx, ky, kz);
-        const Influence<float> influence = p.dispersion ? dispersionInfluence(norm2(m), p.beta) : coulombInfluence(norm2(m), p.beta);
+        const Influence<float> influence =
+            p.dispersion ? dispersionInfluence(norm2(m), p.beta) : coulombInfluence(norm2(m), p.beta);
         if (p.withTotals) {
             const bool standsAlone = kz == 0 || 2 * kz == p.size.z;  // the others stand for -m too
             const float power = squaredMagnitude * weight * (standsAlone ? 0.5F : 1);
             const float energy = power * influence.value;
-            const Mat3<float> virial = outer(m, m * (-power * influence.slope)) - diagonalMatrix(Float3{1, 1, 1} * (energy / 2));
+            const Mat3<float> virial =
+                outer(m, m * (-power * influence.slope)) - diagonalMatrix(Float3{1, 1, 1} * (energy / 2));
             WAVEMD_UNROLL
             for (int k = 0; k < 9; ++k) sums[k] += virial[k / 3][k % 3];
             sums[9] += energy;

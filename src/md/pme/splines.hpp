@@ -19,8 +19,9 @@ WAVEMD_HOST_DEVICE Spline<float, 4> cubicSpline(float t) {
     const float s = 1 - t;
     constexpr float sixth = 1.F / 6;
     constexpr float twoThirds = 2.F / 3;
-    return {{s * s * s * sixth, t * t * (0.5F * t - 1) + twoThirds, s * s * (0.5F * s - 1) + twoThirds, t * t * t * sixth},
-            {-0.5F * s * s, t * (1.5F * t - 2), s * (2 - 1.5F * s), 0.5F * t * t}};
+    return {
+        {s * s * s * sixth, t * t * (0.5F * t - 1) + twoThirds, s * s * (0.5F * s - 1) + twoThirds, t * t * t * sixth},
+        {-0.5F * s * s, t * (1.5F * t - 2), s * (2 - 1.5F * s), 0.5F * t * t}};
 }
 
 /// By the recursion of Cox and de Boor.
