@@ -24,7 +24,7 @@ struct ListedTermName {
     const char* name;
 };
 
-constexpr std::array<ListedTermName, 17> bondedTermNames{{
+constexpr std::array<ListedTermName, 18> bondedTermNames{{
     {InteractionKind::bond, EnergyTerm::bond, "Bond"},
     {InteractionKind::gromosBond, EnergyTerm::g96Bond, "G96Bond"},
     {InteractionKind::morseBond, EnergyTerm::morse, "Morse"},
