@@ -1,9 +1,12 @@
 #pragma once
 
+#include <endian.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 // Streams of bit fields, with the most significant bit of each byte first.
 namespace wavemd::io {
@@ -16,21 +19,27 @@ public:
     void put(std::uint32_t value, int bits) {
         pending_ = pending_ << bits | value;
         pendingBits_ += bits;
-        for (; pendingBits_ >= 8; pendingBits_ -= 8)
-            bytes_.push_back(static_cast<char>(pending_ >> (pendingBits_ - 8)));
+        if (pendingBits_ < 32) return;
+        pendingBits_ -= 32;
+        words_.push_back(htobe32(static_cast<std::uint32_t>(pending_ >> pendingBits_)));
     }
 
     void putLowByteFirst(WideInteger value, int bits) {
-        for (; bits > 0; bits -= 8, value >>= 8U) put(static_cast<std::uint8_t>(value), std::min(bits, 8));
+        for (; bits >= 32; bits -= 32, value >>= 32U) put(__builtin_bswap32(static_cast<std::uint32_t>(value)), 32);
+        const auto rest = static_cast<std::uint32_t>(value);
+        const int inWholeBytes = bits / 8 * 8;
+        const std::uint64_t wholeBytes = std::uint64_t{__builtin_bswap32(rest)} >> (32 - inWholeBytes);
+        put(static_cast<std::uint32_t>(wholeBytes << (bits - inWholeBytes)) | rest >> inWholeBytes, bits);
     }
 
     std::string finish() {
-        if (pendingBits_ > 0) put(0, 8 - pendingBits_);
-        return std::move(bytes_);
+        const std::size_t size = sizeof(std::uint32_t) * words_.size() + (pendingBits_ + 7) / 8;
+        put(0, 32 - pendingBits_);
+        return {reinterpret_cast<const char*>(words_.data()), size};
     }
 
 private:
-    std::string bytes_;
+    std::vector<std::uint32_t> words_;
     std::uint64_t pending_ = 0;
     int pendingBits_ = 0;
 };

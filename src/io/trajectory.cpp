@@ -1,5 +1,7 @@
 #include "io/trajectory.hpp"
 
+#include <cctype>
+
 #include "io/gro.hpp"
 #include "io/input_file.hpp"
 #include "io/line_reader.hpp"
@@ -12,6 +14,7 @@ namespace wavemd::io {
 
 struct TrajectoryReader::Source {
     std::string name;
+    std::string extension;  // in lower case
     std::unique_ptr<InputFile> file;
     std::unique_ptr<XdrReader> binary;
     std::unique_ptr<LineReader> text;
@@ -19,9 +22,11 @@ struct TrajectoryReader::Source {
     bool hasFrames = false;
 
     void open(std::span<const unsigned char> bytes) {
-        if (name.ends_with(".xtc") || name.ends_with(".trr")) {
+        extension = name.substr(std::min(name.rfind('.'), name.size()));
+        for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+        if (extension == ".xtc" || extension == ".trr") {
             binary = std::make_unique<XdrReader>(bytes, name);
-        } else if (name.ends_with(".gro") || name.ends_with(".pdb")) {
+        } else if (extension == ".gro" || extension == ".pdb") {
             text = std::make_unique<LineReader>(asText(bytes), name);
         } else {
             failToRead(name, "wavemd reads frames from .xtc, .trr, .gro and .pdb files; gmx trjconv converts others");
@@ -30,8 +35,8 @@ struct TrajectoryReader::Source {
 
     std::optional<Frame> read() const {
         if (binary ? binary->remaining() == 0 : text->atEnd()) return std::nullopt;
-        if (binary) return name.ends_with(".xtc") ? readXtcFrame(*binary) : readTrrFrame(*binary);
-        if (name.ends_with(".gro")) return readGroFrame(*text);
+        if (binary) return extension == ".xtc" ? readXtcFrame(*binary) : readTrrFrame(*binary);
+        if (extension == ".gro") return readGroFrame(*text);
         Frame frame = readPdbFrame(*text);
         if (frame.x.empty()) return std::nullopt;
         if (frame.box == Tensor{}) frame.box = lastBox;  // one CRYST1 record may serve all models

@@ -142,7 +142,11 @@ class Interoperation(unittest.TestCase):
                 self.assert_same_statistics(name, "unbroken")
 
     def test_averaged_pull_output_goes_on_in_the_other_engine(self):
-        for name, first, second in (("a", "gromacs", "gromacs"), ("b", "gromacs", "wavemd"), ("c", "wavemd", "gromacs")):
+        for name, first, second in (
+            ("a", "gromacs", "gromacs"),
+            ("b", "gromacs", "wavemd"),
+            ("c", "wavemd", "gromacs"),
+        ):
             self.simulate(first, "water-averaged", name, "-nsteps 20")
             self.simulate(second, "water-averaged", name, f"-cpi {name}.cpt -append")
         expected = np.loadtxt(self.work / "a_pullx.xvg", comments=("#", "@"))

@@ -148,7 +148,7 @@ TEST(Pdb, WritesGromacssRecordsAndReadsThemBack) {
     const std::string expected = contentsOf(dataFile("small.pdb"));
     EXPECT_EQ(text.substr(text.find("CRYST1")), expected.substr(expected.find("CRYST1")));
 
-    const Frame again = framesIn(text, "a.pdb").at(0);
+    const Frame again = framesIn(text, "A.PDB").at(0);
     EXPECT_EQ(again.x, frame.x);                  // a .pdb has one more digit than a .gro
     constexpr double angleRounding = 2.5 * 2e-4;  // 2.5 nm times twice the 0.005 degrees that an angle is rounded by
     for (int row = 0; row < 3; ++row) EXPECT_LT(norm(again.box[row] - frame.box[row]), angleRounding);
