@@ -55,14 +55,19 @@ WAVEMD_DEVICE Float3 positionAt(const AtomsView& atoms, int slot) {
 }
 
 /// Records a fault, unless there already is one.
-WAVEMD_DEVICE void raiseFault(const AtomsView& atoms, FaultKind kind, const std::array<int, 3>& subjects,
-                              const std::array<float, 2>& values = {}) {
+WAVEMD_DEVICE void raiseFaultAt(const AtomsView& atoms, std::int64_t step, FaultKind kind,
+                                const std::array<int, 3>& subjects, const std::array<float, 2>& values = {}) {
     if (gpu::atomicCompareExchange(atoms.fault.viewAs<int>()[0], 0, static_cast<int>(kind)) == 0) {
         Fault& fault = atoms.fault[0];
         fault.subjects = subjects;
         fault.values = values;
-        fault.step = atoms.step[0];
+        fault.step = step;
     }
+}
+
+WAVEMD_DEVICE void raiseFault(const AtomsView& atoms, FaultKind kind, const std::array<int, 3>& subjects,
+                              const std::array<float, 2>& values = {}) {
+    raiseFaultAt(atoms, atoms.step[0], kind, subjects, values);
 }
 
 }  // namespace wavemd::md

@@ -68,7 +68,7 @@ struct Observation {
     Tensor box, virial, pressure;
     double kinetic = 0;
     double couplingEnergy = 0;    // what the conserved energy has on top of the total
-    double squaredDeviation = 0;  // summed over the constraints
+    double squaredDeviation = 0;  // as in MeasureIndex
 };
 
 template <class Real>
@@ -107,6 +107,7 @@ struct MeasureIndex {
 
     static constexpr int constraintVirial = 0;  // nine, by rows, as leap-frog defines it
     static constexpr int squaredDeviation = 9;
+    static constexpr float perDeviation = 1e4F;  // lifts the squares above the resolution of a fixed-point sum
     static constexpr int kinetic(int bath) { return 10 + 6 * bath; }
     constexpr int momentum(int group) const { return kinetic(baths) + 15 * group; }
     /// Sums of m x, of m x cross v, and of m x (x) x.

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "md/model/system.hpp"
+
+namespace wavemd::md {
+
+struct DistanceConstraint {
+    int from, to;
+    double length;
+};
+
+/// All constraints of a system, but for those between two frozen atoms.
+struct ConstraintList {
+    std::vector<DistanceConstraint> all;
+    int measuredCount = 0;  // the first ones, which "Constr. rmsd" covers; the others are three for each rigid water
+
+    static ConstraintList of(const System& system);
+};
+
+/// The constraints sorted into sets that share no atom, in the order of their first constraints.
+class CoupledSets {
+public:
+    CoupledSets(const ConstraintList& list, int atomCount);
+
+    int count() const { return static_cast<int>(starts_.size()) - 1; }
+    std::span<const DistanceConstraint> operator[](int set) const {
+        return {sorted_.data() + starts_[set], sorted_.data() + starts_[set + 1]};
+    }
+
+private:
+    std::vector<DistanceConstraint> sorted_;
+    std::vector<int> starts_;
+};
+
+}  // namespace wavemd::md

@@ -1,0 +1,187 @@
+#include "md/reference/reference_atoms.hpp"
+
+#include <utility>
+
+#include "md/coupling/coupler.hpp"
+
+namespace wavemd::md {
+namespace {
+
+template <class T>
+using HostSpan = std::span<T>;
+
+struct HostSums {
+    std::span<double> measures;
+    std::span<const double> totals;
+
+    double take(int index) const { return std::exchange(measures[index], 0); }
+    double forceVirial(int element) const { return totals[TotalIndex::virial(0, element)]; }
+};
+
+template <std::size_t Count>
+void addAt(std::vector<double>& sums, int first, const std::array<double, Count>& terms) {
+    for (std::size_t k = 0; k < Count; ++k) sums[first + k] += terms[k];
+}
+
+}  // namespace
+
+ReferenceAtoms::ReferenceAtoms(const System& system)
+    : constraints(ConstraintList::of(system)),
+      sites(SiteList::of(system.topology)),
+      totals(TotalIndex::groupPair(0, {})),
+      parameters_(couplingParameters(system.settings)),
+      settings_(system.settings),
+      masses_(system.topology.masses.begin(), system.topology.masses.end()),
+      motions_(bulkMotions<double>(system)),
+      annealingPoints_(annealingPoints(system.settings)),
+      measures_(MeasureIndex{static_cast<int>(system.settings.thermostat.groups.size())}.momentum(
+          static_cast<int>(motions_.size()))) {
+    for (int atom = 0; atom < system.topology.atomCount(); ++atom) {
+        inverseMasses_.push_back(inverseMassOf(system, atom));
+        traits_.push_back(AtomTraits::of(system, atom));
+    }
+    if (settings_.integrator == Integrator::stochastic) noise_ = makeNoiseTable();
+}
+
+void ReferenceAtoms::load(const RunState& state) {
+    const Configuration& from = state.configuration;
+    step = state.step;
+    coupling = CouplingData<double>::from(settings_, state);
+    x = v = f = std::vector<Double3>(from.x.size());
+    for (std::size_t atom = 0; atom < x.size(); ++atom) {
+        x[atom] = from.x[atom].as<double>();
+        if (!from.v.empty() && inverseMasses_[atom] > 0) v[atom] = traits_[atom].withoutFrozen(from.v[atom].as<double>());
+    }
+}
+
+void ReferenceAtoms::move(const Move<double>& move) {
+    kick(move);
+    if (move.projects) {
+        project(move.virialFactor);
+    } else if (!drift(move)) {
+        v.assign(v.size(), {});
+    }
+    if (move.endsStep) ++step;
+}
+
+void ReferenceAtoms::kick(const Move<double>& move) {
+    for (std::size_t atom = 0; atom < v.size(); ++atom) {
+        const AtomTraits& traits = traits_[atom];
+        const double perForce = inverseMasses_[atom] * move.kick;
+        const Double3 impulse = perForce > 0 ? f[atom] * perForce : Double3{};
+        v[atom] = traits.withoutFrozen(
+            move.coupled ? kicked(v[atom], impulse, coupling.baths[traits.bath].factors, coupling.state.drag)
+                         : v[atom] * move.keep + impulse);
+    }
+}
+
+void ReferenceAtoms::project(double virialFactor) {
+    const ShakeResult result = shake().rates(v);
+    for (std::size_t atom = 0; atom < v.size(); ++atom) v[atom] += traits_[atom].withoutFrozen(result.shifts[atom]);
+    if (virialFactor != 0) addConstraintVirial(result.stress * virialFactor);
+}
+
+bool ReferenceAtoms::drift(const Move<double>& move) {
+    const int atoms = static_cast<int>(x.size());
+    std::vector<Double3> moves(atoms);
+    for (int atom = 0; atom < atoms; ++atom) {
+        moves[atom] = v[atom] * move.drift;
+        if (!(norm(moves[atom]) < longestMove)) {
+            raise(FaultKind::notFinite, {atom});
+            return false;
+        }
+    }
+    if (!constrain(moves, move.perDrift, move.virialFactor)) return false;
+    if (move.stochastic) {
+        for (int atom = 0; atom < atoms; ++atom) {
+            const AtomTraits& traits = traits_[atom];
+            const Double3 change = traits.withoutFrozen(frictionKick(
+                v[atom], inverseMasses_[atom], coupling.baths[traits.bath].factors, noise_, settings_.seed, step, atom));
+            v[atom] += change;
+            moves[atom] += change * (move.drift / 2);
+        }
+        if (!constrain(moves, 2 * move.perDrift, 0)) return false;
+    }
+    for (int atom = 0; atom < atoms; ++atom) x[atom] += moves[atom];
+    return true;
+}
+
+bool ReferenceAtoms::constrain(std::vector<Double3>& moves, double perShift, double virialFactor) {
+    const ShakeResult result = shake().lengths(moves);
+    if (result.failed) {
+        raise(FaultKind::constraint, {result.failed->from, result.failed->to});
+        return false;
+    }
+    for (std::size_t atom = 0; atom < x.size(); ++atom) {
+        const Double3 shift = traits_[atom].withoutFrozen(result.shifts[atom]);
+        moves[atom] += shift;
+        v[atom] += shift * perShift;
+    }
+    addConstraintVirial(result.stress * virialFactor);
+    return true;
+}
+
+void ReferenceAtoms::measure(const CouplingPlan& plan) {
+    const MeasureIndex index{static_cast<int>(coupling.baths.size())};
+    for (std::size_t atom = 0; atom < x.size(); ++atom) {
+        const AtomTraits& traits = traits_[atom];
+        const double mass = masses_[atom];
+        if (plan.takesKinetic) addAt(measures_, MeasureIndex::kinetic(traits.bath), symmetricProduct(v[atom], mass / 2));
+        if (!plan.removesMotion || traits.motionGroup >= motions_.size()) continue;
+        const Double3 momentum = v[atom] * mass;
+        addAt(measures_, index.momentum(traits.motionGroup), std::array{momentum.x, momentum.y, momentum.z});
+        if (parameters_.motionRemoval == MotionRemoval::angular) {
+            addAt(measures_, index.moments(traits.motionGroup), momentsOf(x[atom], v[atom], mass));
+        }
+    }
+    for (int i = 0; i < constraints.measuredCount && plan.measuresConstraints; ++i) {
+        const DistanceConstraint& c = constraints.all[i];
+        const double deviation = (norm(box().nearestImage(x[c.to] - x[c.from])) / c.length - 1) * MeasureIndex::perDeviation;
+        measures_[MeasureIndex::squaredDeviation] += deviation * deviation;
+    }
+}
+
+void ReferenceAtoms::couple(const CouplingPlan& plan) {
+    measure(plan);
+    Coupler<double, HostSpan, HostSums>{parameters_, coupling.state,   coupling.baths,
+                                        motions_,    annealingPoints_, {measures_, totals}}
+        .run(plan);
+    const double width = shortestWidth(coupling.state.box, parameters_.periodicAxes);
+    if (!(width >= 2 * parameters_.cutOff) && fault.kind == FaultKind::none) {
+        fault = {FaultKind::boxTooSmall, {}, {static_cast<float>(width), static_cast<float>(parameters_.cutOff)}, plan.step};
+    }
+    for (std::size_t atom = 0; atom < x.size() && plan.changesAtoms(); ++atom) {
+        const AtomTraits& traits = traits_[atom];
+        const auto motion = traits.motionGroup < motions_.size() ? motions_[traits.motionGroup] : BulkMotion<double>{};
+        followCoupling(x[atom], v[atom], traits, plan, coupling.state, coupling.baths[traits.bath], motion,
+                       parameters_.motionPeriod);
+        if (inverseMasses_[atom] == 0) v[atom] = {};
+    }
+}
+
+void ReferenceAtoms::placeSites() {
+    const Box<double> periodic = box();
+    for (const Site<double>& site : sites.sites) {
+        const auto armTo = [&](int atom) { return periodic.nearestImage(x[atom] - x[site.origin]); };
+        x[site.atom] += periodic.nearestImage(x[site.origin] + siteOffset(site, sites.arms, armTo) - x[site.atom]);
+    }
+}
+
+void ReferenceAtoms::spreadSites() {
+    const Box<double> periodic = box();
+    for (auto site = sites.sites.rbegin(); site != sites.sites.rend(); ++site) {
+        const auto armTo = [&](int atom) { return periodic.nearestImage(x[atom] - x[site->origin]); };
+        const auto add = [&](int atom, const Double3& share) { f[atom] += share; };
+        addForceVirial(spreadSiteForce(*site, sites.arms, std::exchange(f[site->atom], {}), armTo, add));
+    }
+}
+
+void ReferenceAtoms::addTo(std::vector<double>& sums, int first, const Tensor& tensor) {
+    for (int k = 0; k < 9; ++k) sums[first + k] += tensor[k / 3][k % 3];
+}
+
+void ReferenceAtoms::raise(FaultKind kind, const std::array<int, 3>& subjects) {
+    if (fault.kind == FaultKind::none) fault = {kind, subjects, {}, step};
+}
+
+}  // namespace wavemd::md

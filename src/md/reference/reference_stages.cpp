@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "gpu/error.hpp"
+#include "md/reference/reference_atoms.hpp"
+#include "md/reference_forces/reference_forces.hpp"
+#include "md/step/faults.hpp"
+#include "md/step/stages.hpp"
+
+namespace wavemd::md {
+namespace {
+
+std::vector<Float3> inFloat(const std::vector<Double3>& vectors) {
+    std::vector<Float3> result;
+    result.reserve(vectors.size());
+    for (const Double3& vector : vectors) result.push_back(vector.as<float>());
+    return result;
+}
+
+class ReferenceStages final : public Stages {
+public:
+    ReferenceStages(const System& system, const SimulationOptions& options)
+        : system_(system),
+          // There is no list, but a run still stops and saves at these steps.
+          searchInterval_(std::max(1, options.forces.searchInterval > 0 ? options.forces.searchInterval
+                                                                        : system.settings.pairList.interval)),
+          forces_(system),
+          atoms_(system),
+          bias_(options.bias == nullptr ? nullptr : &options.bias->onReference()),
+          biasTerm_(options.bias == nullptr ? std::nullopt : options.bias->energyTerm()) {}
+
+    int searchInterval() const override { return searchInterval_; }
+    const SiteList& sites() const override { return atoms_.sites; }
+
+    std::vector<std::string> describe() const override {
+        return {"Reference: double precision, pairs found anew at every step, and constraints solved to rounding"};
+    }
+
+    void load(const RunState& state) override { atoms_.load(state); }
+
+    void search() override {
+        check();
+        const Box<double> box = atoms_.box();
+        for (Double3& x : atoms_.x) x = box.wrapped(x);
+    }
+
+    void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice /*sites*/) override {
+        check();
+        ForceResult result = forceFieldForces();
+        if (bias_ != nullptr) {
+            const BiasTotals totals = bias_->addForces(atoms_.step, {.totals = plan.totals, .record = biasRecords},
+                                                       atoms_.box(), atoms_.x, result.forces);
+            if (biasTerm_) result.energy(*biasTerm_) += totals.energy;
+            result.virial += totals.virial;
+        }
+        atoms_.f = std::move(result.forces);
+        atoms_.totals.assign(result.energies.begin(), result.energies.end());
+        atoms_.totals.resize(TotalIndex::groupPair(0, {}));
+        for (const auto& pair : result.groupPairEnergies) std::ranges::copy(pair, std::back_inserter(atoms_.totals));
+        atoms_.addForceVirial(result.virial);
+        atoms_.spreadSites();
+    }
+
+    void move(const Move<double>& move) override { atoms_.move(move); }
+    void placeSites(SiteChoice /*sites*/) override { atoms_.placeSites(); }
+    void couple(const CouplingPlan& plan) override { atoms_.couple(plan); }
+
+    void noteBiasDirections() override { bias_->noteDirections(atoms_.step, atoms_.box(), atoms_.x); }
+
+    void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) override {
+        const std::span<Double3> v = perDisplacement == 0 ? std::span<Double3>{} : atoms_.v;
+        const Tensor virial = bias_->constrain(plan, atoms_.box(), atoms_.x, v, perDisplacement);
+        if (plan.totals) atoms_.addConstraintVirial(virial);
+    }
+
+    void keepPoint() override {
+        keptX_ = atoms_.x;
+        keptV_ = atoms_.v;
+    }
+
+    void returnToPoint(bool velocitiesToo) override {
+        atoms_.x = keptX_;
+        if (velocitiesToo) atoms_.v = keptV_;
+    }
+
+    bool movesSucceeded() override { return std::exchange(atoms_.fault, {}).kind == FaultKind::none; }
+
+    void reportState() override {
+        open_.state = {.configuration = {.x = inFloat(atoms_.x), .v = inFloat(atoms_.v)},
+                       .bias = bias_ == nullptr ? std::vector<double>{} : bias_->state()};
+        atoms_.coupling.saveTo(*open_.state, system_.settings);
+    }
+
+    void reportAtoms(const StepRequest& request) override {
+        if (request.positions) open_.x = inFloat(atoms_.x);
+        if (request.velocities) open_.v = inFloat(atoms_.v);
+        if (request.forces) open_.f = inFloat(atoms_.f);
+        open_.box = atoms_.coupling.state.box;
+    }
+
+    void takeTotals(bool report) override {
+        if (!report) return;
+        open_.energies = atoms_.coupling.sample(system_.settings, atoms_.totals, atoms_.constraints.measuredCount);
+    }
+
+    void sendReport(std::int64_t step) override {
+        check();
+        open_.step = step;
+        sent_.push_back(std::exchange(open_, {}));
+    }
+
+    void receiveReports(std::deque<StepReport>& to, bool wait) override {
+        std::ranges::move(std::exchange(sent_, {}), std::back_inserter(to));
+        if (wait) check();
+    }
+
+    bool busy() override { return false; }
+
+private:
+    ForceResult forceFieldForces() const {
+        const Settings& settings = system_.settings;
+        const double time = settings.startTime + static_cast<double>(atoms_.step) * settings.timeStep;
+        try {
+            return forces_.compute(atoms_.x, atoms_.coupling.state.box, time);
+        } catch (const Error& error) {
+            throw Error(fmt::format("At step {}: {}", atoms_.step, error.what()));
+        }
+    }
+
+    void check() const {
+        if (atoms_.fault.kind != FaultKind::none) throw Error(explainFault(system_, atoms_.fault));
+    }
+
+    const System& system_;
+    int searchInterval_;
+    ReferenceForces forces_;
+    ReferenceAtoms atoms_;
+    ReferenceBias* bias_;
+    std::optional<EnergyTerm> biasTerm_;
+    std::vector<Double3> keptX_, keptV_;
+    StepReport open_;
+    std::vector<StepReport> sent_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stages> makeReferenceStages(const System& system, const SimulationOptions& options) {
+    return std::make_unique<ReferenceStages>(system, options);
+}
+
+}  // namespace wavemd::md

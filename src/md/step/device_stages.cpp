@@ -1,0 +1,213 @@
+#include "gpu/error.hpp"
+#include "md/integration/device_integrator.hpp"
+#include "md/step/device_reports.hpp"
+#include "md/step/faults.hpp"
+#include "md/step/stages.hpp"
+
+namespace wavemd::md {
+namespace {
+
+/// What only the set-up needs.
+struct Layout {
+    explicit Layout(const System& system)
+        : constraints(ConstraintList::of(system)),
+          sites(SiteList::of(system.topology)),
+          groups(UpdateGroups::of(system, constraints, sites)) {}
+
+    ConstraintList constraints;
+    SiteList sites;
+    UpdateGroups groups;
+};
+
+ForceOptions forceOptionsFor(const System& system, ForceOptions options) {
+    options.everyStepSearches = options.everyStepSearches || system.settings.integrator == Integrator::steepestDescent;
+    return options;
+}
+
+class DeviceStages final : public Stages {
+public:
+    DeviceStages(gpu::Device& device, const System& system, const SimulationOptions& options, Layout layout)
+        : system_(system),
+          stream_(device),
+          aside_(device, gpu::Priority::high),
+          idle_(device),
+          atoms_(stream_, system, options.summation),
+          forceField_(stream_, system, atoms_, forceOptionsFor(system, options.forces)),
+          coupling_(stream_, system, atoms_.view()),
+          integrator_(stream_, system, layout.constraints, layout.groups, atoms_.view(), coupling_),
+          siteList_(std::move(layout.sites)),
+          sites_(stream_, siteList_, layout.groups.siteInUpdate, atoms_.view()),
+          bias_(options.bias == nullptr ? nullptr
+                                        : &options.bias->onDevice(stream_, atoms_.view(), forceField_.searchInterval())),
+          reports_(stream_, system.settings,
+                   {atoms_.view(), coupling_.view(), layout.constraints.measuredCount,
+                    [this](const Fault& fault) { check(fault); }}),
+          fault_(device, 1) {
+        // Its table must exist before a step is recorded for replay.
+        if (bias_ != nullptr && options.bias->constrains()) integrator_.velocitiesForBias(stream_, 0);
+    }
+
+    DeviceStages(const DeviceStages&) = delete;
+    DeviceStages& operator=(const DeviceStages&) = delete;
+
+    /// Work that is still enqueued must not outlive its buffers.
+    ~DeviceStages() override {
+        try {
+            aside_.synchronize();
+            stream_.synchronize();
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nobody is left to use the results
+        }
+    }
+
+    int searchInterval() const override { return forceField_.searchInterval(); }
+    const SiteList& sites() const override { return siteList_; }
+
+    std::vector<std::string> describe() const override {
+        std::vector<std::string> lines = forceField_.describe();
+        lines.push_back(integrator_.describe());
+        return lines;
+    }
+
+    void load(const RunState& state) override {
+        atoms_.setPositions(stream_, state.configuration.x, state.configuration.box);
+        integrator_.load(stream_, state.step, state.configuration.v);
+        coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
+        if (bias_ != nullptr) bias_->afterSearch(stream_);
+    }
+
+    void search() override {
+        fetchFault();
+        forceField_.search(stream_);
+        integrator_.findSlots(stream_);
+        if (bias_ != nullptr) bias_->afterSearch(stream_);
+        check(fault_.span()[0]);
+    }
+
+    void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
+        if (bias_ != nullptr) bias_->start(stream_, {.totals = plan.totals, .record = biasRecords});
+        forceField_.addForces(stream_, plan);
+        forceField_.join(stream_);
+        if (bias_ != nullptr) bias_->join(stream_);
+        sites_.spread(stream_, sites, plan.totals);
+    }
+
+    void move(const Move<double>& move) override {
+        if (std::exchange(asideInUse_, false)) stream_.waitFor(aside_);
+        integrator_.move(stream_, move);
+    }
+
+    void placeSites(SiteChoice sites) override { sites_.place(stream_, sites); }
+    void couple(const CouplingPlan& plan) override { coupleOn(stream_, plan); }
+
+    void coupleAside(const CouplingPlan& plan) override {
+        aside_.waitFor(stream_);
+        coupleOn(aside_, plan);
+        asideInUse_ = true;
+    }
+
+    void noteBiasDirections() override { bias_->noteDirections(stream_); }
+
+    void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) override {
+        bias_->constrain(stream_, plan, integrator_.velocitiesForBias(stream_, perDisplacement),
+                         coupling_.view().measures.subspan(MeasureIndex::constraintVirial, 9));
+    }
+
+    void keepPoint() override { integrator_.keep(stream_); }
+    void returnToPoint(bool velocitiesToo) override { integrator_.returnToKept(stream_, velocitiesToo); }
+
+    bool movesSucceeded() override {
+        const Fault fault = awaitFault();
+        if (fault.kind != FaultKind::constraint && fault.kind != FaultKind::notFinite) {
+            check(fault);
+            return true;
+        }
+        gpu::clear(stream_, atoms_.view().fault);
+        return false;
+    }
+
+    void reportState() override {
+        reportPositions(DeviceReports::Vectors::stateX);
+        reportVelocities(DeviceReports::Vectors::stateV);
+        reports_.addCouplingState(bias_ == nullptr ? gpu::DeviceSpan<const double>{} : bias_->state());
+    }
+
+    void reportAtoms(const StepRequest& request) override {
+        if (request.positions) reportPositions(DeviceReports::Vectors::x);
+        if (request.velocities) reportVelocities(DeviceReports::Vectors::v);
+        if (request.forces) {
+            reports_.addVectors(DeviceReports::Vectors::f, [this](auto to) { atoms_.gatherForces(stream_, to); });
+        }
+        if (request.positions || request.velocities || request.forces) reports_.addBox();
+    }
+
+    void takeTotals(bool report) override {
+        if (report) reports_.addEnergies();
+        gpu::clear(stream_, atoms_.view().totals);
+    }
+
+    void sendReport(std::int64_t step) override { reports_.send(step); }
+
+    void receiveReports(std::deque<StepReport>& to, bool wait) override {
+        reports_.receive(to, wait);
+        if (wait) check(awaitFault());
+    }
+
+    bool busy() override {
+        if (!std::exchange(watchingIdle_, true)) stream_.record(idle_);
+        watchingIdle_ = !idle_.done();
+        return watchingIdle_;
+    }
+
+private:
+    void coupleOn(gpu::Stream& stream, const CouplingPlan& plan) {
+        integrator_.measure(stream, plan);
+        coupling_.run(stream, plan);
+        if (plan.changesAtoms()) integrator_.follow(stream, plan);
+    }
+
+    void reportPositions(DeviceReports::Vectors as) {
+        reports_.addVectors(as, [this](auto to) { atoms_.gatherPositions(stream_, to); });
+    }
+
+    void reportVelocities(DeviceReports::Vectors as) {
+        reports_.addVectors(as, [this](auto to) { integrator_.gatherVelocities(stream_, to); });
+    }
+
+    /// It has arrived once the host has next waited for the stream.
+    void fetchFault() { gpu::download(stream_, atoms_.view().fault, fault_.span()); }
+
+    Fault awaitFault() {
+        fetchFault();
+        stream_.synchronize();
+        return fault_.span()[0];
+    }
+
+    void check(const Fault& fault) const {
+        if (fault.kind == FaultKind::none) return;
+        throw Error(fault.kind == FaultKind::bias ? bias_->explain(fault) : explainFault(system_, fault));
+    }
+
+    const System& system_;
+    gpu::Stream stream_;
+    gpu::Stream aside_;
+    gpu::Event idle_;
+    Atoms atoms_;
+    ForceField forceField_;
+    DeviceCoupling coupling_;
+    DeviceIntegrator integrator_;
+    SiteList siteList_;
+    DeviceSites sites_;
+    DeviceBias* bias_;
+    DeviceReports reports_;
+    gpu::PinnedBuffer<Fault> fault_;
+    bool asideInUse_ = false;
+    bool watchingIdle_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Stages> makeDeviceStages(gpu::Device& device, const System& system, const SimulationOptions& options) {
+    return std::make_unique<DeviceStages>(device, system, options, Layout(system));
+}
+
+}  // namespace wavemd::md

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "md/atoms/fault.hpp"
+#include "md/step/energy_sample.hpp"
+#include "md/step/run_state.hpp"
+
+namespace wavemd::md {
+
+/// The message for any fault but a bias's: the step, the atoms, and what to try.
+std::string explainFault(const System& system, const Fault& fault);
+
+/// Throws an Error if the energy shows that atoms overlap, which their forces need not.
+void requireSoundEnergy(const System& system, std::int64_t step, const EnergySample& sample);
+
+/// Throws an Error unless the state has the system's atoms, all numbers finite, and a box that is wide enough.
+void requireUsableState(const System& system, const RunState& state);
+
+}  // namespace wavemd::md

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "md/bias/bias.hpp"
+#include "md/integration/move.hpp"
+#include "md/step/simulation.hpp"
+#include "md/vsites/device_sites.hpp"
+
+namespace wavemd::md {
+
+/// The stages of a step on one back end. The Stepper and the Descent put them in order.
+class Stages {
+public:
+    Stages() = default;
+    Stages(const Stages&) = delete;
+    Stages& operator=(const Stages&) = delete;
+    virtual ~Stages() = default;
+
+    virtual int searchInterval() const = 0;
+    virtual std::vector<std::string> describe() const = 0;
+    virtual const SiteList& sites() const = 0;
+
+    /// Velocities may be empty, for zeros. The bias keeps its state.
+    virtual void load(const RunState& state) = 0;
+    /// Waits, and throws if anything has failed.
+    virtual void search() = 0;
+    /// Those of the force field and of the bias, moved from the virtual sites to their atoms.
+    virtual void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) = 0;
+    virtual void move(const Move<double>& move) = 0;
+    virtual void placeSites(SiteChoice sites) = 0;
+    /// Sums over the atoms, decides, and applies the decisions to the atoms.
+    virtual void couple(const CouplingPlan& plan) = 0;
+    /// The same for a plan that changes no atom, beside the stages up to the next move().
+    virtual void coupleAside(const CouplingPlan& plan) { couple(plan); }
+
+    // Only with a bias that constrains.
+    virtual void noteBiasDirections() = 0;
+    virtual void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) = 0;
+
+    /// Keeps the positions and velocities, to go back to.
+    virtual void keepPoint() = 0;
+    virtual void returnToPoint(bool velocitiesToo) = 0;
+    /// Waits, and returns whether all moves since the last call were possible. A failure is forgotten.
+    virtual bool movesSucceeded() = 0;
+
+    /// `stages` calls the same stages whenever `kind` is the same, so a back end may replay them instead.
+    virtual void repeatable(int /*kind*/, const std::function<void()>& stages) { stages(); }
+
+    // A report is put together over a step and then sent.
+    virtual void reportState() = 0;
+    virtual void reportAtoms(const StepRequest& request) = 0;
+    /// Clears the totals of the forces, after a plan that observes.
+    virtual void takeTotals(bool report) = 0;
+    virtual void sendReport(std::int64_t step) = 0;
+    /// Appends the reports that have arrived; with `wait`, all that were sent. Throws if anything failed before one.
+    virtual void receiveReports(std::deque<StepReport>& to, bool wait) = 0;
+    virtual bool busy() = 0;
+};
+
+std::unique_ptr<Stages> makeDeviceStages(gpu::Device& device, const System& system, const SimulationOptions& options);
+std::unique_ptr<Stages> makeReferenceStages(const System& system, const SimulationOptions& options);
+
+}  // namespace wavemd::md

@@ -1,0 +1,105 @@
+#include "md/step/step_plan.hpp"
+
+#include <algorithm>
+
+namespace wavemd::md {
+namespace {
+
+/// Which intervals end at a step.
+struct Occasions {
+    bool motionRemoval, thermostat, afterThermostat, barostat, afterBarostat;
+};
+
+Occasions occasionsAt(const Settings& settings, std::int64_t step) {
+    const auto due = [](bool used, std::int64_t at, int interval) { return used && interval > 0 && at % interval == 0; };
+    const bool thermostat = settings.thermostat.kind != Thermostat::none && settings.integrator != Integrator::stochastic;
+    const bool barostat = settings.barostat.kind != Barostat::none;
+    return {due(settings.motionRemoval.mode != MotionRemoval::none, step, settings.motionRemoval.interval),
+            due(thermostat, step, settings.thermostat.interval), due(thermostat, step - 1, settings.thermostat.interval),
+            due(barostat, step, settings.barostat.interval), due(barostat, step - 1, settings.barostat.interval)};
+}
+
+/// Parrinello-Rahman acts a step after the pressure is known, and the other barostats at once.
+void planBarostat(const Settings& settings, const Occasions& now, StepPlan& plan) {
+    const bool delayed = settings.barostat.kind == Barostat::parrinelloRahman;
+    plan.beforeMove.acceleratesBox = delayed && now.afterBarostat;
+    plan.afterMove.keepsPressure = delayed && now.barostat;
+    plan.afterMove.scalesBox = delayed ? now.afterBarostat : now.barostat;
+    const PressureGeometry geometry = settings.barostat.geometry;
+    const bool mayShear = geometry == PressureGeometry::anisotropic || geometry == PressureGeometry::surfaceTension;
+    plan.beforeSearch.reducesBox = plan.searches && settings.barostat.kind != Barostat::none && mayShear;
+}
+
+/// The energies of a step need the kinetic energy before and after its update. The thermostat acts a step later.
+void planLeapFrog(const Occasions& now, StepPlan& plan) {
+    const bool unknown = !plan.context.kineticKnown;
+    plan.beforeState.takesKinetic = unknown && plan.request.state;
+    plan.beforeMove.thermostat = now.afterThermostat;
+    plan.beforeMove.takesKinetic = unknown && !plan.request.state && (now.afterThermostat || plan.forces.totals);
+    plan.afterMove.removesMotion = now.motionRemoval;
+    plan.afterMove.takesKinetic = now.motionRemoval || plan.forces.totals;
+}
+
+/// Everything that concerns the velocities happens between the two half kicks.
+void planVelocityVerlet(const Settings& settings, const Occasions& now, StepPlan& plan) {
+    plan.halfKick = !plan.context.fullStep;
+    CouplingPlan& between = plan.beforeMove;
+    between.removesMotion = now.motionRemoval;
+    between.endsChainPeriod = settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat && plan.halfKick;
+    between.thermostat = now.thermostat;
+    between.takesKinetic = between.thermostat || between.endsChainPeriod || plan.forces.totals;
+}
+
+bool annealsFriction(const Settings& settings) {
+    const auto annealed = [](const TemperatureGroup& group) { return group.annealing != Annealing::none; };
+    return settings.integrator == Integrator::stochastic && std::ranges::any_of(settings.thermostat.groups, annealed);
+}
+
+}  // namespace
+
+StepContext StepPlan::nextContext() const {
+    StepContext next = context;
+    ++next.step;
+    next.stepsSinceSearch = forces.stepsSinceSearch + 1;
+    next.kineticKnown = afterMove.takesKinetic;
+    next.fullStep = false;
+    return next;
+}
+
+StepPlan planStep(const Settings& settings, const StepContext& context, const StepRequest& request) {
+    const Occasions now = occasionsAt(settings, context.step);
+    const bool verlet = settings.integrator == Integrator::velocityVerlet;
+    StepPlan plan{.request = request, .context = context};
+    for (CouplingPlan* part : {&plan.beforeState, &plan.beforeSearch, &plan.beforeMove, &plan.afterMove}) {
+        part->step = context.step;
+    }
+    plan.searches = context.stepsSinceSearch < 0 || context.step % context.searchInterval == 0;
+    plan.forces.stepsSinceSearch = plan.searches ? 0 : context.stepsSinceSearch;
+    // Kernels with totals round differently, so where a run may be split, the request must not choose them.
+    plan.forces.totals = request.energies || now.barostat || (context.reproducible && plan.searches);
+    plan.afterMove.observes = plan.forces.totals;
+    plan.afterMove.measuresConstraints = request.energies;
+
+    planBarostat(settings, now, plan);
+    if (verlet) {
+        planVelocityVerlet(settings, now, plan);
+    } else {
+        planLeapFrog(now, plan);
+    }
+    const bool coupled = plan.beforeMove.thermostat || plan.beforeMove.acceleratesBox;
+    plan.beforeMove.setsFactors = coupled || request.energies || annealsFriction(settings);
+    (verlet ? plan.beforeMove : plan.afterMove).correctsPositions =
+        now.motionRemoval && settings.motionRemoval.mode == MotionRemoval::linearAccelerationCorrection;
+
+    const double dt = settings.timeStep;
+    plan.move = {.kick = verlet ? dt / 2 : dt,
+                 .drift = dt,
+                 .perDrift = 1 / dt,
+                 .virialFactor = plan.forces.totals ? 0.5 / (dt * dt) : 0,
+                 .coupled = coupled,
+                 .stochastic = settings.integrator == Integrator::stochastic,
+                 .endsStep = true};
+    return plan;
+}
+
+}  // namespace wavemd::md

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "md/coupling/coupling_state.hpp"
+#include "md/integration/move.hpp"
+#include "md/step/simulation.hpp"
+
+namespace wavemd::md {
+
+/// What the steps so far mean for the next one.
+struct StepContext {
+    std::int64_t step = 0;
+    int searchInterval = 1;
+    int stepsSinceSearch = -1;  // below 0: the atoms have been loaded and need a search
+    bool kineticKnown = false;  // the coupling holds the kinetic energy of the last half step
+    bool fullStep = false;      // md-vv: the velocities are already those of this step
+    bool reproducible = false;
+};
+
+/// All that one step does, in its order.
+struct StepPlan {
+    StepRequest request;
+    CouplingPlan beforeState;  // what a restart needs to know
+    bool searches = false;
+    CouplingPlan beforeSearch;
+    ForcePlan forces;
+    bool halfKick = false;  // md-vv completes the velocities
+    CouplingPlan beforeMove;
+    Move<double> move;
+    CouplingPlan afterMove;
+
+    /// The forces and the move alone. All such steps with the same forces.stepsSinceSearch launch the same work.
+    bool ordinary() const { return !request.any() && !beforeMove.any() && !afterMove.any() && !context.fullStep; }
+
+    StepContext context;
+    StepContext nextContext() const;
+};
+
+/// The coupling acts at the steps at which it does in GROMACS.
+StepPlan planStep(const Settings& settings, const StepContext& context, const StepRequest& request);
+
+}  // namespace wavemd::md
