@@ -76,11 +76,10 @@ public:
     }
 
     void search() override {
-        fetchFault();
         forceField_.search(stream_);
+        check(awaitFault());
         integrator_.findSlots(stream_);
         if (bias_ != nullptr) bias_->afterSearch(stream_);
-        check(fault_.span()[0]);
     }
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
@@ -173,11 +172,8 @@ private:
         reports_.addVectors(as, [this](auto to) { integrator_.gatherVelocities(stream_, to); });
     }
 
-    /// It has arrived once the host has next waited for the stream.
-    void fetchFault() { gpu::download(stream_, atoms_.view().fault, fault_.span()); }
-
     Fault awaitFault() {
-        fetchFault();
+        gpu::download(stream_, atoms_.view().fault, fault_.span());
         stream_.synchronize();
         return fault_.span()[0];
     }

@@ -15,7 +15,7 @@ struct TemperatureGroupSample {
     std::vector<double> xi, xiRate;   // Nose-Hoover: one for each link of the chain
 };
 
-/// The energies of one step. A minimisation or a single point has potential terms and box only.
+/// The energies of one step. A minimisation has no kinetic terms, and a single point no virial or pressure either.
 struct EnergySample {
     std::array<double, energyTermCount> terms{};
     std::vector<std::array<double, groupPairTermCount>> groupPairs;  // at groupPairIndex(); empty with one group

@@ -13,12 +13,12 @@
 
 namespace wavemd::md {
 
-class BiasSource;
+class Bias;
 
 struct SimulationOptions {
     Summation summation = Summation::floatAtomics;
     ForceOptions forces;
-    BiasSource* bias = nullptr;  // it must outlive the simulation
+    Bias* bias = nullptr;  // it must outlive the simulation
 };
 
 /// What a step has to report.
@@ -76,6 +76,8 @@ public:
     virtual std::optional<StepReport> takeReport() = 0;
     /// Waits until all steps so far are done and their reports have arrived.
     virtual void finish() = 0;
+    /// Whether enqueued steps are unfinished. It never waits.
+    virtual bool busy() = 0;
 
     /// Waits, and gives the state from which step() would start. With restore(), it serves replica exchange.
     virtual RunState currentState() = 0;

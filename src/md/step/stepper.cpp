@@ -90,7 +90,7 @@ public:
         load({.step = step, .configuration = {.box = box, .x = {x.begin(), x.end()}}});
         context_.fullStep = fullStep;
         stages_->search();
-        stages_->addForces({.totals = true}, true, SiteChoice::all);
+        stages_->addForces({.totals = true}, false, SiteChoice::all);
         stages_->reportAtoms({.forces = true});
         stages_->couple({.step = step, .observes = true});
         stages_->takeTotals(true);
