@@ -1,0 +1,87 @@
+#include "cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cli/console.hpp"
+#include "cli/flags.hpp"
+#include "gpu/error.hpp"
+#include "io/log.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+struct Command {
+    const char* name;
+    const char* summary;
+    int (*run)(const Invocation&);
+};
+
+constexpr std::array commands{
+    Command{"mdrun", "Run a simulation, a minimisation or a rerun from a GROMACS .tpr", mdrunCommand},
+};
+
+void printOverview() {
+    fmt::print("{}: molecular dynamics on GPUs, in place of gmx mdrun\n\nUsage: wavemd COMMAND [FLAGS]\n\n",
+               versionText());
+    for (const Command& command : commands) fmt::print("  {:<8} {}\n", command.name, command.summary);
+    fmt::print("\n'wavemd COMMAND -h' lists a command's flags.\n");
+}
+
+const Command& findCommand(const std::string& name) {
+    std::vector<std::string> names;
+    for (const Command& command : commands) {
+        if (name == command.name) return command;
+        names.emplace_back(command.name);
+    }
+    const std::string nearest = nearestWord(name, names);
+    throw Error(fmt::format("'{}' is not a command of wavemd{}. The commands are: {}.", name,
+                            nearest.empty() ? "" : "; the nearest is " + nearest, fmt::join(names, ", ")));
+}
+
+/// As with gmx, flags such as -quiet may stand before the command's name, and `help NAME` means `NAME -h`.
+int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
+    std::vector<std::string> arguments;
+    std::string name;
+    bool versionWanted = false;
+    for (const std::string& word : words) {
+        if (name.empty() && !word.starts_with('-') && word != "help") {
+            name = word;
+        } else {
+            arguments.push_back(name.empty() && word == "help" ? "-h" : word);
+            versionWanted |= word == "-version" || word == "--version";
+        }
+    }
+    if (!name.empty())
+        return findCommand(name).run({arguments, fmt::format("wavemd {}", fmt::join(words, " ")), ranks});
+    if (versionWanted) {
+        fmt::print("{}\n", versionText());
+    } else {
+        printOverview();
+    }
+    return 0;
+}
+
+template <class Work>
+int reportingFailure(const Work& work, const Ranks* ranks) {
+    try {
+        return work();
+    } catch (const std::exception&) {
+        tell(io::fatalErrorText(describeCurrentFailure()));
+    }
+    if (ranks != nullptr) ranks->abortAll(1);  // the others may be waiting for this one
+    return 1;
+}
+
+}  // namespace
+
+int runProgram(const std::vector<std::string>& words) {
+    const auto joinAndRun = [&words] {
+        const Ranks ranks;
+        return reportingFailure([&] { return dispatch(words, ranks); }, &ranks);
+    };
+    return reportingFailure(joinAndRun, nullptr);
+}
+
+}  // namespace wavemd::cli

@@ -1,0 +1,91 @@
+#include "cli/feeder.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+#include <utility>
+
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "gpu/error.hpp"
+
+namespace wavemd::cli {
+
+Feeder::Feeder(std::vector<std::unique_ptr<Run>> runs, const RunContext& context, bool coupled)
+    : runs_(std::move(runs)), context_(context), coupled_(coupled), outcomes_(runs_.size()) {}
+
+void Feeder::admit() {
+    for (; admitted_ < runs_.size(); ++admitted_) {
+        const bool stopping = stopSignalCount() > 0 || (queueAnnounced_ && context_.outOfTime());
+        if (stopping && !coupled_) return;
+        ++underWay_;
+        try {
+            runs_[admitted_]->start();
+        } catch (const gpu::OutOfMemory&) {
+            if (coupled_ || underWay_ == 1) {
+                failMember(admitted_);
+                continue;
+            }
+            --underWay_;
+            if (std::exchange(queueAnnounced_, true)) return;
+            tell(fmt::format("The device's memory holds {} simulations. The other {} wait for their turn.\n", underWay_,
+                             runs_.size() - admitted_));
+            return;
+        } catch (const std::exception&) {
+            failMember(admitted_);
+        }
+    }
+}
+
+bool Feeder::feed() {
+    while (true) {
+        bool anyAwake = false;
+        bool anyFed = false;
+        for (std::size_t member = 0; member < admitted_; ++member) {
+            if (!runs_[member] || runs_[member]->paused()) continue;
+            anyAwake = true;
+            if (underWay_ > 1 && runs_[member]->busy()) continue;
+            anyFed = true;
+            giveSlice(member);
+            if (!runs_[member]) admit();
+        }
+        if (!anyAwake) return underWay_ > 0;
+        if (!anyFed) std::this_thread::yield();
+    }
+}
+
+void Feeder::giveSlice(std::size_t member) {
+    try {
+        runs_[member]->advance();
+    } catch (const std::exception&) {
+        return failMember(member);
+    }
+    if (runs_[member]->exitCode()) retire(member);
+}
+
+/// It runs inside the handler of the member's exception.
+void Feeder::failMember(std::size_t member) {
+    const std::string cause = describeCurrentFailure();
+    const std::string message = fmt::format("In {}: {}", runs_[member]->job().files.directory, cause);
+    runs_[member]->fail(cause);
+    retire(member);
+    outcomes_[member].kind = MemberOutcome::Kind::failed;
+    if (coupled_) throw Error(message);
+    tell(io::fatalErrorText(message) + '\n');
+}
+
+void Feeder::failAll(const std::string& message) {
+    for (std::size_t member = 0; member < admitted_; ++member) {
+        if (runs_[member]) runs_[member]->fail(message);
+    }
+}
+
+void Feeder::retire(std::size_t member) {
+    const std::unique_ptr<Run> run = std::move(runs_[member]);
+    const std::optional<io::Timing>& timing = run->timing();
+    outcomes_[member] = {run->complete() ? MemberOutcome::Kind::complete : MemberOutcome::Kind::stopped,
+                         run->exitCode().value_or(1), timing ? timing->nanosecondsPerDay() : 0};
+    --underWay_;
+}
+
+}  // namespace wavemd::cli

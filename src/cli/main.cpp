@@ -1,0 +1,3 @@
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) { return wavemd::cli::runProgram({argv + 1, argv + argc}); }

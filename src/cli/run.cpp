@@ -1,0 +1,151 @@
+#include "cli/run.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "cli/console.hpp"
+#include "gpu/kernels.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+std::string linesText(const std::vector<std::string>& lines) {
+    std::string text;
+    for (const std::string& line : lines) text += line + '\n';
+    return text;
+}
+
+std::size_t bytesHeldBy(const md::StepReport& report) {
+    const std::size_t inState = report.state ? 2 * report.state->configuration.x.size() : 0;
+    return sizeof(Float3) * (report.x.size() + report.v.size() + report.f.size() + inState);
+}
+
+}  // namespace
+
+bool RunContext::outOfTime() const {
+    return options.mostHours > 0 && sinceLaunch.wallSeconds() > 0.99 * 3600 * options.mostHours;
+}
+
+void RunContext::restartKernelTiming() const {
+    if (options.kernelTimes && backend.device) gpu::startKernelTiming(*backend.device);
+}
+
+Run::Run(Job job, const RunContext& context)
+    : job_(std::move(job)), context_(context), outputs_(job_, context.options.backups) {}
+
+Run::~Run() { release(); }
+
+void Run::makeSimulation() {
+    const md::System& system = job_.input.system;
+    if (job_.input.pull) {
+        pull_ =
+            std::make_unique<pull::Pull>(*job_.input.pull, system, job_.restart ? job_.restart->pull : pull::State{});
+    }
+    const md::SimulationOptions choices{
+        .summation = options().reproducible ? md::Summation::fixedPoint : md::Summation::floatAtomics,
+        .forces = {.searchInterval = options().searchInterval,
+                   .tunePme = options().tunePme && !job_.isRerun() && !job_.isMinimisation(),
+                   .everyStepSearches = job_.isRerun() || job_.isMinimisation()},
+        .bias = pull_.get()};
+    // A rerun starts from a state, so that the .tpr's own coordinates are neither constrained nor judged.
+    const md::RunState untouched{.step = job_.firstStep,
+                                 .configuration = job_.isRerun() ? system.start : md::Configuration{}};
+    const md::RunState* state = job_.restart ? &job_.restart->state : nullptr;
+    if (job_.isRerun()) state = &untouched;
+    gpu::Device* device = context_.backend.device.get();
+    simulation_ = device != nullptr ? md::makeDeviceSimulation(*device, system, choices, state)
+                                    : md::makeReferenceSimulation(system, choices, state);
+}
+
+void Run::start() {
+    try {
+        makeSimulation();
+        context_.restartKernelTiming();
+        begin();
+    } catch (...) {
+        release();
+        throw;
+    }
+    PullTraits traits;
+    if (pull_) traits = {pull_->energyTerm().has_value(), pull_->movingCoordinates()};
+    recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, traits);
+    recorder_->log(openingText());
+    writer_ = std::make_unique<WriterThread>();
+    if (options().directories.empty()) tell(linesText(job_.notes));
+    announce();
+}
+
+std::string Run::openingText() const {
+    std::array<char, HOST_NAME_MAX + 1> host{};
+    gethostname(host.data(), HOST_NAME_MAX);
+    const Backend& backend = context_.backend;
+    std::string text = job_.appending ? "\nRestarting from checkpoint, appending to previous log file.\n\n" : "";
+    text += fmt::format("{}\nHost:      {}, process {}\nBack end:  {}\n{}\nCommand line:\n  {}\n\n", versionText(),
+                        host.data(), getpid(), backend.description(), backend.note.empty() ? "" : backend.note + '\n',
+                        options().commandLine);
+    text += fmt::format("Reading file {}, {} ({} precision)\n{}\n", job_.files.input, job_.input.writtenBy,
+                        job_.input.doublePrecision ? "double" : "single", linesText(job_.notes));
+    if (!job_.appending) text += io::parametersText(job_.input.parameters);
+    text += fmt::format("There are: {} Atoms\n", job_.topology().atomCount()) + linesText(simulation_->describe());
+    if (pull_) text += linesText(pull_->describe());
+    return text + io::startedText();
+}
+
+void Run::log(std::string text) {
+    writer_->post([this, text = std::move(text)] { recorder_->log(text); });
+}
+
+void Run::say(const std::string& text) {
+    log(text);
+    if (options().directories.empty()) tell(text);
+}
+
+void Run::write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows) {
+    if (steps.empty() && pullRows.empty()) return;
+    std::size_t bytes = 0;
+    for (const StepRecord& step : steps) bytes += bytesHeldBy(step.report);
+    auto task = [this, steps = std::move(steps), pullRows = std::move(pullRows)]() mutable {
+        for (StepRecord& step : steps) recorder_->record(step);
+        recorder_->recordPullRows(pullRows);
+    };
+    writer_->post(std::move(task), bytes);
+}
+
+Recorder& Run::drainedRecorder() {
+    writer_->drain();
+    return *recorder_;
+}
+
+void Run::end(bool complete, int exitCode, const std::optional<io::Timing>& timing) {
+    if (gpu::Device* device = context_.backend.device.get(); device != nullptr && options().kernelTimes) {
+        log('\n' + gpu::formatKernelTimes(gpu::kernelTimes(*device)));
+    }
+    if (timing) say('\n' + io::performanceText(*timing));
+    drainedRecorder().log(io::finishedText());
+    release();
+    exitCode_ = exitCode;
+    complete_ = complete;
+    timing_ = timing;
+}
+
+void Run::fail(const std::string& message) {
+    release();
+    outputs_.recordFailure(message);
+    exitCode_ = 1;
+}
+
+void Run::release() {
+    writer_.reset();
+    simulation_.reset();
+    pull_.reset();
+}
+
+std::unique_ptr<Run> makeRun(Job job, const RunContext& context) {
+    if (job.isRerun()) return makeRerun(std::move(job), context);
+    return job.isMinimisation() ? makeMinimisation(std::move(job), context) : makeDynamics(std::move(job), context);
+}
+
+}  // namespace wavemd::cli
