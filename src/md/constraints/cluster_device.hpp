@@ -92,7 +92,8 @@ private:
         const int from = Shape::from(a);
         const int to = Shape::to(a);
         if (a == b) return inverseMasses_[from] + inverseMasses_[to];
-        if (from == Shape::from(b) || from == Shape::to(b)) return inverseMasses_[from] * (from == Shape::from(b) ? 1 : -1);
+        if (from == Shape::from(b) || from == Shape::to(b))
+            return inverseMasses_[from] * (from == Shape::from(b) ? 1 : -1);
         return inverseMasses_[to] * (to == Shape::to(b) ? 1 : -1);
     }
 

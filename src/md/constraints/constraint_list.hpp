@@ -12,10 +12,11 @@ struct DistanceConstraint {
     double length;
 };
 
-/// All constraints of a system, but for those between two frozen atoms.
 struct ConstraintList {
-    std::vector<DistanceConstraint> all;
-    int measuredCount = 0;  // the first ones, which "Constr. rmsd" covers; the others are three for each rigid water
+    std::vector<DistanceConstraint> frozen;  // between two frozen atoms: only the start is constrained
+    std::vector<DistanceConstraint> mobile;
+    int measuredCount =
+        0;  // the first mobile ones, which "Constr. rmsd" covers; the others are three for each rigid water
 
     static ConstraintList of(const System& system);
 };

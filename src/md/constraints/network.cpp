@@ -16,7 +16,8 @@ public:
         if (edgeCount() - open_.firstEdge + std::ssize(network) > NetworkLayout::edgesPerBatch) closeBatch();
         for (const DistanceConstraint& c : network) {
             const double scale = 1 / std::sqrt(inverseMassOf(system_, c.from) + inverseMassOf(system_, c.to));
-            layout_.edges.push_back({node(c.from), node(c.to), static_cast<float>(c.length), static_cast<float>(scale)});
+            layout_.edges.push_back(
+                {node(c.from), node(c.to), static_cast<float>(c.length), static_cast<float>(scale)});
         }
     }
 
@@ -113,12 +114,11 @@ private:
         const auto farEnd = [&](int incidence) {
             return incidence % 2 == 0 ? layout_.edges[incidence / 2].to : layout_.edges[incidence / 2].from;
         };
-        return std::any_of(layout_.edges.begin() + batch.firstEdge, layout_.edges.begin() + batch.endEdge,
-                           [&](const Edge& edge) {
-                               const std::span<const int> near = incidencesOf(edge.from);
-                               return std::ranges::find_first_of(near, incidencesOf(edge.to), {}, farEnd, farEnd) !=
-                                      near.end();
-                           });
+        return std::any_of(
+            layout_.edges.begin() + batch.firstEdge, layout_.edges.begin() + batch.endEdge, [&](const Edge& edge) {
+                const std::span<const int> near = incidencesOf(edge.from);
+                return std::ranges::find_first_of(near, incidencesOf(edge.to), {}, farEnd, farEnd) != near.end();
+            });
     }
 
     const System& system_;

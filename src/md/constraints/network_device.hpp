@@ -115,7 +115,9 @@ private:
         if (!(std::abs(excess) > net.shakeTolerance * size)) return false;
         const float lambda = excess * edge.scale * edge.scale;
         net.moved[e].w += lambda;
-        const auto push = [&](Float4& shift, float by) { shift = withW(shift.xyz() + direction * (by * shift.w), shift.w); };
+        const auto push = [&](Float4& shift, float by) {
+            shift = withW(shift.xyz() + direction * (by * shift.w), shift.w);
+        };
         push(net.shifts[edge.from], lambda);
         push(net.shifts[edge.to], -lambda);
         return true;

@@ -26,8 +26,8 @@ struct CoupleBody {
         const CouplingView& view = a.coupling;
         CouplingState<float> state = view.state[0];
         const Mat3<float> before = state.box;
-        Coupler<float, gpu::DeviceSpan, DeviceSums>{a.parameters, state,             view.baths,
-                                                    view.motions, a.annealingPoints, {view.measures, a.atoms.totals}}
+        Coupler<float, gpu::DeviceSpan, DeviceSums>{
+            a.parameters, state, view.baths, view.motions, a.annealingPoints, {view.measures, a.atoms.totals}}
             .run(a.plan);
         if (a.plan.scalesBox || a.plan.reducesBox) {
             const double width = shortestWidth(state.box.as<double>(), a.parameters.periodicAxes);

@@ -148,7 +148,8 @@ EnergySample CouplingData<Real>::sample(const Settings& settings, const std::vec
                         .virial = observed.virial,
                         .box = observed.box,
                         .boxVelocity = state.boxVelocity.template as<double>(),
-                        .constraintRmsd = std::sqrt(observed.squaredDeviation / std::max(1, measuredConstraints)) / MeasureIndex::perDeviation};
+                        .constraintRmsd = std::sqrt(observed.squaredDeviation / std::max(1, measuredConstraints)) /
+                                          MeasureIndex::perDeviation};
     copyPotentialTerms(totals, result);
     result.conserved = result.potential + observed.kinetic + observed.couplingEnergy;
 

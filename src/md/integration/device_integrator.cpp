@@ -11,7 +11,7 @@ namespace {
 
 std::vector<Edge> measuredConstraintsOf(const ConstraintList& list) {
     std::vector<Edge> edges;
-    for (const DistanceConstraint& c : std::span(list.all).first(list.measuredCount)) {
+    for (const DistanceConstraint& c : std::span(list.mobile).first(list.measuredCount)) {
         edges.push_back({c.from, c.to, static_cast<float>(c.length)});
     }
     return edges;
@@ -67,7 +67,8 @@ void DeviceIntegrator::load(gpu::Stream& stream, std::int64_t step, std::span<co
         if (atom < 0) continue;
         const auto inverseMass = static_cast<float>(inverseMassOf(system_, atom));
         const bool moves = inverseMass > 0 && !velocities.empty();
-        byPlace[place] = withW(moves ? AtomTraits::of(system_, atom).withoutFrozen(velocities[atom]) : Float3{}, inverseMass);
+        byPlace[place] =
+            withW(moves ? AtomTraits::of(system_, atom).withoutFrozen(velocities[atom]) : Float3{}, inverseMass);
     }
     gpu::upload(stream, byPlace, velocities_.span());
     gpu::upload(stream, std::vector(ticks_.size(), static_cast<std::uint8_t>(step)), ticks_.span());
@@ -152,16 +153,16 @@ BiasVelocities DeviceIntegrator::velocitiesForBias(gpu::Stream& stream, double p
 
 std::string DeviceIntegrator::describe() const {
     const GroupRanges& ranges = groups_.ranges;
-    std::string text = fmt::format(
-        "Update: {} rigid triangles and {} stars of constraints, solved to rounding, and {} free atoms",
-        ranges.triangles.count, ranges.stars.count, ranges.singles.count);
+    std::string text =
+        fmt::format("Update: {} rigid triangles and {} stars of constraints, solved to rounding, and {} free atoms",
+                    ranges.triangles.count, ranges.stars.count, ranges.singles.count);
     const NetworkView& networks = networks_.view();
     if (networks.edges.empty()) return text;
     const ConstraintSettings& settings = system_.settings.constraints;
     return text + fmt::format("; {} constraints by ", networks.edges.size()) +
-           (networks.shakeTolerance > 0
-                ? fmt::format("SHAKE, to a tolerance of {:g}", networks.shakeTolerance)
-                : fmt::format("LINCS, with lincs-order {} and lincs-iter {}", settings.lincsOrder, settings.lincsIterations));
+           (networks.shakeTolerance > 0 ? fmt::format("SHAKE, to a tolerance of {:g}", networks.shakeTolerance)
+                                        : fmt::format("LINCS, with lincs-order {} and lincs-iter {}",
+                                                      settings.lincsOrder, settings.lincsIterations));
 }
 
 }  // namespace wavemd::md

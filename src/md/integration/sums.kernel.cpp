@@ -58,8 +58,9 @@ struct SumMomentsBody {
     static WAVEMD_DEVICE void run(int place, const SumMoments& a, std::array<double, sumCount>& sums) {
         const int slot = a.places.slots[place];
         if (slot < 0 || a.places.traits[place].motionGroup != a.group) return;
-        const std::array<double, sumCount> moments = momentsOf(
-            positionAt(a.atoms, slot).as<double>(), a.places.velocities[place].xyz().as<double>(), a.places.masses[place]);
+        const std::array<double, sumCount> moments =
+            momentsOf(positionAt(a.atoms, slot).as<double>(), a.places.velocities[place].xyz().as<double>(),
+                      a.places.masses[place]);
         WAVEMD_UNROLL
         for (int k = 0; k < sumCount; ++k) sums[k] += moments[k];
     }

@@ -50,7 +50,8 @@ void attachSites(const SiteList& list, int atomCount, std::vector<Cluster>& tria
         if (t < 0 || (kind != InteractionKind::site3 && kind != InteractionKind::site3Out)) continue;
         auto& members = triangles[t].members;
         const int free = static_cast<int>(std::ranges::find(members, -1) - members.begin());
-        const bool sameArms = list.arms[site.firstArm].atom == members[1] && list.arms[site.firstArm + 1].atom == members[2];
+        const bool sameArms =
+            list.arms[site.firstArm].atom == members[1] && list.arms[site.firstArm + 1].atom == members[2];
         if (!sameArms || free == std::ssize(members)) continue;
         members[free] = site.atom;
         groups.siteInUpdate[i] = true;

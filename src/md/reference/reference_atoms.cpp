@@ -50,7 +50,8 @@ void ReferenceAtoms::load(const RunState& state) {
     x = v = f = std::vector<Double3>(from.x.size());
     for (std::size_t atom = 0; atom < x.size(); ++atom) {
         x[atom] = from.x[atom].as<double>();
-        if (!from.v.empty() && inverseMasses_[atom] > 0) v[atom] = traits_[atom].withoutFrozen(from.v[atom].as<double>());
+        if (!from.v.empty() && inverseMasses_[atom] > 0)
+            v[atom] = traits_[atom].withoutFrozen(from.v[atom].as<double>());
     }
 }
 
@@ -95,8 +96,9 @@ bool ReferenceAtoms::drift(const Move<double>& move) {
     if (move.stochastic) {
         for (int atom = 0; atom < atoms; ++atom) {
             const AtomTraits& traits = traits_[atom];
-            const Double3 change = traits.withoutFrozen(frictionKick(
-                v[atom], inverseMasses_[atom], coupling.baths[traits.bath].factors, noise_, settings_.seed, step, atom));
+            const Double3 change =
+                traits.withoutFrozen(frictionKick(v[atom], inverseMasses_[atom], coupling.baths[traits.bath].factors,
+                                                  noise_, settings_.seed, step, atom));
             v[atom] += change;
             moves[atom] += change * (move.drift / 2);
         }
@@ -126,7 +128,8 @@ void ReferenceAtoms::measure(const CouplingPlan& plan) {
     for (std::size_t atom = 0; atom < x.size(); ++atom) {
         const AtomTraits& traits = traits_[atom];
         const double mass = masses_[atom];
-        if (plan.takesKinetic) addAt(measures_, MeasureIndex::kinetic(traits.bath), symmetricProduct(v[atom], mass / 2));
+        if (plan.takesKinetic)
+            addAt(measures_, MeasureIndex::kinetic(traits.bath), symmetricProduct(v[atom], mass / 2));
         if (!plan.removesMotion || traits.motionGroup >= motions_.size()) continue;
         const Double3 momentum = v[atom] * mass;
         addAt(measures_, index.momentum(traits.motionGroup), std::array{momentum.x, momentum.y, momentum.z});
@@ -135,8 +138,9 @@ void ReferenceAtoms::measure(const CouplingPlan& plan) {
         }
     }
     for (int i = 0; i < constraints.measuredCount && plan.measuresConstraints; ++i) {
-        const DistanceConstraint& c = constraints.all[i];
-        const double deviation = (norm(box().nearestImage(x[c.to] - x[c.from])) / c.length - 1) * MeasureIndex::perDeviation;
+        const DistanceConstraint& c = constraints.mobile[i];
+        const double deviation =
+            (norm(box().nearestImage(x[c.to] - x[c.from])) / c.length - 1) * MeasureIndex::perDeviation;
         measures_[MeasureIndex::squaredDeviation] += deviation * deviation;
     }
 }
@@ -148,7 +152,8 @@ void ReferenceAtoms::couple(const CouplingPlan& plan) {
         .run(plan);
     const double width = shortestWidth(coupling.state.box, parameters_.periodicAxes);
     if (!(width >= 2 * parameters_.cutOff) && fault.kind == FaultKind::none) {
-        fault = {FaultKind::boxTooSmall, {}, {static_cast<float>(width), static_cast<float>(parameters_.cutOff)}, plan.step};
+        fault = {
+            FaultKind::boxTooSmall, {}, {static_cast<float>(width), static_cast<float>(parameters_.cutOff)}, plan.step};
     }
     for (std::size_t atom = 0; atom < x.size() && plan.changesAtoms(); ++atom) {
         const AtomTraits& traits = traits_[atom];

@@ -2,9 +2,9 @@
 
 #include "md/atoms/atoms.hpp"
 #include "md/constraints/constraint_list.hpp"
+#include "md/constraints/shake.hpp"
 #include "md/coupling/coupling_data.hpp"
 #include "md/integration/move.hpp"
-#include "md/reference/shake.hpp"
 #include "md/vsites/site_list.hpp"
 
 namespace wavemd::md {
@@ -35,7 +35,7 @@ public:
 
 private:
     static void addTo(std::vector<double>& sums, int first, const Tensor& tensor);
-    Shake shake() const { return {constraints.all, inverseMasses_, box(), x}; }
+    Shake shake() const { return {constraints.mobile, inverseMasses_, box(), x}; }
     void kick(const Move<double>& move);
     void project(double virialFactor);
     bool drift(const Move<double>& move);

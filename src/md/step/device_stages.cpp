@@ -37,8 +37,9 @@ public:
           integrator_(stream_, system, layout.constraints, layout.groups, atoms_.view(), coupling_),
           siteList_(std::move(layout.sites)),
           sites_(stream_, siteList_, layout.groups.siteInUpdate, atoms_.view()),
-          bias_(options.bias == nullptr ? nullptr
-                                        : &options.bias->onDevice(stream_, atoms_.view(), forceField_.searchInterval())),
+          bias_(options.bias == nullptr
+                    ? nullptr
+                    : &options.bias->onDevice(stream_, atoms_.view(), forceField_.searchInterval())),
           reports_(stream_, system.settings,
                    {atoms_.view(), coupling_.view(), layout.constraints.measuredCount,
                     [this](const Fault& fault) { check(fault); }}),

@@ -40,8 +40,9 @@ std::string explainFault(const System& system, const Fault& fault) {
             return fmt::format("LINCS WARNING: at step {}, the constraints of {} and {} cannot be met. {}", fault.step,
                                atom(0), atom(1), advice);
         case FaultKind::bonded:
-            return fmt::format("At step {}, the interaction of {} and {} cannot be computed: they are {:g} nm apart. {}",
-                               fault.step, atom(0), atom(1), fault.values[0], advice);
+            return fmt::format(
+                "At step {}, the interaction of {} and {} cannot be computed: they are {:g} nm apart. {}", fault.step,
+                atom(0), atom(1), fault.values[0], advice);
         case FaultKind::wall:
             return fmt::format("At step {}, {} is beyond a wall. Set wall-r-linpot above 0 to push such atoms back.",
                                fault.step, atom(0));
@@ -64,7 +65,8 @@ void requireUsableState(const System& system, const RunState& state) {
                                 configuration.x.size(), atoms));
     }
     for (int atom = 0; atom < atoms; ++atom) {
-        if (!std::isfinite(norm2(configuration.x[atom]) + (configuration.v.empty() ? 0 : norm2(configuration.v[atom])))) {
+        if (!std::isfinite(norm2(configuration.x[atom]) +
+                           (configuration.v.empty() ? 0 : norm2(configuration.v[atom])))) {
             throw Error(fmt::format("At step {}, the position or velocity of {} is not finite.", state.step,
                                     nameOf(system.topology, atom)));
         }

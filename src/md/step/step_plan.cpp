@@ -11,12 +11,16 @@ struct Occasions {
 };
 
 Occasions occasionsAt(const Settings& settings, std::int64_t step) {
-    const auto due = [](bool used, std::int64_t at, int interval) { return used && interval > 0 && at % interval == 0; };
-    const bool thermostat = settings.thermostat.kind != Thermostat::none && settings.integrator != Integrator::stochastic;
+    const auto due = [](bool used, std::int64_t at, int interval) {
+        return used && interval > 0 && at % interval == 0;
+    };
+    const bool thermostat =
+        settings.thermostat.kind != Thermostat::none && settings.integrator != Integrator::stochastic;
     const bool barostat = settings.barostat.kind != Barostat::none;
     return {due(settings.motionRemoval.mode != MotionRemoval::none, step, settings.motionRemoval.interval),
-            due(thermostat, step, settings.thermostat.interval), due(thermostat, step - 1, settings.thermostat.interval),
-            due(barostat, step, settings.barostat.interval), due(barostat, step - 1, settings.barostat.interval)};
+            due(thermostat, step, settings.thermostat.interval),
+            due(thermostat, step - 1, settings.thermostat.interval), due(barostat, step, settings.barostat.interval),
+            due(barostat, step - 1, settings.barostat.interval)};
 }
 
 /// Parrinello-Rahman acts a step after the pressure is known, and the other barostats at once.
@@ -45,7 +49,8 @@ void planVelocityVerlet(const Settings& settings, const Occasions& now, StepPlan
     plan.halfKick = !plan.context.fullStep;
     CouplingPlan& between = plan.beforeMove;
     between.removesMotion = now.motionRemoval;
-    between.endsChainPeriod = settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat && plan.halfKick;
+    between.endsChainPeriod =
+        settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat && plan.halfKick;
     between.thermostat = now.thermostat;
     between.takesKinetic = between.thermostat || between.endsChainPeriod || plan.forces.totals;
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "gpu/error.hpp"
+#include "md/constraints/shake.hpp"
 #include "md/corrections/dispersion.hpp"
 #include "md/step/descent.hpp"
 #include "md/step/faults.hpp"
@@ -142,9 +143,11 @@ private:
     }
 
     void start() {
-        load({.step = settings_.firstStep, .configuration = system_.start});
+        const bool continues = settings_.constraints.continuation;
+        load({.step = settings_.firstStep,
+              .configuration = continues ? system_.start : withFrozenConstraintsMet(system_)});
         stages_->placeSites(SiteChoice::all);
-        if (settings_.constraints.continuation) return;
+        if (continues) return;
         constrainStart(0);
         stages_->placeSites(SiteChoice::all);
         if (settings_.integrator == Integrator::steepestDescent) return;

@@ -38,9 +38,9 @@ struct PlaceSitesBody {
 WAVEMD_DEVICE Mat3<float> spreadOneSite(int item, const SiteLevel& a) {
     const Site<float> site = a.sites[item];
     const AtomsView& atoms = a.atoms;
-    return spreadSiteForce(site, a.arms, takeForce(atoms.forces, atoms.slotOfAtom[site.atom]),
-                           ArmFrom(atoms, site.origin),
-                           [&](int atom, const Float3& share) { addForce(atoms.forces, atoms.slotOfAtom[atom], share); });
+    return spreadSiteForce(
+        site, a.arms, takeForce(atoms.forces, atoms.slotOfAtom[site.atom]), ArmFrom(atoms, site.origin),
+        [&](int atom, const Float3& share) { addForce(atoms.forces, atoms.slotOfAtom[atom], share); });
 }
 
 struct SpreadSitesBody {

@@ -13,7 +13,7 @@ struct ShakeResult {
     std::optional<DistanceConstraint> failed;  // one that could not be met
 };
 
-/// The reference's solver for all constraints, rigid waters too: one constraint after another, until all hold.
+/// The solver of the host and of the reference, for rigid waters too: one constraint after another, until all hold.
 struct Shake {
     std::span<const DistanceConstraint> constraints;
     std::span<const double> inverseMasses;
@@ -28,5 +28,8 @@ struct Shake {
 private:
     ShakeResult solve(std::span<const Double3> changes, bool ofRates) const;
 };
+
+/// The system's start, with the constraints between frozen atoms met. Nothing moves those atoms afterwards.
+Configuration withFrozenConstraintsMet(const System& system);
 
 }  // namespace wavemd::md
