@@ -15,8 +15,9 @@ struct Spline {
     std::array<Real, capacity> slopes;  // d weight / dt
 };
 
-WAVEMD_HOST_DEVICE Spline<float, 4> cubicSpline(float t) {
-    const float s = 1 - t;
+template <class Real>
+WAVEMD_HOST_DEVICE Spline<Real, 4> cubicSpline(Real t) {
+    const Real s = 1 - t;
     constexpr float sixth = 1.F / 6;
     constexpr float twoThirds = 2.F / 3;
     return {
