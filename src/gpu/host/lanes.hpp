@@ -24,7 +24,7 @@ inline constexpr int laneCount = static_cast<int>(hn::MaxLanes(FloatTag()));
 
 /// One SIMD register of floats, which the formulas take as their `Real`. Those are compiled for the plainest
 /// instruction set, so whoever calls them needs HWY_FLATTEN.
-struct Lanes {
+struct alignas(laneCount * sizeof(float)) Lanes {
     using Register = hn::Vec<FloatTag>;
     Register v;
 

@@ -1,5 +1,5 @@
-// The cpu device's pair forces. A cluster's partners are copied into short arrays, and each of its atoms then runs along
-// them, a SIMD register at a time. One loop serves all forms: branches that never change cost a processor little.
+// The cpu device's pair forces. A cluster's partners are copied into short arrays, and each of its atoms then runs
+// along them, a SIMD register at a time. One loop serves all forms: branches that never change cost a processor little.
 
 #include "gpu/host/simd_targets.hpp"
 #include "md/atoms/atoms_device.hpp"
@@ -200,7 +200,8 @@ private:
                 ? laneByLane(&ewaldMeshPart<float>, s.r2, p.constants.ewaldBeta, p.constants.coulombCutOff2)
                 : PairTerm<Lanes>{p.fit.energy.above(s.r2) / p.fit.energy.below(s.r2),
                                   p.fit.forceOverR.above(s.r2) / p.fit.forceOverR.below(s.r2)};
-        return {qq * (s.invR - mesh.energy - included * p.constants.ewaldShift), qq * (s.invR * s.invR2 - mesh.forceOverR)};
+        return {qq * (s.invR - mesh.energy - included * p.constants.ewaldShift),
+                qq * (s.invR * s.invR2 - mesh.forceOverR)};
     }
 
     static PairTerm<Lanes> ljTerm(const Separation<Lanes>& s, const PartnerLj& partners, const Lanes& included,
@@ -209,7 +210,8 @@ private:
         if (!complete || p.meshC6Table.empty()) return {lj.energy * included, lj.forceOverR};
         const PairTerm<Lanes> mesh = laneByLane(&ljMeshPart<float>, s.r2, p.constants.ljBeta, p.constants.vdwCutOff2);
         const Lanes c6 = partners.meshC6 * counted;
-        return {lj.energy * included + c6 * (mesh.energy - included * p.constants.ljMeshShift), lj.forceOverR + c6 * mesh.forceOverR};
+        return {lj.energy * included + c6 * (mesh.energy - included * p.constants.ljMeshShift),
+                lj.forceOverR + c6 * mesh.forceOverR};
     }
 
     Vec2<double>& energiesOf(int slot, int otherSlot) {
@@ -248,7 +250,8 @@ private:
         for (int block = 0; block < blocksFor(end); ++block) {
             const PartnerBlock& partners = blocks_[block];
             storeComponents({partners.force.x, partners.force.y, partners.force.z, 0}, &vectors[block * laneCount].x);
-            if (complete) moment += outer(partners.position - Vec3<Lanes>{origin.x, origin.y, origin.z}, partners.force);
+            if (complete)
+                moment += outer(partners.position - Vec3<Lanes>{origin.x, origin.y, origin.z}, partners.force);
         }
         for (int k = 0; complete && k < 9; ++k) moment_[k / 3][k % 3] += moment[k / 3][k % 3].sum();
         Float4* forces = chunk_.forces->forces();

@@ -57,7 +57,9 @@ struct PairTwin {
 };
 
 template <PairForm form>
-struct PairTwins : PairTwin<form, PairWork::floatForces>, PairTwin<form, PairWork::forces>, PairTwin<form, PairWork::totals> {};
+struct PairTwins : PairTwin<form, PairWork::floatForces>,
+                   PairTwin<form, PairWork::forces>,
+                   PairTwin<form, PairWork::totals> {};
 
 const PairTwins<PairForm::ewald> ewaldTwins;
 const PairTwins<PairForm::ewaldForceSwitch> switchedTwins;
@@ -85,7 +87,8 @@ void ThreadForces::moveTo(const AtomsView& atoms, std::vector<std::mutex>& locks
         for (int slot = block * slotsPerBlock; slot < std::min((block + 1) * slotsPerBlock, slots); ++slot) {
             const Float4 own = std::exchange(forces()[slot], {});
             if (atoms.forces.fixed.empty()) {
-                shared[slot] = {shared[slot].x + own.x, shared[slot].y + own.y, shared[slot].z + own.z, shared[slot].w + own.w};
+                shared[slot] = {shared[slot].x + own.x, shared[slot].y + own.y, shared[slot].z + own.z,
+                                shared[slot].w + own.w};
             } else if (own.xyz() != Float3{}) {
                 addForce(atoms.forces, slot, own.xyz());
             }

@@ -29,7 +29,8 @@ HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radiu
     int kept = 0;
     for (int first = 0; first < count; first += batch) {
         const int size = std::min(batch, count - first);
-        for (int k = 0; k < size; ++k) addVectors(xq[from[first + k].slot()], shifts[from[first + k].image()], partners[k]);
+        for (int k = 0; k < size; ++k)
+            addVectors(xq[from[first + k].slot()], shifts[from[first + k].image()], partners[k]);
         std::uint64_t near = 0;
         for (int k = 0; k < size; k += laneCount) {
             const std::array<Lanes, 4> p = loadComponents(&partners[k]);
@@ -72,9 +73,11 @@ public:
             return;
         }
         const int candidates = listCandidates(cluster);
-        const int near = HWY_DYNAMIC_DISPATCH(keepNearEntries)(a.atoms, cluster, a.radius, entries_.data(), candidates, entries_.data());
+        const int near = HWY_DYNAMIC_DISPATCH(keepNearEntries)(a.atoms, cluster, a.radius, entries_.data(), candidates,
+                                                               entries_.data());
         markExclusions(cluster);
-        const int masked = static_cast<int>(std::count_if(entries_.begin(), entries_.begin() + near, [&](ListEntry entry) { return needsMask(entry); }));
+        const int masked = static_cast<int>(std::count_if(entries_.begin(), entries_.begin() + near,
+                                                          [&](ListEntry entry) { return needsMask(entry); }));
         if (near + PairListView::rowReserve > a.list.rowLength) gpu::atomicMax(a.demand[0].entries, near);
         if (masked > a.list.maskRowLength) gpu::atomicMax(a.demand[0].masks, masked);
         if (near < a.list.rowLength && masked <= a.list.maskRowLength) writeRows(cluster, near);
@@ -90,7 +93,8 @@ private:
                 const ClusterRun run = window.run(column);
                 const int slots = run.count * clusterSize;
                 if (count + slots > std::ssize(entries_)) entries_.resize(2 * static_cast<std::size_t>(count + slots));
-                for (int k = 0; k < slots; ++k) entries_[count + k] = ListEntry::of(run.first * clusterSize + k, run.image);
+                for (int k = 0; k < slots; ++k)
+                    entries_[count + k] = ListEntry::of(run.first * clusterSize + k, run.image);
                 count += slots;
             }
         }
@@ -131,7 +135,8 @@ private:
         }
         const std::span ownTypes(ljTypes + static_cast<std::size_t>(cluster) * clusterSize, clusterSize);
         list.outerCounts[cluster] = counts;
-        list.innerCounts[cluster] = {masked, masked, masked, clusterSize - static_cast<int>(std::ranges::count(ownTypes, 0))};
+        list.innerCounts[cluster] = {masked, masked, masked,
+                                     clusterSize - static_cast<int>(std::ranges::count(ownTypes, 0))};
     }
 
     const SearchPairs* search_;

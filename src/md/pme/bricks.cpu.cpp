@@ -70,7 +70,8 @@ private:
     void locate(int axis, int k, const Lanes& inBox) {
         const int size = mesh_->size[axis];
         const Lanes cells = (inBox - Lanes(hn::Floor(inBox.v))) * static_cast<float>(size);
-        const auto cell = hn::Min(hn::Max(hn::ConvertTo(IntTag(), cells.v), hn::Zero(IntTag())), hn::Set(IntTag(), size - 1));
+        const auto cell =
+            hn::Min(hn::Max(hn::ConvertTo(IntTag(), cells.v), hn::Zero(IntTag())), hn::Set(IntTag(), size - 1));
         hn::StoreU(cell, IntTag(), &cells_[axis][k]);
         (cells - Lanes(hn::ConvertTo(FloatTag(), cell))).storeAt(&fractions_[axis][k]);
     }
@@ -115,7 +116,8 @@ inline void spreadAtom(const MeshView& mesh, const AtomBatch& batch, int k, cons
         if (atom.cell.z + 4 > size.z) {
             const std::array<int, 4> zs = stencilLine(atom.cell.z, size.z, 1);
             for (int point = 0; point < 16; ++point) {
-                plane[ys[point / 4] + zs[point % 4]] += roundedProduct(inPlane * batch.weights(1, k)[point / 4], alongZ[point % 4]);
+                plane[ys[point / 4] + zs[point % 4]] +=
+                    roundedProduct(inPlane * batch.weights(1, k)[point / 4], alongZ[point % 4]);
             }
             continue;
         }
@@ -180,7 +182,8 @@ inline Float3 gradientAt(const MeshView& mesh, const AtomBatch& batch, int k) {
             values = hn::MulAdd(plane, hn::Set(tag, batch.weights(0, k)[x]), values);
         }
         const auto weights = hn::LoadU(tag, &batch.weights(2, k)[z]);
-        gradient += {hn::GetLane(hn::SumOfLanes(tag, hn::Mul(byX, weights))), hn::GetLane(hn::SumOfLanes(tag, hn::Mul(byY, weights))),
+        gradient += {hn::GetLane(hn::SumOfLanes(tag, hn::Mul(byX, weights))),
+                     hn::GetLane(hn::SumOfLanes(tag, hn::Mul(byY, weights))),
                      hn::GetLane(hn::SumOfLanes(tag, hn::Mul(values, hn::LoadU(tag, &batch.slopes(2, k)[z]))))};
     }
     return gradient;
