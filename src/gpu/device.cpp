@@ -1,7 +1,7 @@
 #include "gpu/device.hpp"
 
 #include "gpu/error.hpp"
-#include "gpu/runtime.hpp"
+#include "gpu/replay.hpp"
 
 namespace wavemd::gpu {
 
@@ -45,8 +45,17 @@ void Event::wait() const { handle_->wait(); }
 Stream::Stream(Device& device, Priority priority) : device_(&device), queue_(device.runtime().makeQueue(priority)) {}
 Stream::~Stream() = default;
 
-void Stream::synchronize() { queue_->synchronize(); }
-void Stream::record(Event& event) { queue_->record(event.handle()); }
-void Stream::waitFor(Stream& other) { queue_->waitFor(other.queue()); }
+Queue& Stream::queue() const {
+    if (heldBy_ != nullptr) heldBy_->release();
+    return *queue_;
+}
+
+void Stream::synchronize() { queue().synchronize(); }
+void Stream::record(Event& event) { queue().record(event.handle()); }
+
+void Stream::waitFor(Stream& other) {
+    if (Replay* replay = device_->runtime().replay) return replay->noteWait(*this, other);
+    queue().waitFor(other.queue());
+}
 
 }  // namespace wavemd::gpu

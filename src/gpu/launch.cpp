@@ -10,7 +10,7 @@
 
 #include "gpu/error.hpp"
 #include "gpu/kernels.hpp"
-#include "gpu/runtime.hpp"
+#include "gpu/replay.hpp"
 
 namespace wavemd::gpu {
 namespace {
@@ -73,6 +73,8 @@ void launchKernel(Stream& stream, const Kernel* kernel, const Grid& grid, const 
     const Launch launch = planLaunch(runtime, *kernel, grid, arguments);
     if (runtime.hook) {
         runtime.hook->launch(stream, launch);
+    } else if (runtime.replay != nullptr) {
+        runtime.replay->noteLaunch(stream, launch);
     } else {
         stream.queue().launch(launch);
     }

@@ -3,6 +3,7 @@
 // What each kind of device implements. Only src/gpu and the node checks need this header.
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -30,6 +31,13 @@ struct Launch {
     bool safeBuild;
 };
 
+/// Launches and their order, ready to be enqueued as one on the stream that captured them.
+class Graph {
+public:
+    virtual ~Graph() = default;
+    virtual void launch() = 0;
+};
+
 /// The work of one stream.
 class Queue {
 public:
@@ -40,6 +48,10 @@ public:
     virtual void record(Event::Handle& event) = 0;
     virtual void waitFor(Queue& other) = 0;
     virtual void synchronize() = 0;
+
+    virtual bool makesGraphs() const { return false; }
+    /// Makes a graph of what `enqueue` would do, and does not run it.
+    virtual std::unique_ptr<Graph> capture(const std::function<void()>& /*enqueue*/) { return nullptr; }
 };
 
 /// Takes over every launch on a device, to time it or to check it.
@@ -75,6 +87,7 @@ public:
     std::size_t guardBytes = 0;       // on each side of a buffer; a multiple of 256, set before the first one
     std::vector<bool> usesSafeBuild;  // by Kernel::index; may be short
     std::unique_ptr<LaunchHook> hook;
+    Replay* replay = nullptr;  // the one that is taking notes
 
 protected:
     virtual void* allocateBytes(std::size_t bytes) = 0;

@@ -8,6 +8,7 @@
 namespace wavemd::gpu {
 
 class Queue;
+class Replay;
 
 /// A place in a stream, for the host to wait on.
 class Event {
@@ -38,7 +39,8 @@ public:
     ~Stream();
 
     Device& device() const { return *device_; }
-    Queue& queue() const { return *queue_; }
+    /// It first sends whatever a Replay holds back for this stream.
+    Queue& queue() const;
 
     /// Waits for all work so far. A kernel's fault is thrown as an Error.
     void synchronize();
@@ -47,8 +49,11 @@ public:
     void waitFor(Stream& other);
 
 private:
+    friend class Replay;
+
     Device* device_;
     std::unique_ptr<Queue> queue_;
+    Replay* heldBy_{};
 };
 
 }  // namespace wavemd::gpu

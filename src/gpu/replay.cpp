@@ -1,0 +1,133 @@
+#include "gpu/replay.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace wavemd::gpu {
+namespace {
+
+template <class... Values>
+void appendBytes(std::string& to, const Values&... values) {
+    (to.append(reinterpret_cast<const char*>(&values), sizeof(values)), ...);  // NOLINT(bugprone-sizeof-expression)
+}
+
+}  // namespace
+
+Replay::Replay(Stream& origin, int rounds) : origin_(&origin), roundsPerGraph_(rounds) {}
+
+Replay::~Replay() {
+    for (Stream* stream : held_) stream->heldBy_ = nullptr;
+}
+
+void Replay::run(const std::function<void()>& enqueue) {
+    Runtime& runtime = origin_->device().runtime();
+    if (runtime.hook || !origin_->queue_->makesGraphs()) return enqueue();
+    hold(*origin_);
+    runtime.replay = this;
+    try {
+        enqueue();
+    } catch (...) {
+        runtime.replay = nullptr;
+        throw;
+    }
+    runtime.replay = nullptr;
+    if (++rounds_ >= roundsPerGraph_) send();
+}
+
+Queue* Replay::hold(Stream& stream) {
+    if (stream.heldBy_ != this) {
+        if (stream.heldBy_ != nullptr) stream.heldBy_->release();
+        if (graphsAhead_) origin_->queue_->waitFor(*stream.queue_);
+        stream.heldBy_ = this;
+        held_.push_back(&stream);
+    }
+    return stream.queue_.get();
+}
+
+void Replay::noteLaunch(Stream& stream, const Launch& launch) {
+    Queue* queue = hold(stream);
+    appendBytes(signature_, queue, launch.kernel, launch.extent, launch.safeBuild);
+    constexpr std::size_t alignment = alignof(std::max_align_t);
+    signature_.resize((signature_.size() + alignment - 1) / alignment * alignment);
+    operations_.push_back({queue, nullptr, launch, signature_.size()});
+    signature_.append(static_cast<const char*>(launch.arguments), launch.kernel->argumentBytes);
+}
+
+void Replay::noteWait(Stream& stream, Stream& other) {
+    operations_.push_back({hold(stream), hold(other), {}, 0});
+    appendBytes(signature_, operations_.back().queue, operations_.back().awaited);
+}
+
+void Replay::release() {
+    send();
+    for (Stream* stream : held_) {
+        if (graphsAhead_ && stream != origin_) stream->queue_->waitFor(*origin_->queue_);
+        stream->heldBy_ = nullptr;
+    }
+    held_.clear();
+    graphsAhead_ = false;
+}
+
+void Replay::send() {
+    if (Graph* graph = operations_.empty() ? nullptr : graphOfSequence()) {
+        // A graph runs on the origin alone, so it has to be put in order with the other streams' own work.
+        for (Stream* stream : held_) {
+            if (!graphsAhead_ && stream != origin_) origin_->queue_->waitFor(*stream->queue_);
+        }
+        graphsAhead_ = true;
+        graph->launch();
+    } else if (!operations_.empty()) {
+        for (Stream* stream : held_) {
+            if (graphsAhead_ && stream != origin_) stream->queue_->waitFor(*origin_->queue_);
+        }
+        graphsAhead_ = false;
+        sendAsItIs();
+    }
+    operations_.clear();
+    signature_.clear();
+    rounds_ = 0;
+}
+
+void Replay::sendAsItIs() const {
+    for (const Operation& operation : operations_) {
+        if (operation.awaited != nullptr) {
+            operation.queue->waitFor(*operation.awaited);
+        } else {
+            Launch launch = operation.launch;
+            launch.arguments = signature_.data() + operation.argumentsAt;
+            operation.queue->launch(launch);
+        }
+    }
+}
+
+Graph* Replay::graphOfSequence() {
+    const auto known = graphs_.find(signature_);
+    if (known == graphs_.end()) {
+        constexpr std::size_t mostSequences = 64;
+        if (graphs_.size() == mostSequences) graphs_.clear();
+        if (forksAndJoins()) graphs_.emplace(signature_, nullptr);
+        return nullptr;
+    }
+    if (!known->second) known->second = origin_->queue_->capture([this] { sendAsItIs(); });
+    return known->second.get();
+}
+
+/// Whether every other stream starts by waiting for the origin's work, and the origin waits for it in the end.
+bool Replay::forksAndJoins() const {
+    Queue* origin = origin_->queue_.get();
+    std::set<Queue*> forked{origin};
+    std::set<Queue*> open;
+    for (const Operation& operation : operations_) {
+        if (!forked.contains(operation.awaited != nullptr ? operation.awaited : operation.queue)) return false;
+        forked.insert(operation.queue);
+        if (operation.queue == origin) {
+            open.erase(operation.awaited);
+        } else {
+            open.insert(operation.queue);
+        }
+    }
+    return open.empty();
+}
+
+}  // namespace wavemd::gpu
