@@ -247,7 +247,7 @@ struct AddPairForcesBody {
                                                                                                            : 6;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
-        const int cluster = thread.broadcast(thread.wave(), 0);
+        const int cluster = clusterOfWave(thread);
         if (cluster >= static_cast<int>(a.list.innerCounts.size())) return;
         InnerCounts counts = a.list.innerCounts[cluster];
         if (counts.masked == 0) return;  // a cluster with atoms has at least these as masked entries

@@ -7,6 +7,11 @@
 
 namespace wavemd::md {
 
+/// The number of the wave, in a form that nvcc knows to be uniform. That frees some 30 registers in the pair kernel.
+WAVEMD_DEVICE int clusterOfWave(const gpu::Thread& thread) {
+    return thread.block() * (thread.blockSize() / thread.waveSize()) + thread.broadcast(thread.waveInBlock(), 0);
+}
+
 /// The position and charge of an entry's atom, in the entry's image.
 WAVEMD_DEVICE Float4 partnerAt(const AtomsView& atoms, ListEntry entry) {
     const Float4 xq = atoms.xq[entry.slot()];

@@ -122,7 +122,7 @@ struct SearchPairsBody {
     using Shared = std::array<SearchScratch, blockSize / gpu::minWaveSize>;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
-        const int cluster = thread.broadcast(thread.wave(), 0);
+        const int cluster = clusterOfWave(thread);
         if (cluster >= a.clusters.count) return;
         if (a.clusters.columnOfCluster[cluster] < 0 || a.atoms.fault[0].kind != FaultKind::none) {
             if (thread.lane() == 0) a.list.innerCounts[cluster] = {};
