@@ -1,6 +1,8 @@
 #include "gpu/replay.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <set>
 #include <utility>
 
@@ -10,6 +12,12 @@ namespace {
 template <class... Values>
 void appendBytes(std::string& to, const Values&... values) {
     (to.append(reinterpret_cast<const char*>(&values), sizeof(values)), ...);  // NOLINT(bugprone-sizeof-expression)
+}
+
+/// The padding in a block of arguments holds whatever was on the stack, and would make equal launches differ.
+[[gnu::noinline]] void wipeStack() {
+    std::array<char, 16384> unused;
+    explicit_bzero(unused.data(), unused.size());
 }
 
 }  // namespace
@@ -26,6 +34,7 @@ void Replay::run(const std::function<void()>& enqueue) {
     hold(*origin_);
     runtime.replay = this;
     try {
+        wipeStack();
         enqueue();
     } catch (...) {
         runtime.replay = nullptr;

@@ -93,8 +93,9 @@ WAVEMD_HOST_DEVICE PairTerm<Real> ewaldRealSpace(const Separation<Real>& s, Real
 template <class Real, class Constants>
 WAVEMD_HOST_DEVICE PairTerm<Real> shiftedLj(Real invR2, const ScaledLj<Real>& lj, const Constants& c) {
     const Real invR6 = invR2 * invR2 * invR2;
-    return {lj.twelve * (invR6 * invR6 * Real(1. / 12) + c.repulsion.shift) -
-                lj.six * (invR6 * Real(1. / 6) + c.dispersion.shift),
+    // r^-12 is never formed: it can overflow, and must give 0 where c12 is 0.
+    return {(lj.twelve * invR6 * Real(1. / 12) - lj.six * Real(1. / 6)) * invR6 +
+                (lj.twelve * c.repulsion.shift - lj.six * c.dispersion.shift),
             (lj.twelve * invR6 - lj.six) * invR6 * invR2};
 }
 

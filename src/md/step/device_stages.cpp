@@ -1,4 +1,5 @@
 #include "gpu/error.hpp"
+#include "gpu/replay.hpp"
 #include "md/integration/device_integrator.hpp"
 #include "md/step/device_reports.hpp"
 #include "md/step/faults.hpp"
@@ -6,6 +7,8 @@
 
 namespace wavemd::md {
 namespace {
+
+constexpr int stepsPerGraph = 10;
 
 /// What only the set-up needs.
 struct Layout {
@@ -28,7 +31,7 @@ class DeviceStages final : public Stages {
 public:
     DeviceStages(gpu::Device& device, const System& system, const SimulationOptions& options, Layout layout)
         : system_(system),
-          stream_(device),
+          stream_(device, gpu::Priority::high),
           aside_(device, gpu::Priority::high),
           idle_(device),
           atoms_(stream_, system, options.summation),
@@ -125,6 +128,8 @@ public:
         return false;
     }
 
+    void repeatable(int /*kind*/, const std::function<void()>& stages) override { replay_.run(stages); }
+
     void reportState() override {
         reportPositions(DeviceReports::Vectors::stateX);
         reportVelocities(DeviceReports::Vectors::stateV);
@@ -197,6 +202,7 @@ private:
     DeviceBias* bias_;
     DeviceReports reports_;
     gpu::PinnedBuffer<Fault> fault_;
+    gpu::Replay replay_{stream_, stepsPerGraph};
     bool asideInUse_ = false;
     bool watchingIdle_ = false;
 };

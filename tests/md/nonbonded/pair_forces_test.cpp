@@ -35,7 +35,8 @@ void expectReferenceForces(gpu::Stream& stream, const System& system) {
     const auto sizes = ReferenceForces(system).pairForceMagnitudes(inDouble(system.start.x), system.start.box);
     const double forceBound = pairRounding * std::ranges::max(sizes);
     // Energies and the virial are forces times about 0.3 nm, and the errors of the atoms add in quadrature.
-    const double totalBound = pairRounding * 0.3 * std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.));
+    const double totalBound =
+        pairRounding * 0.3 * std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.));
     EXPECT_TRUE(test::within(pairForcesOn(stream, system, {}), expected, {forceBound, totalBound, totalBound}));
     for (const Summation summation : {Summation::floatAtomics, Summation::fixedPoint}) {
         EXPECT_TRUE(test::within(pairForcesOn(stream, system, {false, summation}).forces, expected.forces, forceBound));
@@ -99,7 +100,8 @@ TEST(EwaldFits, FollowTheMeshPartAtTheDefaultTolerance) {
             const auto s = static_cast<float>(r * r);
             const PairTerm<double> exact = ewaldMeshPart(r * r, beta);
             // The cut-off drops 2e-4 of the bare force there and 1e-5 of the energy; the fit may err by a quarter.
-            ASSERT_NEAR(r * fit.forceOverR.above(s) / fit.forceOverR.below(s), r * exact.forceOverR, 5e-5 / (cutOff * cutOff));
+            ASSERT_NEAR(r * fit.forceOverR.above(s) / fit.forceOverR.below(s), r * exact.forceOverR,
+                        5e-5 / (cutOff * cutOff));
             ASSERT_NEAR(fit.energy.above(s) / fit.energy.below(s), exact.energy, 2.5e-6 / cutOff);
         }
     }

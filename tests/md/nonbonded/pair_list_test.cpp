@@ -37,7 +37,8 @@ std::map<ImagePair, Listing> listedPairs(gpu::Stream& stream, const Atoms& atoms
     for (int cluster = 0; cluster < std::ssize(counts); ++cluster) {
         for (int place = 0; place < counts[cluster].end; ++place) {
             const ListEntry entry = entries[cluster * list.rowLength + place];
-            const PairMask mask = place < counts[cluster].masked ? masks[cluster * list.maskRowLength + place] : PairMask{};
+            const PairMask mask =
+                place < counts[cluster].masked ? masks[cluster * list.maskRowLength + place] : PairMask{};
             for (int k = 0; k < clusterSize; ++k) {
                 const int atom = atomOfSlot[cluster * clusterSize + k];
                 if (atom < 0 || (mask.skipped >> k & 1) != 0) continue;
@@ -56,20 +57,23 @@ std::vector<ImagePair> pairsWithin(const System& system, const std::vector<Float
     std::vector<ImagePair> pairs;
     for (int image = 0; image < Image::count; ++image) {
         const Double3 shift = Image::multiples(image).as<double>() * box.vectors;
-        const bool reaches = std::abs(shift.x) < box.vectors.x.x + radius && std::abs(shift.y) < box.vectors.y.y + radius;
+        const bool reaches =
+            std::abs(shift.x) < box.vectors.x.x + radius && std::abs(shift.y) < box.vectors.y.y + radius;
         if (!reaches || (box.periodicAxes() == 2 && shift.z != 0)) continue;
         for (int i = 0; i < std::ssize(x); ++i) {
             const Double3 from = x[i].as<double>() - shift;
             for (int j = image > Image::central ? i : i + 1; j < std::ssize(x); ++j) {
                 const double dz = from.z - x[j].z;
-                if (dz * dz < radius * radius && norm2(from - x[j].as<double>()) < radius * radius) pairs.emplace_back(i, j, image);
+                if (dz * dz < radius * radius && norm2(from - x[j].as<double>()) < radius * radius)
+                    pairs.emplace_back(i, j, image);
             }
         }
     }
     return pairs;
 }
 
-void expectCompleteList(gpu::Stream& stream, const System& system, const Atoms& atoms, const Nonbonded& nonbonded, double radius) {
+void expectCompleteList(gpu::Stream& stream, const System& system, const Atoms& atoms, const Nonbonded& nonbonded,
+                        double radius) {
     constexpr double rounding = 1e-5;  // nm: a few ulps of a position in these boxes
     auto listed = listedPairs(stream, atoms, nonbonded.list());
     EXPECT_TRUE(std::ranges::all_of(listed, [](const auto& pair) { return pair.second.times == 1; }));
@@ -100,7 +104,8 @@ void expectNoPairMissed(gpu::Stream& stream, const System& system) {
 TEST_P(PairLists, MissNoPairInRandomTriclinicBoxes) {
     for (int seed = 1; seed <= 5; ++seed) {
         SCOPED_TRACE(seed);
-        expectNoPairMissed(stream(), makeWater({.molecules = 20 + 13 * seed, .seed = 1UL * seed, .box = randomBoxShape(seed)}));
+        expectNoPairMissed(stream(),
+                           makeWater({.molecules = 20 + 13 * seed, .seed = 1UL * seed, .box = randomBoxShape(seed)}));
     }
 }
 
@@ -108,7 +113,8 @@ TEST_P(PairLists, MissNoPairOfAPerfectLatticeInSkewedBoxes) {
     for (const Tensor& shape : {dodecahedronShape, octahedronShape}) {
         System system = makeArgon({.molecules = 125, .box = shape});
         for (int atom = 0; atom < 125; ++atom) {  // whole planes of atoms lie on the faces
-            system.start.x[atom] = (Int3{atom % 5, atom / 5 % 5, atom / 25}.as<double>() / 5 * system.start.box).as<float>();
+            system.start.x[atom] =
+                (Int3{atom % 5, atom / 5 % 5, atom / 25}.as<double>() / 5 * system.start.box).as<float>();
         }
         expectNoPairMissed(stream(), system);
     }
@@ -176,7 +182,8 @@ TEST_P(PairLists, SlotsDependOnPositionsAlone) {
     Nonbonded nonbonded(stream(), system, atoms.view(), {});
     nonbonded.sort(stream());
     const auto first = gpu::toHost(stream(), atoms.view().slotOfAtom);
-    atoms.setPositions(stream(), makeWater({.molecules = 100, .seed = 2, .box = octahedronShape}).start.x, system.start.box);
+    atoms.setPositions(stream(), makeWater({.molecules = 100, .seed = 2, .box = octahedronShape}).start.x,
+                       system.start.box);
     nonbonded.sort(stream());
     EXPECT_NE(gpu::toHost(stream(), atoms.view().slotOfAtom), first);
     atoms.setPositions(stream(), system.start.x, system.start.box);

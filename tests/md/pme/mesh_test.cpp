@@ -16,9 +16,11 @@ namespace {
 WAVEMD_ON_EVERY_DEVICE(Meshes);
 
 /// The atoms are sorted into bricks at `sortedAt`, and then go to the system's own positions.
-ForceResult meshForcesOn(gpu::Stream& stream, const System& system, const std::vector<Float3>& sortedAt, bool totals = true) {
+ForceResult meshForcesOn(gpu::Stream& stream, const System& system, const std::vector<Float3>& sortedAt,
+                         bool totals = true) {
     Atoms atoms(stream, system, Summation::fixedPoint);
-    Mesh mesh(stream, system, atoms.view(), system.settings.vdw.kind == VdwKind::pme ? MeshKind::dispersion : MeshKind::coulomb);
+    Mesh mesh(stream, system, atoms.view(),
+              system.settings.vdw.kind == VdwKind::pme ? MeshKind::dispersion : MeshKind::coulomb);
     test::scrambleSlots(stream, atoms);
     atoms.setPositions(stream, sortedAt, system.start.box);
     mesh.onNewSlots(stream);
@@ -37,12 +39,14 @@ void expectReferenceMesh(gpu::Stream& stream, const System& system, const std::v
     const double forceBound = 1000 * test::floatRounding * test::rootMeanSquare(expected.forces);
     // A position's rounding is 2e-6 of a cell, and the virial's terms are some ten times the energy's.
     const double energyBound = 4e-6 * std::abs(expected.potential());
-    EXPECT_TRUE(test::within(meshForcesOn(stream, system, sortedAt), expected, {forceBound, energyBound, 10 * energyBound}));
+    EXPECT_TRUE(
+        test::within(meshForcesOn(stream, system, sortedAt), expected, {forceBound, energyBound, 10 * energyBound}));
     EXPECT_TRUE(test::within(meshForcesOn(stream, system, sortedAt, false).forces, expected.forces, forceBound));
 }
 
 TEST_P(Meshes, MatchTheReferenceForEachOrderOnAwkwardGrids) {
-    for (const auto& [order, grid] : {std::pair{3, Int3{12, 9, 10}}, {4, {23, 15, 34}}, {4, {6, 4, 7}}, {5, {14, 16, 12}}, {8, {15, 14, 16}}}) {
+    for (const auto& [order, grid] :
+         {std::pair{3, Int3{12, 9, 10}}, {4, {23, 15, 34}}, {4, {6, 4, 7}}, {5, {14, 16, 12}}, {8, {15, 14, 16}}}) {
         SCOPED_TRACE(order);
         System system = makeWater({.molecules = 50, .box = randomBoxShape(order)});
         system.settings.pme.order = order;
@@ -57,7 +61,8 @@ TEST_P(Meshes, FindAtomsThatHaveLeftTheirBricks) {
     std::vector<Float3> elsewhere = system.start.x;
     std::ranges::reverse(elsewhere);
     expectReferenceMesh(stream(), system, elsewhere);
-    EXPECT_TRUE(test::sameBits(meshForcesOn(stream(), system, system.start.x).forces, meshForcesOn(stream(), system, system.start.x).forces));
+    EXPECT_TRUE(test::sameBits(meshForcesOn(stream(), system, system.start.x).forces,
+                               meshForcesOn(stream(), system, system.start.x).forces));
 }
 
 TEST_P(Meshes, CoverAHigherBoxBetweenWalls) {
