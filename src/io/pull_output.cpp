@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <iterator>
 
 #include "gpu/error.hpp"
 #include "md/model/units.hpp"
@@ -60,10 +59,10 @@ void forEachValueColumn(const pull::Settings& settings, const pull::CoordinateSe
 template <class Due, class Columns>
 std::string pullLines(std::span<const pull::Row> rows, const Due& due, const Columns& columns) {
     std::string text;
-    const auto add = [&](double value) { fmt::format_to(std::back_inserter(text), "\t{:g}", value); };
+    const auto add = [&](double value) { text += fmt::format("\t{:g}", value); };
     for (const pull::Row& row : rows) {
         if (!due(row)) continue;
-        fmt::format_to(std::back_inserter(text), "{:.4f}", row.time);
+        text += fmt::format("{:.4f}", row.time);
         columns(row, add);
         text += '\n';
     }
