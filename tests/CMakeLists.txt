@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # One program for each folder: tests/md/bonded/*.cpp gives test_md_bonded.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)

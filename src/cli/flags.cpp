@@ -11,6 +11,7 @@
 #include <sstream>
 #include <utility>
 
+#include "cli/build_info.hpp"
 #include "gpu/error.hpp"
 
 namespace wavemd::cli {
@@ -219,7 +220,7 @@ bool Flags::parse(Words words) {
     }
     const bool helpWanted = switchedOn("h") || switchedOn("help");
     if (!helpWanted && !switchedOn("version")) return true;
-    fmt::print("{}", helpWanted ? help() : versionText() + '\n');
+    fmt::print("{}", helpWanted ? help() : buildReport());
     return false;
 }
 

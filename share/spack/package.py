@@ -1,0 +1,47 @@
+"""A Spack recipe for wavemd. It is untested: it has not been run through Spack.
+
+Copy it to packages/wavemd/ in a repository of your own, and run `spack dev-build wavemd@develop` in wavemd's sources.
+"""
+
+from spack.package import (  # type: ignore[import-not-found]
+    CMakePackage,
+    CudaPackage,
+    ROCmPackage,
+    conflicts,
+    depends_on,
+    license,
+    variant,
+    version,
+)
+
+
+class Wavemd(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
+    """Molecular dynamics on GPUs, in place of gmx mdrun."""
+
+    has_code = False
+
+    license("MIT")
+    version("develop")
+    variant("mpi", default=True, description="Spread simulations over processes")
+    conflicts("+cuda", when="+rocm", msg="One binary has code for one vendor's GPUs")
+
+    depends_on("cmake@3.25:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("boost+context")
+    depends_on("fftw precision=float,double")
+    depends_on("fmt@9:")
+    depends_on("highway")
+    depends_on("libmd")
+    depends_on("muparser@2.3.3:")
+    depends_on("nlohmann-json")
+    depends_on("random123")
+    depends_on("mpi", when="+mpi")
+    depends_on("googletest+gmock", type="test")
+
+    def cmake_args(self) -> list[str]:
+        arguments = [self.define("BUILD_TESTING", self.run_tests), self.define_from_variant("WAVEMD_MPI", "mpi")]
+        for name, toolchain, targets in (("+cuda", "CUDA", "cuda_arch"), ("+rocm", "HIP", "amdgpu_target")):
+            if self.spec.satisfies(name):
+                architectures = self.define(f"CMAKE_{toolchain}_ARCHITECTURES", self.spec.variants[targets].value)
+                return [*arguments, self.define("WAVEMD_GPU", toolchain), architectures]
+        return [*arguments, self.define("WAVEMD_GPU", "NONE")]

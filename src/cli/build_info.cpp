@@ -1,0 +1,26 @@
+#include "cli/build_info.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/flags.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+constexpr bool builtForGpus = sizeof(WAVEMD_GPU_DESCRIPTION) > 1;
+
+}  // namespace
+
+std::string buildSummary() {
+    return fmt::format("{} ({}); {}{}{}", versionText(), buildCommit(), WAVEMD_HOST_COMPILER, builtForGpus ? "; " : "",
+                       WAVEMD_GPU_DESCRIPTION);
+}
+
+std::string buildReport() {
+    return fmt::format("{}\nCommit:     {}\nBack ends:  {}cpu, emulator, emulator32, reference\nGPU code:   {}\n"
+                       "Host code:  {}\nLibraries:  {}\n",
+                       versionText(), buildCommit(), builtForGpus ? "gpu, " : "",
+                       builtForGpus ? WAVEMD_GPU_DESCRIPTION : "none", WAVEMD_HOST_COMPILER, WAVEMD_LIBRARIES);
+}
+
+}  // namespace wavemd::cli
