@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
 #include "gpu/error.hpp"
@@ -20,6 +21,7 @@ struct Command {
 
 constexpr std::array commands{
     Command{"mdrun", "Run a simulation, a minimisation or a rerun from a GROMACS .tpr", mdrunCommand},
+    Command{"bench", "Time built-in systems or a .tpr, and compare GPUs", benchCommand},
 };
 
 void printOverview() {
@@ -56,7 +58,7 @@ int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
     if (!name.empty())
         return findCommand(name).run({arguments, fmt::format("wavemd {}", fmt::join(words, " ")), ranks});
     if (versionWanted) {
-        fmt::print("{}\n", versionText());
+        fmt::print("{}", buildReport());
     } else {
         printOverview();
     }

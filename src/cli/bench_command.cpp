@@ -1,0 +1,233 @@
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "cli/backend.hpp"
+#include "cli/bench_report.hpp"
+#include "cli/bench_run.hpp"
+#include "cli/bench_systems.hpp"
+#include "cli/build_info.hpp"
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+#include "cli/safe_files.hpp"
+#include "cli/stopwatch.hpp"
+#include "gpu/error.hpp"
+#include "io/input_file.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+struct BenchOptions {
+    BackendOptions backend;
+    std::vector<std::string> inputs, systems, compared;
+    std::string json, html, baseline;
+    double seconds = 8;
+    int repeats = 5;
+    double tolerance = 5;
+};
+
+/// A .tpr that has been read, or a built-in system that is made when its turn comes.
+struct BenchEntry {
+    std::string name;
+    const BuiltInBench* builtIn = nullptr;
+    io::RunInput input;
+};
+
+void addBenchFlags(Flags& flags, BenchOptions& options) {
+    flags.add("s", "FILE...", options.inputs, "Time these .tpr files");
+    std::vector<std::string> names;
+    for (const BuiltInBench& bench : builtInBenches()) names.emplace_back(bench.name);
+    flags.add("systems", "NAME...", options.systems,
+              fmt::format("Time these built-in systems: {}", fmt::join(names, ", ")));
+    flags.add("time", options.seconds, "Seconds of steps for each system");
+    flags.add("repeats", options.repeats, "Repeats, which share that time");
+    addBackendFlags(flags, options.backend);
+    flags.section("Results");
+    flags.add("json", "FILE", options.json, "Store the result");
+    flags.add("html", "FILE", options.html, "Write the result or the comparison as one page with charts");
+    flags.add("compare", "FILE...", options.compared, "Time nothing, and set stored results side by side");
+    flags.add("baseline", "FILE", options.baseline, "Time the systems of a stored result, and fail if this node is slower");
+    flags.add("tolerance", options.tolerance, "By how many percent a system may be slower than the baseline");
+}
+
+void checkBenchFiles(const BenchOptions& options) {
+    std::vector<std::string> others = options.inputs;
+    others.insert(others.end(), options.compared.begin(), options.compared.end());
+    if (!options.baseline.empty()) others.push_back(options.baseline);
+    for (const std::string& output : {options.json, options.html}) {
+        if (output.empty()) continue;
+        for (const std::string& other : others) {
+            if (samePath(output, other)) throw Error(fmt::format("{} is named twice, and would be overwritten.", output));
+        }
+        checkCanCreate(output, true);
+        others.push_back(output);
+    }
+}
+
+void checkBenchOptions(const BenchOptions& options, const Flags& flags, const Ranks& ranks) {
+    if (ranks.count() > 1) throw Error("wavemd bench times one device. Start it once for each, with -gpu_id.");
+    if (!(options.seconds > 0 && options.seconds <= 1e6)) throw Error("-time must be above 0 and at most 1000000.");
+    if (options.repeats < 1 || options.repeats > 1000) throw Error("-repeats must be from 1 to 1000.");
+    if (!(options.tolerance >= 0 && options.tolerance < 100)) throw Error("-tolerance must be at least 0 and below 100.");
+    if (flags.given("tolerance") && options.baseline.empty()) throw Error("-tolerance needs -baseline.");
+    for (const char* timingFlag : {"s", "systems", "time", "repeats", "json", "baseline"}) {
+        if (!options.compared.empty() && flags.given(timingFlag)) {
+            throw Error(fmt::format("-compare times nothing, so it cannot go with -{}.", timingFlag));
+        }
+    }
+    checkBenchFiles(options);
+}
+
+BenchResult readBenchResult(const std::string& path) {
+    const io::InputFile file(path);
+    return parseBenchJson({file.bytes().begin(), file.bytes().end()}, path);
+}
+
+void storeBenchFile(const std::string& path, const std::string& text) {
+    backUp(path);
+    replaceFile(path, text);
+}
+
+BenchEntry readBenchInput(const std::string& path) {
+    BenchEntry entry{std::filesystem::path(path).stem(), nullptr, io::readTpr(path)};
+    requireSupported(entry.input, path);
+    if (entry.input.system.settings.integrator == md::Integrator::steepestDescent) {
+        throw Error(fmt::format("{} has integrator = steep, and a minimisation has no speed in ns/day.", path));
+    }
+    return entry;
+}
+
+/// The systems that the flags or the baseline name; none if neither does.
+std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::optional<BenchResult>& baseline) {
+    std::vector<BenchEntry> entries;
+    for (const std::string& name : options.systems) entries.push_back({name, &findBuiltInBench(name)});
+    for (const std::string& path : options.inputs) entries.push_back(readBenchInput(path));
+    if (entries.empty() && baseline) {
+        for (const BenchSystemResult& system : baseline->systems) {
+            if (system.failure.empty()) entries.push_back({system.name, &findBuiltInBench(system.name)});
+        }
+        if (entries.empty()) throw Error(fmt::format("{} has no figure to compare with.", baseline->label));
+    }
+    for (const BenchEntry& entry : entries) {
+        if (std::ranges::count(entries, entry.name, &BenchEntry::name) > 1) {
+            throw Error(fmt::format("Two systems are called {}. A .tpr is called by its file's name.", entry.name));
+        }
+    }
+    return entries;
+}
+
+/// The first value of this name in Linux's list of processors, or an empty string.
+std::string processorFact(const std::string& name) {
+    std::ifstream list("/proc/cpuinfo");
+    for (std::string line; std::getline(list, line);) {
+        const std::size_t colon = line.find(": ");
+        if (line.starts_with(name) && colon != std::string::npos) return line.substr(colon + 2);
+    }
+    return "";
+}
+
+BenchResult emptyResult(const Backend& backend) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    BenchResult result{"this run", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)))};
+    const gpu::DeviceProperties device =
+        backend.device ? backend.device->properties() : gpu::Device(gpu::DeviceKind::cpu).properties();
+    result.machine = {host.data(),    backend.name,           device.name,     device.architecture,  device.driver,
+                      buildSummary(), device.multiprocessors, device.clockMHz, device.memoryClockMHz};
+    if (device.kind != gpu::DeviceKind::gpu) {
+        if (!backend.device) result.machine.device = "CPU";
+        if (const std::string model = processorFact("model name"); !model.empty()) result.machine.device += ", " + model;
+        result.machine.clockMHz = static_cast<int>(std::strtol(processorFact("cpu MHz").c_str(), nullptr, 10));
+    }
+    return result;
+}
+
+void showNow(const std::string& text) {
+    fmt::print("{}", text);
+    static_cast<void>(std::fflush(stdout));
+}
+
+void timeEntry(const BenchEntry& entry, const BenchOptions& options, const Ranks& ranks, BenchResult& result) {
+    const Backend backend = openBackend(options.backend, ranks);
+    const BenchTiming timing{options.seconds, options.repeats, options.backend.threads};
+    result.systems.push_back(entry.builtIn != nullptr
+                                 ? benchSystem(entry.name, entry.builtIn->make(), backend.device.get(), timing)
+                                 : benchSystem(entry.name, entry.input, backend.device.get(), timing));
+    showNow(systemText(result.systems.back()));
+}
+
+/// A system's shortest run grows with its atoms. One that would overrun the time of the whole list is left out.
+void timeBuiltInsThatFit(const BenchOptions& options, const Ranks& ranks, BenchResult& result) {
+    constexpr int usualSearchInterval = 40;
+    const double budget = options.seconds * static_cast<double>(builtInBenches().size() + 1);
+    const Stopwatch watch;
+    double secondsPerCopy = 0;
+    for (const BuiltInBench& bench : builtInBenches()) {
+        const double shortest = secondsPerCopy * bench.copies();
+        if (shortest > std::max(budget - watch.wallSeconds(), options.seconds)) {
+            showNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n", bench.name,
+                                shortest));
+            continue;
+        }
+        timeEntry({bench.name, &bench}, options, ranks, result);
+        if (const BenchSystemResult& last = result.systems.back(); last.failure.empty()) {
+            const int steps = (options.repeats + 3) * usualSearchInterval;
+            secondsPerCopy = steps * 1e-6 * last.microsecondsPerStep() / bench.copies();
+        }
+    }
+}
+
+int compareStored(const BenchOptions& options) {
+    std::vector<BenchResult> results;
+    results.reserve(options.compared.size());
+    for (const std::string& path : options.compared) results.push_back(readBenchResult(path));
+    showNow(comparisonText(results));
+    if (!options.html.empty()) storeBenchFile(options.html, comparisonHtml(results));
+    return 0;
+}
+
+int timeAndReport(const BenchOptions& options, const Ranks& ranks) {
+    std::optional<BenchResult> baseline;
+    if (!options.baseline.empty()) baseline = readBenchResult(options.baseline);
+    const std::vector<BenchEntry> entries = namedEntries(options, baseline);
+
+    BenchResult result = [&] {
+        const Backend backend = openBackend(options.backend, ranks);
+        if (!backend.note.empty()) showNow(backend.note + '\n');
+        return emptyResult(backend);
+    }();
+    showNow(machineText(result));
+    if (entries.empty()) timeBuiltInsThatFit(options, ranks, result);
+    for (const BenchEntry& entry : entries) timeEntry(entry, options, ranks, result);
+    showNow(summaryText(result));
+
+    if (!options.json.empty()) storeBenchFile(options.json, benchJson(result));
+    if (!options.html.empty()) {
+        storeBenchFile(options.html, comparisonHtml(baseline ? std::vector{*baseline, result} : std::vector{result}));
+    }
+    const BaselineVerdict verdict = baseline ? judgeAgainst(*baseline, result, options.tolerance) : BaselineVerdict{};
+    showNow(verdict.text);
+    const bool allRight = std::ranges::all_of(result.systems, &std::string::empty, &BenchSystemResult::failure);
+    return allRight && verdict.passed ? 0 : 1;
+}
+
+}  // namespace
+
+int benchCommand(const Invocation& invocation) {
+    BenchOptions options;
+    Flags flags("bench",
+                "Times built-in systems or your own, and checks the physics of each timed run. Without flags it takes "
+                "about a minute, and leaves out the systems that are too large for that.");
+    addBenchFlags(flags, options);
+    if (!flags.parse(invocation.arguments)) return 0;
+    checkBenchOptions(options, flags, invocation.ranks);
+    return options.compared.empty() ? timeAndReport(options, invocation.ranks) : compareStored(options);
+}
+
+}  // namespace wavemd::cli

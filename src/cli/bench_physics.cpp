@@ -1,0 +1,56 @@
+#include "cli/bench_physics.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace wavemd::cli {
+namespace {
+
+// The timed run may trade cut-off for grid, so it may differ from its judge by twice the error of PME itself. That is
+// 5e-4 of the RMS force with a grid of 0.12 nm, and 2e-3 with one of 0.16 nm.
+constexpr double forceErrorLimit = 5e-3;
+// Among a million atoms, the worst has about ten times the RMS error.
+constexpr double worstAtomErrorLimit = 10 * forceErrorLimit;
+// At the longest sound time steps, the conserved energy wobbles by a few thousandths of the kinetic energy.
+constexpr double wobbleOfKineticEnergy = 5e-3;
+
+}  // namespace
+
+void compareForces(std::span<const Float3> got, std::span<const Float3> expected, BenchPhysics& physics) {
+    double squares = 0;
+    for (const Float3& force : expected) squares += norm2(force.as<double>());
+    const auto count = static_cast<double>(expected.size());
+    const double typical = std::fmax(std::sqrt(squares / count), 1);  // kJ/mol/nm; a perfect crystal has no forces
+    double misses = 0;
+    physics.worstAtomError = 0;
+    for (std::size_t atom = 0; atom < expected.size(); ++atom) {
+        const double miss = norm(got[atom].as<double>() - expected[atom].as<double>());
+        misses += miss * miss;
+        physics.worstAtomError = std::fmax(physics.worstAtomError, miss / (typical + norm(expected[atom])));
+    }
+    physics.forceError = std::sqrt(misses / count) / typical;
+}
+
+void compareEnergies(const md::EnergySample& first, const md::EnergySample& last, const md::Settings& settings,
+                     int atoms, BenchPhysics& physics) {
+    const double tolerance = std::fmax(settings.pairList.driftTolerance, md::PairListSettings{}.driftTolerance);
+    physics.drift = (last.conserved - first.conserved) / atoms;
+    physics.driftLimit = tolerance * physics.picoseconds + wobbleOfKineticEnergy * first.kinetic / atoms;
+}
+
+std::string physicsFailure(const BenchPhysics& physics) {
+    if (!(physics.forceError <= forceErrorLimit && physics.worstAtomError <= worstAtomErrorLimit)) {
+        return fmt::format("The forces differ from those of the {} back end by {:.2g} RMS (limit {:g}) and by {:.2g} on "
+                           "the worst atom (limit {:g}). Run wavemd verify.",
+                           physics.judge, physics.forceError, forceErrorLimit, physics.worstAtomError,
+                           worstAtomErrorLimit);
+    }
+    if (physics.drift && !(std::abs(*physics.drift) <= physics.driftLimit)) {
+        return fmt::format("The conserved energy changed by {:.2g} kJ/mol per atom in {:g} ps (limit {:.2g}).",
+                           *physics.drift, physics.picoseconds, physics.driftLimit);
+    }
+    return "";
+}
+
+}  // namespace wavemd::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/bench_result.hpp"
+#include "md/model/settings.hpp"
+#include "md/step/energy_sample.hpp"
+
+// Whether a timed run was a right one.
+namespace wavemd::cli {
+
+void compareForces(std::span<const Float3> got, std::span<const Float3> expected, BenchPhysics& physics);
+
+/// `physics.picoseconds` must be the time between the two samples.
+void compareEnergies(const md::EnergySample& first, const md::EnergySample& last, const md::Settings& settings,
+                     int atoms, BenchPhysics& physics);
+
+/// What is wrong, or an empty string.
+std::string physicsFailure(const BenchPhysics& physics);
+
+}  // namespace wavemd::cli

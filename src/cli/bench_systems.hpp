@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "io/tpr.hpp"
+
+namespace wavemd::cli {
+
+/// Copies of an equilibrated box with one peptide in water.
+struct BuiltInBench {
+    const char* name;
+    const char* unit;  // the name of a built-in input
+    Int3 tiles;
+    bool pulls = false;  // an umbrella holds two of the peptides
+
+    int copies() const { return tiles.x * tiles.y * tiles.z; }
+    io::RunInput make() const;
+};
+
+/// From the cheapest to the dearest.
+std::span<const BuiltInBench> builtInBenches();
+
+/// Throws an Error that lists the names.
+const BuiltInBench& findBuiltInBench(const std::string& name);
+
+}  // namespace wavemd::cli
