@@ -52,7 +52,8 @@ void addBenchFlags(Flags& flags, BenchOptions& options) {
     flags.add("json", "FILE", options.json, "Store the result");
     flags.add("html", "FILE", options.html, "Write the result or the comparison as one page with charts");
     flags.add("compare", "FILE...", options.compared, "Time nothing, and set stored results side by side");
-    flags.add("baseline", "FILE", options.baseline, "Time the systems of a stored result, and fail if this node is slower");
+    flags.add("baseline", "FILE", options.baseline,
+              "Time the systems of a stored result, and fail if this node is slower");
     flags.add("tolerance", options.tolerance, "By how many percent a system may be slower than the baseline");
 }
 
@@ -63,7 +64,8 @@ void checkBenchFiles(const BenchOptions& options) {
     for (const std::string& output : {options.json, options.html}) {
         if (output.empty()) continue;
         for (const std::string& other : others) {
-            if (samePath(output, other)) throw Error(fmt::format("{} is named twice, and would be overwritten.", output));
+            if (samePath(output, other))
+                throw Error(fmt::format("{} is named twice, and would be overwritten.", output));
         }
         checkCanCreate(output, true);
         others.push_back(output);
@@ -74,7 +76,8 @@ void checkBenchOptions(const BenchOptions& options, const Flags& flags, const Ra
     if (ranks.count() > 1) throw Error("wavemd bench times one device. Start it once for each, with -gpu_id.");
     if (!(options.seconds > 0 && options.seconds <= 1e6)) throw Error("-time must be above 0 and at most 1000000.");
     if (options.repeats < 1 || options.repeats > 1000) throw Error("-repeats must be from 1 to 1000.");
-    if (!(options.tolerance >= 0 && options.tolerance < 100)) throw Error("-tolerance must be at least 0 and below 100.");
+    if (!(options.tolerance >= 0 && options.tolerance < 100))
+        throw Error("-tolerance must be at least 0 and below 100.");
     if (flags.given("tolerance") && options.baseline.empty()) throw Error("-tolerance needs -baseline.");
     for (const char* timingFlag : {"s", "systems", "time", "repeats", "json", "baseline"}) {
         if (!options.compared.empty() && flags.given(timingFlag)) {
@@ -142,7 +145,8 @@ BenchResult emptyResult(const Backend& backend) {
                       buildSummary(), device.multiprocessors, device.clockMHz, device.memoryClockMHz};
     if (device.kind != gpu::DeviceKind::gpu) {
         if (!backend.device) result.machine.device = "CPU";
-        if (const std::string model = processorFact("model name"); !model.empty()) result.machine.device += ", " + model;
+        if (const std::string model = processorFact("model name"); !model.empty())
+            result.machine.device += ", " + model;
         result.machine.clockMHz = static_cast<int>(std::strtol(processorFact("cpu MHz").c_str(), nullptr, 10));
     }
     return result;
@@ -171,8 +175,8 @@ void timeBuiltInsThatFit(const BenchOptions& options, const Ranks& ranks, BenchR
     for (const BuiltInBench& bench : builtInBenches()) {
         const double shortest = secondsPerCopy * bench.copies();
         if (shortest > std::max(budget - watch.wallSeconds(), options.seconds)) {
-            showNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n", bench.name,
-                                shortest));
+            showNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n",
+                                bench.name, shortest));
             continue;
         }
         timeEntry({bench.name, &bench}, options, ranks, result);

@@ -47,9 +47,11 @@ std::string labelHtml(std::span<const BenchResult> results, std::size_t k) {
 }
 
 /// `extra` is drawn over the bar.
-std::string barHtml(std::size_t k, std::optional<double> share, const std::string& text, const std::string& extra = "") {
+std::string barHtml(std::size_t k, std::optional<double> share, const std::string& text,
+                    const std::string& extra = "") {
     const std::string bar =
-        share ? fmt::format(R"(<div class="bar c{}" style="width:{:.2f}%"></div>)", k % benchColours, 100 * *share) : "";
+        share ? fmt::format(R"(<div class="bar c{}" style="width:{:.2f}%"></div>)", k % benchColours, 100 * *share)
+              : "";
     return fmt::format(R"(<div class="row"><div class="track">{}{}</div><div>{}</div></div>)", bar, extra, text);
 }
 
@@ -73,14 +75,16 @@ std::string ratesHtml(std::span<const BenchResult> results, const ComparedSystem
     for (std::size_t k = 0; k < results.size(); ++k) {
         if (system.timed(k)) most = std::max(most, system.results[k]->highestRate());
     }
-    std::string html = fmt::format("<h3>{} <small>{} atoms</small></h3>\n<table>", escapedHtml(system.name), system.atoms);
+    std::string html =
+        fmt::format("<h3>{} <small>{} atoms</small></h3>\n<table>", escapedHtml(system.name), system.atoms);
     for (std::size_t k = 0; k < results.size(); ++k) {
         std::string bar = barHtml(k, std::nullopt, system.rateText(k));
         if (system.timed(k)) {
             const BenchSystemResult& own = *system.results[k];
-            bar = barHtml(k, own.medianRate() / most, system.rateText(k),
-                          fmt::format(R"(<div class="range" style="left:{:.2f}%;width:{:.2f}%"></div>)",
-                                      100 * own.lowestRate() / most, 100 * (own.highestRate() - own.lowestRate()) / most));
+            bar = barHtml(
+                k, own.medianRate() / most, system.rateText(k),
+                fmt::format(R"(<div class="range" style="left:{:.2f}%;width:{:.2f}%"></div>)",
+                            100 * own.lowestRate() / most, 100 * (own.highestRate() - own.lowestRate()) / most));
         }
         html += fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", labelHtml(results, k), bar);
     }
@@ -112,11 +116,13 @@ std::string kernelsHtml(std::span<const BenchResult> results, const ComparedSyst
 std::string comparisonHtml(std::span<const BenchResult> results) {
     const std::vector<ComparedSystem> systems = compareSystems(results);
     std::string html = benchPageHead + machinesHtml(results);
-    html += "<h2>Speed in ns/day</h2>\n<p>Longer is faster. A bar is the median of the repeats, and the line is their "
-            "range. Ratios are to the first bar.</p>\n";
+    html +=
+        "<h2>Speed in ns/day</h2>\n<p>Longer is faster. A bar is the median of the repeats, and the line is their "
+        "range. Ratios are to the first bar.</p>\n";
     for (const ComparedSystem& system : systems) html += ratesHtml(results, system);
-    html += "<h2>Kernels in &micro;s per step</h2>\n<p>Shorter is faster. On a GPU, kernels overlap, so they may add up "
-            "to more than a step.</p>\n";
+    html +=
+        "<h2>Kernels in &micro;s per step</h2>\n<p>Shorter is faster. On a GPU, kernels overlap, so they may add up "
+        "to more than a step.</p>\n";
     for (const ComparedSystem& system : systems) html += kernelsHtml(results, system);
     return html + "</html>\n";
 }

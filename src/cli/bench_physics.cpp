@@ -41,10 +41,10 @@ void compareEnergies(const md::EnergySample& first, const md::EnergySample& last
 
 std::string physicsFailure(const BenchPhysics& physics) {
     if (!(physics.forceError <= forceErrorLimit && physics.worstAtomError <= worstAtomErrorLimit)) {
-        return fmt::format("The forces differ from those of the {} back end by {:.2g} RMS (limit {:g}) and by {:.2g} on "
-                           "the worst atom (limit {:g}). Run wavemd verify.",
-                           physics.judge, physics.forceError, forceErrorLimit, physics.worstAtomError,
-                           worstAtomErrorLimit);
+        return fmt::format(
+            "The forces differ from those of the {} back end by {:.2g} RMS (limit {:g}) and by {:.2g} on "
+            "the worst atom (limit {:g}). Run wavemd verify.",
+            physics.judge, physics.forceError, forceErrorLimit, physics.worstAtomError, worstAtomErrorLimit);
     }
     if (physics.drift && !(std::abs(*physics.drift) <= physics.driftLimit)) {
         return fmt::format("The conserved energy changed by {:.2g} kJ/mol per atom in {:g} ps (limit {:.2g}).",

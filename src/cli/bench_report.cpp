@@ -45,7 +45,8 @@ std::string rateRange(const BenchSystemResult& system) {
 }
 
 std::string physicsText(const BenchPhysics& physics) {
-    std::string text = fmt::format("  Forces differ from the {} back end's by {:.1e} RMS.", physics.judge, physics.forceError);
+    std::string text =
+        fmt::format("  Forces differ from the {} back end's by {:.1e} RMS.", physics.judge, physics.forceError);
     if (!physics.drift) return text + "\n  This input has no conserved energy to check.\n";
     return text + fmt::format("\n  The conserved energy changed by {:.1e} kJ/mol per atom in {:g} ps (limit {:.1e}).\n",
                               *physics.drift, physics.picoseconds, physics.driftLimit);
@@ -55,7 +56,8 @@ void addKernels(ComparedSystem& compared, std::size_t k) {
     for (const BenchKernel& kernel : compared.results[k]->kernels) {
         auto found = std::ranges::find(compared.kernels, kernel.name, &ComparedSystem::Kernel::name);
         if (found == compared.kernels.end()) {
-            found = compared.kernels.insert(found, {kernel.name, decltype(found->microseconds)(compared.results.size())});
+            found =
+                compared.kernels.insert(found, {kernel.name, decltype(found->microseconds)(compared.results.size())});
         }
         found->microseconds[k] = kernel.microsecondsPerStep;
     }
@@ -99,8 +101,8 @@ std::string systemText(const BenchSystemResult& system) {
     std::vector<TextRow> rows;
     if (!system.kernels.empty()) rows.push_back({"Kernel", "calls per step", "us per step"});
     for (const BenchKernel& kernel : system.kernels) {
-        rows.push_back(
-            {kernel.name, fmt::format("{:.3f}", kernel.callsPerStep), fmt::format("{:.2f}", kernel.microsecondsPerStep)});
+        rows.push_back({kernel.name, fmt::format("{:.3f}", kernel.callsPerStep),
+                        fmt::format("{:.2f}", kernel.microsecondsPerStep)});
     }
     return fmt::format("{}{} ns/day ({} in {} repeats of {} steps)\n{}{}", head, rateFigure(system.medianRate()),
                        rateRange(system), system.rates.size(), system.stepsPerRepeat, physicsText(system.physics),
@@ -168,8 +170,9 @@ BaselineVerdict judgeAgainst(const BenchResult& baseline, const BenchResult& res
     for (const BenchSystemResult& system : result.systems) {
         const BenchSystemResult* before = baseline.find(system.name);
         if (!system.failure.empty() || before == nullptr || !before->failure.empty() || before->atoms != system.atoms) {
-            rows.push_back({system.name, "FAILED",
-                            system.failure.empty() ? "the baseline has no figure for this system" : "it has no figure"});
+            rows.push_back(
+                {system.name, "FAILED",
+                 system.failure.empty() ? "the baseline has no figure for this system" : "it has no figure"});
             verdict.passed = false;
             continue;
         }
@@ -180,8 +183,8 @@ BaselineVerdict judgeAgainst(const BenchResult& baseline, const BenchResult& res
                                     rateFigure(before->medianRate()))});
         verdict.passed &= !slow;
     }
-    verdict.text = fmt::format("\nAgainst {}, with a tolerance of {:g}%\n{}", printable(baseline.label), tolerancePercent,
-                               textTable(rows, 3));
+    verdict.text = fmt::format("\nAgainst {}, with a tolerance of {:g}%\n{}", printable(baseline.label),
+                               tolerancePercent, textTable(rows, 3));
     return verdict;
 }
 

@@ -34,8 +34,9 @@ Json systemJson(const BenchSystemResult& system) {
                        {"ps", physics.picoseconds}};
     json["kernels"] = Json::array();
     for (const BenchKernel& kernel : system.kernels) {
-        json["kernels"].push_back(
-            {{"name", kernel.name}, {"calls_per_step", kernel.callsPerStep}, {"us_per_step", kernel.microsecondsPerStep}});
+        json["kernels"].push_back({{"name", kernel.name},
+                                   {"calls_per_step", kernel.callsPerStep},
+                                   {"us_per_step", kernel.microsecondsPerStep}});
     }
     return json;
 }
@@ -63,7 +64,8 @@ double numberOf(const Json& object, const char* key, double lowest = 0, double h
 BenchPhysics physicsFrom(const Json& json) {
     BenchPhysics physics{textOf(json, "judge"), numberOf(json, "force_error"), numberOf(json, "worst_atom_error"),
                          std::nullopt,          numberOf(json, "drift_limit"), numberOf(json, "ps")};
-    if (json.contains("drift") && !json["drift"].is_null()) physics.drift = numberOf(json, "drift", -largestBenchNumber);
+    if (json.contains("drift") && !json["drift"].is_null())
+        physics.drift = numberOf(json, "drift", -largestBenchNumber);
     return physics;
 }
 

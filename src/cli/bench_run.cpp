@@ -119,7 +119,8 @@ std::vector<BenchKernel> timeKernels(BenchRun& run, gpu::Device& device, std::in
     return kernels;
 }
 
-void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTiming& timing, BenchSystemResult& result) {
+void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTiming& timing,
+                  BenchSystemResult& result) {
     const md::Settings& settings = input.system.settings;
     BenchRun run(input, device);
     result.timeStep = settings.timeStep;

@@ -13,12 +13,9 @@ namespace wavemd::cli {
 namespace {
 
 constexpr std::array builtInBenchList{
-    BuiltInBench{"amber-2k", "bench-amber", {1, 1, 1}},
-    BuiltInBench{"amber-30k", "bench-amber", {3, 3, 2}},
-    BuiltInBench{"pull-30k", "bench-amber", {3, 3, 2}, true},
-    BuiltInBench{"amber-107k", "bench-amber", {4, 4, 4}},
-    BuiltInBench{"charmm-107k", "bench-charmm", {4, 4, 4}},
-    BuiltInBench{"amber-854k", "bench-amber", {8, 8, 8}},
+    BuiltInBench{"amber-2k", "bench-amber", {1, 1, 1}},       BuiltInBench{"amber-30k", "bench-amber", {3, 3, 2}},
+    BuiltInBench{"pull-30k", "bench-amber", {3, 3, 2}, true}, BuiltInBench{"amber-107k", "bench-amber", {4, 4, 4}},
+    BuiltInBench{"charmm-107k", "bench-charmm", {4, 4, 4}},   BuiltInBench{"amber-854k", "bench-amber", {8, 8, 8}},
 };
 
 /// Holds the peptides of the first two tiles as far apart along x as they start.

@@ -17,10 +17,11 @@ std::string buildSummary() {
 }
 
 std::string buildReport() {
-    return fmt::format("{}\nCommit:     {}\nBack ends:  {}cpu, emulator, emulator32, reference\nGPU code:   {}\n"
-                       "Host code:  {}\nLibraries:  {}\n",
-                       versionText(), buildCommit(), builtForGpus ? "gpu, " : "",
-                       builtForGpus ? WAVEMD_GPU_DESCRIPTION : "none", WAVEMD_HOST_COMPILER, WAVEMD_LIBRARIES);
+    return fmt::format(
+        "{}\nCommit:     {}\nBack ends:  {}cpu, emulator, emulator32, reference\nGPU code:   {}\n"
+        "Host code:  {}\nLibraries:  {}\n",
+        versionText(), buildCommit(), builtForGpus ? "gpu, " : "", builtForGpus ? WAVEMD_GPU_DESCRIPTION : "none",
+        WAVEMD_HOST_COMPILER, WAVEMD_LIBRARIES);
 }
 
 }  // namespace wavemd::cli

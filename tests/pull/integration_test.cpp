@@ -24,10 +24,9 @@ struct ComparedTerm {
 // of magnitude. The pressure is a difference of kinetic and virial parts, each with that error.
 constexpr double energyTolerance = 1e-4;
 constexpr double pressureTolerance = 2e-4;
-constexpr std::array comparedTerms{ComparedTerm{"COM Pull En.", energyTolerance},
-                                   ComparedTerm{"Potential", energyTolerance},
-                                   ComparedTerm{"Kinetic En.", energyTolerance},
-                                   ComparedTerm{"Pressure", pressureTolerance}};
+constexpr std::array comparedTerms{
+    ComparedTerm{"COM Pull En.", energyTolerance}, ComparedTerm{"Potential", energyTolerance},
+    ComparedTerm{"Kinetic En.", energyTolerance}, ComparedTerm{"Pressure", pressureTolerance}};
 
 std::vector<double> seriesOf(const io::EnergyFile& file, const char* name) {
     const auto column = std::ranges::find(file.names, name, &io::EnergyName::name) - file.names.begin();
@@ -39,7 +38,8 @@ std::vector<double> seriesOf(const io::EnergyFile& file, const char* name) {
 void expectTerm(const ComparedTerm& term, const io::EnergyFile& got, const io::EnergyFile& expected) {
     const std::vector<double> ours = seriesOf(got, term.name);
     const std::vector<double> theirs = seriesOf(expected, term.name);
-    const double allowed = term.tolerance * std::abs(std::ranges::max(theirs, {}, [](double v) { return std::abs(v); }));
+    const double allowed =
+        term.tolerance * std::abs(std::ranges::max(theirs, {}, [](double v) { return std::abs(v); }));
     for (std::size_t frame = 0; frame < theirs.size(); ++frame) {
         EXPECT_TRUE(std::abs(ours[frame] - theirs[frame]) <= allowed)
             << fmt::format("{} at step {} is {:.8g}, and GROMACS has {:.8g}; the tolerance is {:.3g} ({:g} relative)",

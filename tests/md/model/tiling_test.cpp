@@ -21,7 +21,8 @@ TEST(Tiling, EachCopyFeelsTheForcesOfTheUnit) {
     // Shifted positions round by 2^-22 nm in each of three dimensions, and an atom's bonds add up to 1e6 kJ/mol/nm^2.
     constexpr double shiftRounding = 3 * 0x1p-22 * 1e6;
     EXPECT_TRUE(test::within(forcesOf(all), twice, shiftRounding));
-    EXPECT_EQ(all.settings.thermostat.groups[1].degreesOfFreedom, 2 * unit.settings.thermostat.groups[1].degreesOfFreedom);
+    EXPECT_EQ(all.settings.thermostat.groups[1].degreesOfFreedom,
+              2 * unit.settings.thermostat.groups[1].degreesOfFreedom);
 }
 
 }  // namespace
