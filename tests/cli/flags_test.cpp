@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include "cli/mdrun_options.hpp"
+#include "cli/placement.hpp"
+#include "cli/run_files.hpp"
+#include "cli/sandbox.hpp"
+#include "cli/schedule.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+MdrunOptions optionsOf(const std::string& line) { return parseMdrunOptions(wordsOf(line)).value(); }
+
+RunFiles filesOf(const std::string& line, int part = 0) { return nameRunFiles(optionsOf(line).files, "", part); }
+
+std::string complaintAbout(const std::string& line) {
+    try {
+        filesOf(line);
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return "";
+}
+
+TEST(Flags, TakeOneOrTwoDashesNegationsAndNegativeNumbers) {
+    const MdrunOptions options = optionsOf("--nsteps -1 -noconfout -v yes -tunepme no -cpt -.5 -multidir a b -maxh +2");
+    EXPECT_EQ(options.steps, -1);
+    EXPECT_FALSE(options.finalStructure);
+    EXPECT_TRUE(options.verbose);
+    EXPECT_FALSE(options.tunePme);
+    EXPECT_EQ(options.checkpointMinutes, -0.5);
+    EXPECT_EQ(options.mostHours, 2);
+    EXPECT_THAT(options.directories, ElementsAre("a", "b"));
+    EXPECT_EQ(optionsOf("-nsteps 5000000000").steps, 5'000'000'000);
+}
+
+TEST(Flags, AllMistakesComeInOneMessageWithSuggestions) {
+    EXPECT_THAT(complaintAbout("-defnm md -nstesp 5 -noapend -gcom 10"),
+                AllOf(HasSubstr("nearest is -deffnm"), HasSubstr("nearest is -nsteps"), HasSubstr("nearest is -noappend"),
+                      HasSubstr("-gcom is not a flag")));
+}
+
+TEST(Flags, BadValuesAreNamed) {
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"-nsteps 1e3", "needs an integer, not '1e3'"}, {"-maxh nan", "needs a number"},
+        {"-nstlist 99999999999", "as large as"}, {"-nsteps", "needs a value"}, {"-nsteps -3", "-nsteps must be"},
+        {"-s a b", "takes one value"}, {"-v -v", "more than once"}, {"md.tpr", "follows no flag"},
+        {"-nonsteps", "is not a flag"}, {"-nov yes", "takes no value"}, {"-backend cuda", "takes one of auto"},
+        {"-nb gpu -backend cpu", "contradicts"}, {"-replex 100", "needs -multidir"}, {"-nex 9", "needs -replex"},
+        {"-px a -pf a.xvg", "-px and -pf"}, {"-x a.tng", ".tng"}, {"-o a.h5md", ".h5md"}, {"-c a.g96", ".g96"},
+        {"-awh absent", "absent.xvg"}};
+    for (const auto& [line, words] : cases) EXPECT_THAT(complaintAbout(line), HasSubstr(words)) << line;
+}
+
+TEST(Flags, FeaturesThatWavemdLacksAreRefusedByName) {
+    for (const std::string& name : wordsOf("plumed ei eo membed mp mn table tablep tableb tpi tpid mtx ro ra rs rt swap "
+                                           "if imdport imdwait imdterm imdpull rerunvsite")) {
+        EXPECT_THAT(complaintAbout('-' + name), HasSubstr(fmt::format("-{} is not supported", name)));
+    }
+    EXPECT_EQ(complaintAbout("-noimdwait -norerunvsite -dhdl -field f -quiet -nocopyright"), "");
+}
+
+TEST(Flags, ThoseOfDomainsAndTasksAreIgnoredWithANote) {
+    const MdrunOptions options = optionsOf("-ntmpi 4 -dd 2 2 1 -npme -1 -noddcheck -pin on -update gpu");
+    EXPECT_THAT(options.notes, ElementsAre(HasSubstr("-ntmpi, -npme, -pin, -update, -dd, -ddcheck")));
+}
+
+TEST(Flags, ResourceFlagsReachTheBackEnd) {
+    EXPECT_EQ(optionsOf("-nb cpu").backend.name, "cpu");
+    EXPECT_EQ(optionsOf("-nb gpu").backend.name, "gpu");
+    EXPECT_EQ(optionsOf("-nt 3").backend.threads, 3);
+    EXPECT_EQ(optionsOf("-nt 8 -ntomp 2").backend.threads, 2);
+}
+
+TEST(Commands, HelpAndVersionGoToStandardOutput) {
+    for (const auto& [line, words] : {std::pair{"", "mdrun"}, {"mdrun -h", "-deffnm NAME"}, {"help mdrun", "-noappend"},
+                                      {"-version", "wavemd "}, {"-quiet mdrun -version", "wavemd "}}) {
+        testing::internal::CaptureStdout();
+        EXPECT_TRUE(succeeds(runLine(line)));
+        EXPECT_THAT(testing::internal::GetCapturedStdout(), HasSubstr(words)) << line;
+    }
+    EXPECT_TRUE(failsWith(runLine("mdurn"), "the nearest is mdrun"));
+    EXPECT_TRUE(failsWith(runLine("-bogus"), "-bogus"));
+}
+
+TEST(FileNames, DefaultsAreThoseOfGromacs) {
+    const RunFiles files = filesOf("-cpi -s -c");
+    EXPECT_THAT((std::array{files.input, files.checkpointIn, files.checkpointOut, files.structure}),
+                ElementsAre("topol.tpr", "state.cpt", "state.cpt", "confout.gro"));
+    std::vector<std::string> names;
+    for (const Output output : allOutputs) names.push_back(files.outputs[output]);
+    EXPECT_EQ(names, wordsOf("md.log traj.trr traj_comp.xtc ener.edr pullx.xvg pullf.xvg pullwork.xvg"));
+}
+
+TEST(FileNames, DeffnmMayHoldDotsAndDirectoriesAndYieldsToFlags) {
+    const RunFiles files = filesOf("-deffnm eq.1/step6.0_eq -g log.0 -c end.pdb -cpi -pf f");
+    EXPECT_EQ(files.input, "eq.1/step6.0_eq.tpr");
+    EXPECT_EQ(files.checkpointIn, "eq.1/step6.0_eq.cpt");
+    EXPECT_EQ(files.outputs[Output::pullValues], "eq.1/step6.0_eq_pullx.xvg");
+    EXPECT_EQ(files.outputs[Output::pullForces], "f.xvg");
+    EXPECT_EQ(files.outputs[Output::pullWork], "f_work.xvg");
+    EXPECT_EQ(files.outputs[Output::log], "log.0.log");
+    EXPECT_EQ(files.structure, "end.pdb");
+}
+
+TEST(FileNames, PartsAreNumberedExceptInTheCheckpoint) {
+    const RunFiles files = filesOf("-deffnm X", 2);
+    EXPECT_EQ(files.structure, "X.part0002.gro");
+    EXPECT_EQ(files.outputs[Output::pullValues], "X.part0002_pullx.xvg");
+    EXPECT_EQ(files.checkpointOut, "X.cpt");
+    EXPECT_EQ(filesOf("", 2).outputs[Output::pullValues], "pullx.part0002.xvg");
+}
+
+TEST(GpuChoice, RanksOfANodeTakeTheGpusInTurn) {
+    EXPECT_EQ(chooseGpu("", 4, 5), 1);
+    EXPECT_EQ(chooseGpu("31", 4, 2), 3);
+    EXPECT_EQ(chooseGpu("0,11", 12, 1), 11);
+    EXPECT_THAT([] { chooseGpu("04", 4, 0); }, ThrowsMessage<Error>(HasSubstr("names GPU 4")));
+    EXPECT_THAT([] { chooseGpu("0,,x", 4, 0); }, ThrowsMessage<Error>(HasSubstr("takes digits")));
+}
+
+TEST(Placement, GivesEachRankAnEvenBlock) {
+    for (int members = 1; members < 20; ++members) {
+        for (int ranks = 1; ranks <= members; ++ranks) {
+            const Placement placement{members, ranks};
+            EXPECT_EQ(placement.firstOn(ranks), members);
+            for (int member = 0; member < members; ++member) {
+                const int first = placement.firstOn(placement.rankOf(member));
+                const int end = placement.firstOn(placement.rankOf(member) + 1);
+                EXPECT_TRUE(first <= member && member < end && end - first >= members / ranks && end - first <= members / ranks + 1);
+            }
+        }
+    }
+}
+
+TEST(Schedule, FindsTheNextMultiple) {
+    EXPECT_EQ(nextMultiple(0, 10), 10);
+    EXPECT_EQ(nextMultiple(19, 10), 20);
+    EXPECT_EQ(nextMultiple(-11, 10), -10);
+    EXPECT_EQ(nextMultiple(2'147'483'647, 1000), 2'147'484'000);
+    EXPECT_EQ(nextMultiple(5, 0), endless);
+}
+
+}  // namespace
+}  // namespace wavemd::cli
