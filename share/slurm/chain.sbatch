@@ -1,0 +1,11 @@
+#!/bin/bash
+# One long simulation as a chain of jobs. Each job submits the next, until md.gro proves that the run is complete.
+#   sbatch chain.sbatch          in the directory of md.tpr
+#SBATCH --job-name=wavemd-chain
+#SBATCH --nodes=1 --ntasks=1 --cpus-per-task=2 --gpus=1
+#SBATCH --time=24:00:00
+set -euo pipefail
+
+# After -maxh, wavemd exits with 0. After a failure or scancel it does not, and the chain ends here.
+srun wavemd mdrun -deffnm md -cpi -maxh 24 -backend gpu
+[[ -e md.gro ]] || sbatch "$0"
