@@ -53,10 +53,15 @@ int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
         } else {
             arguments.push_back(name.empty() && word == "help" ? "-h" : word);
             versionWanted |= word == "-version" || word == "--version";
-        }
-    }
+}
+}
     if (!name.empty())
         return findCommand(name).run({arguments, fmt::format("wavemd {}", fmt::join(words, " ")), ranks});
+    for (const std::string& word : arguments) {
+        const std::string flag = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+        if (flag == "h" || flag == "help" || flag == "version" || flag == "quiet" || flag == "nocopyright") continue;
+        throw Error(fmt::format("{} needs a command, as in 'wavemd mdrun {}'. 'wavemd -h' lists them.", word, word));
+    }
     if (versionWanted) {
         fmt::print("{}", buildReport());
     } else {

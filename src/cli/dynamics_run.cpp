@@ -96,12 +96,7 @@ Due DynamicsRun::plan(std::int64_t step) const {
 
 void DynamicsRun::takeStep(std::int64_t step) {
     const Due due = plan(step);
-    const bool printForces = options().forceToPrint >= 0;
-    const md::StepRequest request{.energies = due.energies(),
-                                  .positions = due.positions || due.compressed || due.structure || printForces,
-                                  .velocities = due.velocities || due.structure,
-                                  .forces = due.forces || printForces,
-                                  .state = due.checkpoint};
+    const md::StepRequest request = requestFor(due, job(), options());
     // Frames that come in quick succession must not pile up until the slice ends.
     constexpr std::size_t mostAwaited = 4;
     if (request.any() && awaited_.size() >= mostAwaited) collect();

@@ -39,8 +39,8 @@ private:
         best_ = trial_;
         const Due byCount = dueAt(++accepted_, job().settings().output);
         const Due due{.energyFrame = true, .log = true, .positions = byCount.positions, .forces = byCount.forces};
-        const bool needsAtoms = due.positions || due.forces || options().forceToPrint >= 0;
-        md::StepReport report = needsAtoms ? simulation().lowestPoint() : md::StepReport{};
+        const md::StepRequest request = requestFor(due, job(), options());
+ md::StepReport report = request.positions || request.forces ? simulation().lowestPoint() : md::StepReport{};
         report.energies = trial_.energies;
         writeAt(trial_.step, due, std::move(report));
     }

@@ -24,7 +24,7 @@ std::int64_t Progress::nextStepAfter(std::int64_t step) const {
 }
 
 void Progress::show(std::int64_t step) {
-    if (!options_.verbose || step <= job_.firstStep) return;
+    if (!options_.verbose || step <= stepOfLastLine_) return;
     const bool alone = options_.directories.empty();
     const double seconds = sinceStart_.wallSeconds();
     const double secondsBetweenLines = alone ? 1 : 10;
@@ -32,6 +32,7 @@ void Progress::show(std::int64_t step) {
                                                    : seconds > secondsAtLastLine_ + secondsBetweenLines;
     if (!due && step != job_.lastStep) return;
     secondsAtLastLine_ = seconds;
+    stepOfLastLine_ = step;
 
     const io::Timing timing{
         .wallSeconds = seconds, .steps = step - job_.firstStep, .timeStep = job_.settings().timeStep};

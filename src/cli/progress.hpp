@@ -25,6 +25,7 @@ private:
     const MdrunOptions& options_;
     Stopwatch sinceStart_;
     double secondsAtLastLine_ = 0;
+    std::int64_t stepOfLastLine_ = job_.firstStep;
 };
 
 }  // namespace wavemd::cli

@@ -56,6 +56,14 @@ std::string largeForcesText(const md::StepReport& report, double threshold) {
     return text;
 }
 
+Double3 dipoleOf(const Job& job, const md::StepReport& report) {
+    std::vector<Float3> x = report.x;
+    md::makeMoleculesWhole(job.topology(), report.box, job.settings().periodicAxes, x);
+    Double3 dipole;
+    for (std::size_t atom = 0; atom < x.size(); ++atom) dipole += x[atom].as<double>() * job.topology().charges[atom];
+    return dipole;
+}
+
 std::string annealingText(const Job& job, const md::EnergySample& sample) {
     std::string text;
     for (std::size_t group = 0; group < sample.groups.size(); ++group) {
@@ -67,6 +75,16 @@ std::string annealingText(const Job& job, const md::EnergySample& sample) {
 }
 
 }  // namespace
+
+md::StepRequest requestFor(const Due& due, const Job& job, const MdrunOptions& options) {
+    const bool printForces = options.forceToPrint >= 0;
+    const bool dipole = due.energies() && io::hasDipoleColumns(job.settings());
+    return {.energies = due.energies(),
+            .positions = due.positions || due.compressed || due.structure || printForces || dipole,
+            .velocities = due.velocities || due.structure,
+            .forces = due.forces || printForces,
+            .state = due.checkpoint};
+}
 
 Recorder::Recorder(const Job& job, const MdrunOptions& options, OutputSet& outputs, PullTraits pull)
     : job_(job),
@@ -110,7 +128,7 @@ void Recorder::openFiles() {
 }
 
 void Recorder::record(StepRecord& step) {
-    const std::optional<md::EnergySample>& sample = step.report.energies;
+    std::optional<md::EnergySample>& sample = step.report.energies;
     if (options_.forceToPrint >= 0) tell(largeForcesText(step.report, options_.forceToPrint));
     if (sample && !std::isfinite(sample->potential + sample->kinetic)) {
         throw Error(
@@ -121,7 +139,9 @@ void Recorder::record(StepRecord& step) {
     recordPullRows(step.earlierPullRows);
     if (step.due.checkpoint) writeCheckpoint(step);
     writeFrames(step);
-    if (sample && step.due.energies()) writeEnergies(step, *sample);
+    if (!sample || !step.due.energies()) return;
+    if (io::hasDipoleColumns(job_.settings())) sample->dipole = dipoleOf(job_, step.report);
+    writeEnergies(step, *sample);
 }
 
 void Recorder::writeCheckpoint(StepRecord& step) {

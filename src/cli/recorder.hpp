@@ -22,6 +22,9 @@ struct StepRecord {
     pull::State pullState;                   // for a checkpoint
 };
 
+/// What the recorder needs of a step.
+md::StepRequest requestFor(const Due& due, const Job& job, const MdrunOptions& options);
+
 /// What the recorder needs to know of the pulling.
 struct PullTraits {
     bool hasEnergy = false;

@@ -54,7 +54,8 @@ ReplicaTraits::Digest potentialDigest(const io::RunInput& input) {
     packInteractions(parcel, topology, md::InteractionKind::bond);
     for (const md::CmapGrid& grid : topology.cmaps) pack(parcel, grid.values);
     for (const io::Parameter& parameter : input.parameters) {
-        if (std::ranges::find(unrelated, parameter.name) == unrelated.end()) pack(parcel, parameter.value);
+        const std::string name = parameter.name.substr(0, parameter.name.find('['));
+ if (std::ranges::find(unrelated, name) == unrelated.end()) pack(parcel, parameter.value);
     }
     if (!input.pull) return digestOfParcel(parcel);
     for (const pull::GroupSettings& group : input.pull->groups) pack(parcel, group.atoms, group.weights);

@@ -18,6 +18,8 @@ using md::InteractionKind;
 constexpr const char* energyUnit = "kJ/mol";
 constexpr double densityPerMassDensity = 1e24 / md::avogadro;  // kg/m^3 in one u/nm^3
 
+constexpr double debyesPerChargeLength = md::elementaryCharge * 299792458 * 1e12;  // D in one e nm
+
 struct ListedTermName {
     InteractionKind kind;
     std::optional<EnergyTerm> term;  // none: the term is always zero
@@ -72,6 +74,7 @@ public:
         if (!kind_.rerun) addTotals();
         if (settings_.barostat.kind != md::Barostat::none) addBox();
         if (!kind_.rerun) addTensors();
+        if (hasDipoleColumns(settings_)) addDipole();
         if (topology_.energyGroups.count() > 1) addGroupPairs();
         if (!kind_.rerun) addTemperatureGroups();
         return std::move(columns_);
@@ -161,6 +164,13 @@ private:
         }
     }
 
+    void addDipole() {
+        block_ = EnergyBlock::other;
+        for (int axis = 0; axis < 3; ++axis) {
+            add(fmt::format("Mu-{}", axisLetters[axis]), "D", [axis](const EnergySample& sample) { return debyesPerChargeLength * sample.dipole[axis]; });
+        }
+    }
+
     void addGroupPairs() {
         constexpr std::array<const char*, md::groupPairTermCount> termNames{"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
         block_ = EnergyBlock::groupPairs;
@@ -222,6 +232,10 @@ private:
 };
 
 }  // namespace
+
+bool hasDipoleColumns(const md::Settings& settings) {
+    return settings.coulomb.kind == md::CoulombKind::pme && (settings.pme.slabCorrection || settings.pme.surfacePermittivity != 0);
+}
 
 std::vector<EnergyColumn> energyColumns(const md::System& system, const EnergyFileKind& kind) {
     return ColumnList(system, kind).build();

@@ -37,6 +37,9 @@ struct EnergyFileKind {
     bool conservedEnergy = false;
 };
 
+/// Whether the terms include the dipole.
+bool hasDipoleColumns(const md::Settings& settings);
+
 /// The terms that GROMACS writes for this system, with its names, units and order.
 std::vector<EnergyColumn> energyColumns(const md::System& system, const EnergyFileKind& kind);
 
