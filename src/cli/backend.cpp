@@ -96,7 +96,7 @@ Backend openBackend(const BackendOptions& options, const Ranks& ranks) {
 std::string Backend::description() const {
     if (!device) return name + ": double precision on the CPU";
     const gpu::DeviceProperties& properties = device->properties();
-    if (name == "cpu") return fmt::format("cpu: {}, threads: {}", properties.name, omp_get_max_threads());
+    if (name == "cpu") return "cpu: " + properties.name;
     if (name != "gpu") return fmt::format("{}: the GPU kernels on the CPU, {} lanes a wave", name, properties.waveSize);
     return fmt::format("gpu: number {}, {} ({}), driver {}", gpuIndex, properties.name, properties.architecture,
                        properties.driver);

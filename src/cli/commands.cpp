@@ -53,8 +53,8 @@ int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
         } else {
             arguments.push_back(name.empty() && word == "help" ? "-h" : word);
             versionWanted |= word == "-version" || word == "--version";
-}
-}
+        }
+    }
     if (!name.empty())
         return findCommand(name).run({arguments, fmt::format("wavemd {}", fmt::join(words, " ")), ranks});
     for (const std::string& word : arguments) {

@@ -40,16 +40,6 @@ bool DynamicsRun::busy() const { return simulation().busy(); }
 
 bool DynamicsRun::paused() const { return simulation().step() == pauseStep_ && !endsBefore(simulation().step()); }
 
-void DynamicsRun::awaitFiles() {
-    catchUp();
-    drainedRecorder();
-}
-
-void DynamicsRun::logInOrder(std::string text) {
-    catchUp();
-    log(std::move(text));
-}
-
 void DynamicsRun::catchUp() {
     simulation().finish();
     if (pulling() != nullptr) pulling()->flush();

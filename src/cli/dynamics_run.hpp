@@ -23,6 +23,7 @@ public:
     void advance() override;
     bool busy() const override;
 
+    using Run::drainedRecorder;
     using Run::pulling;
     using Run::simulation;
 
@@ -34,10 +35,8 @@ public:
     void pauseBefore(std::int64_t step) { pauseStep_ = step; }
     bool endsBefore(std::int64_t step) const { return stopStep_ < step; }
     bool paused() const override;
-    /// Waits until the files hold all steps so far.
-    void awaitFiles();
-    /// Writes to the log after the output of all steps so far.
-    void logInOrder(std::string text);
+    /// Waits for the device, and hands all steps so far to the writer.
+    void catchUp();
     /// Text for the end of the log.
     void setEpilogue(std::string text) { epilogue_ = std::move(text); }
 
@@ -48,7 +47,6 @@ private:
     Due plan(std::int64_t step) const;
     void takeStep(std::int64_t step);
     void collect();
-    void catchUp();
     void resetTimingIfDue(std::int64_t step);
     void conclude();
 

@@ -66,7 +66,7 @@ void Feeder::giveSlice(std::size_t member) {
 /// It runs inside the handler of the member's exception.
 void Feeder::failMember(std::size_t member) {
     const std::string cause = describeCurrentFailure();
-    const std::string message = fmt::format("In {}: {}", runs_[member]->job().files.directory, cause);
+    const std::string message = runs_[member]->attributed(cause);
     runs_[member]->fail(cause);
     retire(member);
     outcomes_[member].kind = MemberOutcome::Kind::failed;

@@ -40,7 +40,7 @@ private:
         const Due byCount = dueAt(++accepted_, job().settings().output);
         const Due due{.energyFrame = true, .log = true, .positions = byCount.positions, .forces = byCount.forces};
         const md::StepRequest request = requestFor(due, job(), options());
- md::StepReport report = request.positions || request.forces ? simulation().lowestPoint() : md::StepReport{};
+        md::StepReport report = request.positions || request.forces ? simulation().lowestPoint() : md::StepReport{};
         report.energies = trial_.energies;
         writeAt(trial_.step, due, std::move(report));
     }

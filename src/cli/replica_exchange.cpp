@@ -29,6 +29,16 @@ void visitWalker(Walker& walker, const Visit& visit) {
           state.xiRate, state.halfStepKinetic, walker.pullCentres);
 }
 
+/// Does `work` on one replica, and names the replica if it fails.
+template <class Work>
+auto inReplica(const Run& run, const Work& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw Error(run.attributed(error.what()));
+    }
+}
+
 struct EnergyEntry {
     int replica = 0;
     int configuration = 0;
@@ -76,6 +86,13 @@ void ReplicaExchange::planNextMeeting(std::int64_t earliestStep) {
 
 void ReplicaExchange::meet() {
     const std::int64_t step = runs_[0]->simulation().step() - 1;
+    for (DynamicsRun* run : runs_) {
+        inReplica(*run, [&] {
+            run->catchUp();
+            // No replica may get two checkpoints ahead of another, or a crash could leave them without a common step.
+            if (checkpointUnderWay_) run->drainedRecorder();
+        });
+    }
     const Interruption interruption = agreeOnInterruption();
     if (fallsOn(step, options_.interval)) exchange(step);
     for (DynamicsRun* run : runs_) run->interrupt(interruption);
@@ -83,10 +100,6 @@ void ReplicaExchange::meet() {
 }
 
 Interruption ReplicaExchange::agreeOnInterruption() {
-    // No replica may get two checkpoints ahead of another, or a crash could leave them without a common step.
-    for (DynamicsRun* run : runs_) {
-        if (checkpointUnderWay_) run->awaitFiles();
-    }
     Interruption agreed;
     for (const Interruption& wish : gatherValues(ranks_, std::vector{runs_[0]->wantedInterruption()})) {
         agreed.signals = std::max(agreed.signals, wish.signals);
@@ -101,14 +114,14 @@ void ReplicaExchange::exchange(std::int64_t step) {
     Walkers walkers;
     for (int replica = first_; replica < end_; ++replica) {
         DynamicsRun& run = runOf(replica);
-        Walker& walker = walkers[replica] = {run.simulation().currentState(), {}};
+        Walker& walker = walkers[replica] = {inReplica(run, [&] { return run.simulation().currentState(); }), {}};
         if (run.pulling() != nullptr) walker.pullCentres = run.pulling()->stateFrom(walker.state.bias).previousCentres;
     }
     const ReducedEnergies u = reducedEnergies(step, walkers);
     const ExchangeRound round = rules_.decide(step, timeAt(step, runs_[0]->job().settings()), u);
     ship(walkers, [&round](int from, int to) { return round.sources[to] == from; });
     for (int replica = first_; replica < end_; ++replica) {
-        runOf(replica).logInOrder(round.logTexts[replica]);
+        runOf(replica).log(round.logTexts[replica]);
         resume(replica, round.sources[replica], std::move(walkers.at(round.sources[replica])));
     }
 }
@@ -145,7 +158,8 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
             if (from != replica && !foreign(from, replica)) continue;
             const md::Configuration& configuration = walker.state.configuration;
             if (run.pulling() != nullptr) run.pulling()->setPreviousCentres(walker.pullCentres);
-            const md::StepReport report = run.simulation().evaluate(step + 1, configuration.x, configuration.box);
+            const md::StepReport report =
+                inReplica(run, [&] { return run.simulation().evaluate(step + 1, configuration.x, configuration.box); });
             own.push_back({replica, from, report.energies.value().potential, determinant(configuration.box)});
         }
     }

@@ -55,7 +55,7 @@ ReplicaTraits::Digest potentialDigest(const io::RunInput& input) {
     for (const md::CmapGrid& grid : topology.cmaps) pack(parcel, grid.values);
     for (const io::Parameter& parameter : input.parameters) {
         const std::string name = parameter.name.substr(0, parameter.name.find('['));
- if (std::ranges::find(unrelated, name) == unrelated.end()) pack(parcel, parameter.value);
+        if (std::ranges::find(unrelated, name) == unrelated.end()) pack(parcel, parameter.value);
     }
     if (!input.pull) return digestOfParcel(parcel);
     for (const pull::GroupSettings& group : input.pull->groups) pack(parcel, group.atoms, group.weights);

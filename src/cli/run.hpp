@@ -50,6 +50,8 @@ public:
     const std::optional<io::Timing>& timing() const { return timing_; }
 
     void log(std::string text);
+    /// The message, with the directory of this run before it.
+    std::string attributed(const std::string& message) const { return "In " + job_.files.directory + ": " + message; }
 
 protected:
     /// Checks that the files can be appended to, and changes none.

@@ -167,7 +167,8 @@ private:
     void addDipole() {
         block_ = EnergyBlock::other;
         for (int axis = 0; axis < 3; ++axis) {
-            add(fmt::format("Mu-{}", axisLetters[axis]), "D", [axis](const EnergySample& sample) { return debyesPerChargeLength * sample.dipole[axis]; });
+            add(fmt::format("Mu-{}", axisLetters[axis]), "D",
+                [axis](const EnergySample& sample) { return debyesPerChargeLength * sample.dipole[axis]; });
         }
     }
 
@@ -234,7 +235,8 @@ private:
 }  // namespace
 
 bool hasDipoleColumns(const md::Settings& settings) {
-    return settings.coulomb.kind == md::CoulombKind::pme && (settings.pme.slabCorrection || settings.pme.surfacePermittivity != 0);
+    return settings.coulomb.kind == md::CoulombKind::pme &&
+           (settings.pme.slabCorrection || settings.pme.surfacePermittivity != 0);
 }
 
 std::vector<EnergyColumn> energyColumns(const md::System& system, const EnergyFileKind& kind) {

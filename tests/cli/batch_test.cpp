@@ -24,7 +24,9 @@ class Batches : public Sandbox {
 protected:
     /// Fills SET/0 to SET/3, and gives the flags that run them.
     std::string ladder(const std::string& set) const { return fill(set, "argon-100 argon-106 argon-112 argon-119"); }
-    std::string windows(const std::string& set) const { return fill(set, "umbrella-1 umbrella-2 umbrella-3 umbrella-4"); }
+    std::string windows(const std::string& set) const {
+        return fill(set, "umbrella-1 umbrella-2 umbrella-3 umbrella-4");
+    }
 
     std::string fill(const std::string& set, const std::string& inputs) const {
         std::string flags = std::string(repeatable) + "-multidir";
@@ -60,7 +62,8 @@ TEST_F(Batches, MembersOfAnyKindGiveTheBitsThatTheyGiveAlone) {
     for (const char* member : {"0", "1", "2"}) {
         const std::string flags = "-s @topol -g @md -e @ener -c @confout -px @pullx -pf @pullf -o @t -x @t -cpo @state";
         std::string line;
-        for (const char letter : flags) line += letter == '@' ? fmt::format("alone/{}/", member) : std::string(1, letter);
+        for (const char letter : flags)
+            line += letter == '@' ? fmt::format("alone/{}/", member) : std::string(1, letter);
         ASSERT_TRUE(succeeds(mdrun(line + repeatable)));
     }
     expectSameResults("alone", "batch");
@@ -80,7 +83,9 @@ TEST_F(Batches, MembersQueueWhenMemoryIsShort) {
     const std::string flags = windows("queued") + "-nsteps 20";
     take("umbrella-1.tpr", "topol.tpr");
     double mebibytes = 1.0 / 64;
-    while (mebibytes < 1e3 && mdrun(fmt::format("{} -nsteps 20 -cpt -1 -maxmem {}", repeatable, mebibytes)).exitCode != 0) mebibytes *= 2;
+    while (mebibytes < 1e3 &&
+           mdrun(fmt::format("{} -nsteps 20 -cpt -1 -maxmem {}", repeatable, mebibytes)).exitCode != 0)
+        mebibytes *= 2;
     const Ending ending = mdrun(fmt::format("{} -maxmem {}", flags, 1.25 * mebibytes));
     ASSERT_TRUE(succeeds(ending));
     EXPECT_THAT(ending.said, HasSubstr("wait for their turn"));
@@ -111,7 +116,9 @@ TEST_F(Batches, ReplicasExchangeAlikeAcrossARestart) {
     for (const bool inWindows : {false, true}) {
         const std::string whole = fmt::format("whole-{}", inWindows);
         const std::string split = fmt::format("split-{}", inWindows);
-        const auto flags = [&](const std::string& set) { return (inWindows ? windows(set) : ladder(set)) + "-replex 10 -reseed 3 "; };
+        const auto flags = [&](const std::string& set) {
+            return (inWindows ? windows(set) : ladder(set)) + "-replex 10 -reseed 3 ";
+        };
         ASSERT_TRUE(succeeds(mdrun(flags(whole) + "-nsteps 80")));
         ASSERT_TRUE(succeeds(mdrun(flags(split) + "-maxh 1e-9")));
         ASSERT_EQ(io::readCheckpoint(split + "/3/state.cpt").step, 11);
@@ -121,8 +128,9 @@ TEST_F(Batches, ReplicasExchangeAlikeAcrossARestart) {
         const std::vector<std::string> verdicts = linesStarting(whole + "/0/md.log", "Repl ex");
         EXPECT_THAT(verdicts, AllOf(SizeIs(7), Contains(HasSubstr(" x "))));
         EXPECT_EQ(linesStarting(split + "/2/md.log", "Repl ex"), verdicts);
-        EXPECT_THAT(contentsOf(whole + "/1/md.log"), AllOf(HasSubstr("Replica exchange at step 70 time 0.35000\n"),
-                                                           HasSubstr("Repl  7 attempts, 4 odd, 3 even"), Not(HasSubstr("drift:"))));
+        EXPECT_THAT(contentsOf(whole + "/1/md.log"),
+                    AllOf(HasSubstr("Replica exchange at step 70 time 0.35000\n"),
+                          HasSubstr("Repl  7 attempts, 4 odd, 3 even"), Not(HasSubstr("drift:"))));
     }
 }
 
@@ -144,9 +152,11 @@ TEST_F(Batches, TheCostOfSwappingWindowsIsTheChangeOfTheirUmbrellas) {
     std::array<double, 2> distances{};
     for (const int member : {0, 1}) {
         const io::Checkpoint state = io::readCheckpoint(fmt::format("run/{}/state.cpt", member));
-        distances.at(member) = norm(md::Box<double>::from(state.box, 3).nearestImage((state.x[1] - state.x[0]).as<double>()));
+        distances.at(member) =
+            norm(md::Box<double>::from(state.box, 3).nearestImage((state.x[1] - state.x[0]).as<double>()));
     }
-    if (linesStarting("run/0/md.log", "Repl ex").at(0).starts_with("Repl ex  0 x")) std::swap(distances[0], distances[1]);
+    if (linesStarting("run/0/md.log", "Repl ex").at(0).starts_with("Repl ex  0 x"))
+        std::swap(distances[0], distances[1]);
     const auto coordinate = [](const char* path) { return io::readTpr(path).pull.value().coordinates.at(0); };
     const pull::CoordinateSettings first = coordinate("run/0/topol.tpr");
     const double shift = coordinate("run/1/topol.tpr").initial - first.initial;
@@ -171,9 +181,11 @@ TEST_F(Batches, EachReplicaKeepsItsTemperature) {
 
 /// Over shared memory alone.
 std::string onRanks(int ranks, const std::string& flags) {
-    return fmt::format("export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "
-                       "OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0; "
-                       "exec '{}' --oversubscribe --bind-to none -n {} {}", WAVEMD_MPIEXEC, ranks, mdrunCommandLine(flags));
+    return fmt::format(
+        "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "
+        "OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0; "
+        "exec '{}' --oversubscribe --bind-to none -n {} {}",
+        WAVEMD_MPIEXEC, ranks, mdrunCommandLine(flags));
 }
 
 TEST_F(Batches, RanksGiveTheBitsOfOneProcessAcrossARestart) {
@@ -181,7 +193,8 @@ TEST_F(Batches, RanksGiveTheBitsOfOneProcessAcrossARestart) {
     ASSERT_TRUE(succeeds(mdrun(windows("one") + exchange + "60")));
     const Ending onTwo = Child(onRanks(2, windows("many") + exchange + "30")).wait();
     ASSERT_TRUE(succeeds(onTwo));
-    EXPECT_THAT(onTwo.said, AllOf(HasSubstr("Rank 0 runs many/0 to many/1"), HasSubstr("Rank 1 runs many/2 to many/3")));
+    EXPECT_THAT(onTwo.said,
+                AllOf(HasSubstr("Rank 0 runs many/0 to many/1"), HasSubstr("Rank 1 runs many/2 to many/3")));
     ASSERT_TRUE(succeeds(Child(onRanks(4, windows("many") + exchange + "30")).wait()));
     expectSameResults("one", "many");
 }

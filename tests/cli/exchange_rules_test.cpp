@@ -18,7 +18,8 @@ TEST(ExchangeRules, TheAcceptanceRateIsThatOfMetropolis) {
     for (const double cost : {-1.0, 0.3, 2.0}) {
         ExchangeRules rules(2, {.interval = 1, .seed = 5});
         int swaps = 0;
-        for (int attempt = 0; attempt < attempts; ++attempt) swaps += rules.decide(2 * attempt + 1, 0, {{0, cost}, {0, 0}}).sources[0];
+        for (int attempt = 0; attempt < attempts; ++attempt)
+            swaps += rules.decide(2 * attempt + 1, 0, {{0, cost}, {0, 0}}).sources[0];
         const double rate = std::min(1.0, std::exp(-cost));
         EXPECT_NEAR(swaps, attempts * rate, standardErrors * std::sqrt(attempts * rate * (1 - rate)));
     }
@@ -38,7 +39,8 @@ TEST(ExchangeRules, EachTemperatureKeepsItsEnergyDistribution) {
             ReducedEnergies u(kT.size());
             for (const double origin : kT) {
                 const double energy = std::exponential_distribution(1 / origin)(generator);
-                for (std::size_t replica = 0; replica < kT.size(); ++replica) u[replica].push_back(energy / kT.at(replica));
+                for (std::size_t replica = 0; replica < kT.size(); ++replica)
+                    u[replica].push_back(energy / kT.at(replica));
             }
             const std::vector<int> sources = rules.decide(step, 0, u).sources;
             moves += static_cast<int>(sources[0] != 0);
@@ -65,7 +67,8 @@ TEST(ExchangeRules, TheLogHasTheColumnsThatScriptsParse) {
               "Repl ex  0 x  1    2    3\n"
               "Repl pr   1.0       .00\n\n");
     EXPECT_THAT(rules.decide(400, 0.8, u).sources, ElementsAre(0, 2, 1, 3));
-    EXPECT_THAT(rules.statisticsText(), HasSubstr("number of exchanges:\nRepl     0    1    2    3\nRepl        1    1    0\n"));
+    EXPECT_THAT(rules.statisticsText(),
+                HasSubstr("number of exchanges:\nRepl     0    1    2    3\nRepl        1    1    0\n"));
 }
 
 }  // namespace

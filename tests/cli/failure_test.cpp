@@ -36,8 +36,9 @@ TEST_F(Failures, OneSignalStopsAtASearchStep) {
         ASSERT_TRUE(appears("md.log", "Started mdrun"));
         run.signal({SIGUSR1, number});
         EXPECT_EQ(run.wait().exitCode, 1);
-        EXPECT_THAT(contentsOf("md.log"), AllOf(HasSubstr(fmt::format("Received the {} signal, stopping within 25 steps", name)),
-                                                HasSubstr("\nFinished mdrun")));
+        EXPECT_THAT(contentsOf("md.log"),
+                    AllOf(HasSubstr(fmt::format("Received the {} signal, stopping within 25 steps", name)),
+                          HasSubstr("\nFinished mdrun")));
         EXPECT_EQ(io::readCheckpoint("md.cpt").step, energySteps("md.edr").back());
         EXPECT_EQ(io::readCheckpoint("md.cpt").step % 25, 0);
         EXPECT_FALSE(fileExists("md.gro"));

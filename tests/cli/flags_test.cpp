@@ -41,25 +41,37 @@ TEST(Flags, TakeOneOrTwoDashesNegationsAndNegativeNumbers) {
 
 TEST(Flags, AllMistakesComeInOneMessageWithSuggestions) {
     EXPECT_THAT(complaintAbout("-defnm md -nstesp 5 -noapend -gcom 10"),
-                AllOf(HasSubstr("nearest is -deffnm"), HasSubstr("nearest is -nsteps"), HasSubstr("nearest is -noappend"),
-                      HasSubstr("-gcom is not a flag")));
+                AllOf(HasSubstr("nearest is -deffnm"), HasSubstr("nearest is -nsteps"),
+                      HasSubstr("nearest is -noappend"), HasSubstr("-gcom is not a flag")));
 }
 
 TEST(Flags, BadValuesAreNamed) {
-    const std::vector<std::pair<std::string, std::string>> cases{
-        {"-nsteps 1e3", "needs an integer, not '1e3'"}, {"-maxh nan", "needs a number"},
-        {"-nstlist 99999999999", "as large as"}, {"-nsteps", "needs a value"}, {"-nsteps -3", "-nsteps must be"},
-        {"-s a b", "takes one value"}, {"-v -v", "more than once"}, {"md.tpr", "follows no flag"},
-        {"-nonsteps", "is not a flag"}, {"-nov yes", "takes no value"}, {"-backend cuda", "takes one of auto"},
-        {"-nb gpu -backend cpu", "contradicts"}, {"-replex 100", "needs -multidir"}, {"-nex 9", "needs -replex"},
-        {"-px a -pf a.xvg", "-px and -pf"}, {"-x a.tng", ".tng"}, {"-o a.h5md", ".h5md"}, {"-c a.g96", ".g96"},
-        {"-awh absent", "absent.xvg"}};
+    const std::vector<std::pair<std::string, std::string>> cases{{"-nsteps 1e3", "needs an integer, not '1e3'"},
+                                                                 {"-maxh nan", "needs a number"},
+                                                                 {"-nstlist 99999999999", "as large as"},
+                                                                 {"-nsteps", "needs a value"},
+                                                                 {"-nsteps -3", "-nsteps must be"},
+                                                                 {"-s a b", "takes one value"},
+                                                                 {"-v -v", "more than once"},
+                                                                 {"md.tpr", "follows no flag"},
+                                                                 {"-nonsteps", "is not a flag"},
+                                                                 {"-nov yes", "takes no value"},
+                                                                 {"-backend cuda", "takes one of auto"},
+                                                                 {"-nb gpu -backend cpu", "contradicts"},
+                                                                 {"-replex 100", "needs -multidir"},
+                                                                 {"-nex 9", "needs -replex"},
+                                                                 {"-px a -pf a.xvg", "-px and -pf"},
+                                                                 {"-x a.tng", ".tng"},
+                                                                 {"-o a.h5md", ".h5md"},
+                                                                 {"-c a.g96", ".g96"},
+                                                                 {"-awh absent", "absent.xvg"}};
     for (const auto& [line, words] : cases) EXPECT_THAT(complaintAbout(line), HasSubstr(words)) << line;
 }
 
 TEST(Flags, FeaturesThatWavemdLacksAreRefusedByName) {
-    for (const std::string& name : wordsOf("plumed ei eo membed mp mn table tablep tableb tpi tpid mtx ro ra rs rt swap "
-                                           "if imdport imdwait imdterm imdpull rerunvsite")) {
+    for (const std::string& name :
+         wordsOf("plumed ei eo membed mp mn table tablep tableb tpi tpid mtx ro ra rs rt swap "
+                 "if imdport imdwait imdterm imdpull rerunvsite")) {
         EXPECT_THAT(complaintAbout('-' + name), HasSubstr(fmt::format("-{} is not supported", name)));
     }
     EXPECT_EQ(complaintAbout("-noimdwait -norerunvsite -dhdl -field f -quiet -nocopyright"), "");
@@ -78,8 +90,11 @@ TEST(Flags, ResourceFlagsReachTheBackEnd) {
 }
 
 TEST(Commands, HelpAndVersionGoToStandardOutput) {
-    for (const auto& [line, words] : {std::pair{"", "mdrun"}, {"mdrun -h", "-deffnm NAME"}, {"help mdrun", "-noappend"},
-                                      {"-version", "wavemd "}, {"-quiet mdrun -version", "wavemd "}}) {
+    for (const auto& [line, words] : {std::pair{"", "mdrun"},
+                                      {"mdrun -h", "-deffnm NAME"},
+                                      {"help mdrun", "-noappend"},
+                                      {"-version", "wavemd "},
+                                      {"-quiet mdrun -version", "wavemd "}}) {
         testing::internal::CaptureStdout();
         EXPECT_TRUE(succeeds(runLine(line)));
         EXPECT_THAT(testing::internal::GetCapturedStdout(), HasSubstr(words)) << line;
@@ -132,7 +147,8 @@ TEST(Placement, GivesEachRankAnEvenBlock) {
             for (int member = 0; member < members; ++member) {
                 const int first = placement.firstOn(placement.rankOf(member));
                 const int end = placement.firstOn(placement.rankOf(member) + 1);
-                EXPECT_TRUE(first <= member && member < end && end - first >= members / ranks && end - first <= members / ranks + 1);
+                EXPECT_TRUE(first <= member && member < end && end - first >= members / ranks &&
+                            end - first <= members / ranks + 1);
             }
         }
     }

@@ -32,7 +32,8 @@ TEST_F(Mdrun, WritesTheFramesTermsAndSumsThatGromacsWrites) {
     take("water.tpr", "md.tpr");
     for (const char* kind : {"edr", "trr", "xtc"}) take(fmt::format("water.{}", kind), fmt::format("gmx/md.{}", kind));
     ASSERT_TRUE(succeeds(mdrun("-deffnm md -notunepme")));
-    EXPECT_THAT(filesIn("."), UnorderedElementsAreArray(wordsOf("gmx md.tpr md.log md.edr md.trr md.xtc md.gro md.cpt md.wavemd")));
+    EXPECT_THAT(filesIn("."),
+                UnorderedElementsAreArray(wordsOf("gmx md.tpr md.log md.edr md.trr md.xtc md.gro md.cpt md.wavemd")));
     EXPECT_EQ(frameSteps("md.trr"), frameSteps("gmx/md.trr"));
     EXPECT_EQ(frameSteps("md.xtc"), frameSteps("gmx/md.xtc"));
     ASSERT_EQ(energySteps("md.edr"), energySteps("gmx/md.edr"));
@@ -63,7 +64,8 @@ TEST_F(Mdrun, TheLastPositionsAndVelocitiesAreThoseOfGromacs) {
     ASSERT_EQ(own.v.size(), theirs.v.size());
     for (std::size_t atom = 0; atom < own.x.size(); ++atom) {
         for (int axis = 0; axis < 3; ++axis) {
-            EXPECT_NEAR(std::remainder(own.x[atom][axis] - theirs.x[atom][axis], own.box[axis][axis]), 0, positionTolerance);
+            EXPECT_NEAR(std::remainder(own.x[atom][axis] - theirs.x[atom][axis], own.box[axis][axis]), 0,
+                        positionTolerance);
             EXPECT_NEAR(own.v[atom][axis], theirs.v[atom][axis], velocityTolerance);
         }
         EXPECT_LT(norm(own.x[atom] - own.x[atom - atom % 3]), 0.1) << "a water is broken";
@@ -76,7 +78,8 @@ TEST_F(Mdrun, TheLogHasTheLinesThatToolsParse) {
     ASSERT_TRUE(succeeds(ending));
     const std::string log = contentsOf("md.log");
     for (const char* pattern :
-         {"\nCommand line:\n  wavemd mdrun", "\nInput Parameters:\n", "\n   ld-seed += 100\n", "\nStarted mdrun on rank 0 ",
+         {"\nCommand line:\n  wavemd mdrun", "\nInput Parameters:\n", "\n   ld-seed += 100\n",
+          "\nStarted mdrun on rank 0 ",
           "\n           Step           Time\n             30        0.15000\n\n   Energies \\(kJ/mol\\)\n"
           "        LJ \\(SR\\)   Coulomb \\(SR\\)      Potential    Kinetic En.   Total Energy\n   -[0-9.]{7}e\\+03 ",
           "\n  Conserved En.    Temperature Pressure \\(bar\\)\n", "\nWriting checkpoint, step 30 ",
@@ -122,7 +125,8 @@ TEST_F(Mdrun, OldOutputsAreBackedUpUntilTheCap) {
     EXPECT_TRUE(failsWith(mdrun("-deffnm md -nsteps 0"), "GMX_MAXBACKUP"));
     EXPECT_EQ(contentsOf("md.log"), log);
     EXPECT_EQ(contentsOf("#md.log.1#"), "first");
-    EXPECT_THAT(filesIn("."), UnorderedElementsAreArray(wordsOf("md.tpr md.log md.edr md.gro #md.log.1# #md.log.2# #md.edr.1# #md.gro.1#")));
+    EXPECT_THAT(filesIn("."), UnorderedElementsAreArray(
+                                  wordsOf("md.tpr md.log md.edr md.gro #md.log.1# #md.log.2# #md.edr.1# #md.gro.1#")));
 }
 
 TEST_F(Mdrun, AStructureThatCannotBeWrittenFailsBeforeTheSteps) {
@@ -142,8 +146,9 @@ TEST_F(Mdrun, MinimisationEndsWithItsVerdictAndNoCheckpoint) {
     take("water-steep.tpr", "em.tpr");
     const Ending ending = mdrun("-deffnm em -nsteps 2");
     ASSERT_TRUE(succeeds(ending));
-    const auto verdict = ContainsRegex("\nSteepest Descents did not converge to Fmax < [0-9]+ in 3 steps.\nPotential "
-                                       "Energy  = -[^\n]+\nMaximum force     = [^\n]+ on atom [0-9]+\nNorm of force     = ");
+    const auto verdict = ContainsRegex(
+        "\nSteepest Descents did not converge to Fmax < [0-9]+ in 3 steps.\nPotential "
+        "Energy  = -[^\n]+\nMaximum force     = [^\n]+ on atom [0-9]+\nNorm of force     = ");
     EXPECT_THAT(ending.said, verdict);
     EXPECT_THAT(contentsOf("em.log"), AllOf(verdict, HasSubstr("\nFinished mdrun"), Not(HasSubstr("Performance:"))));
     EXPECT_THAT(filesIn("."), UnorderedElementsAreArray(wordsOf("em.tpr em.log em.edr em.trr em.gro")));
@@ -159,7 +164,8 @@ TEST_F(Mdrun, ARerunGivesTheEnergiesAndPullRowsOfEachFrame) {
     for (const char* term : {"Potential", "COM Pull En.", "Density"}) {
         const std::vector<double> run = energyTerm("md.edr", term);
         const std::vector<double> rerun = energyTerm("re.edr", term);
-        EXPECT_THAT((std::array{rerun.front(), rerun.back()}), Pointwise(DoubleNear(waterEnergyTolerance), {run.front(), run.back()}));
+        EXPECT_THAT((std::array{rerun.front(), rerun.back()}),
+                    Pointwise(DoubleNear(waterEnergyTolerance), {run.front(), run.back()}));
     }
     EXPECT_EQ(io::readEdr("re.edr").names.back().name, "Density");
     EXPECT_THAT(rowsOf("re_pullx.xvg"), Not(IsEmpty()));

@@ -29,7 +29,8 @@ class SplitRun : public Sandbox, public testing::WithParamInterface<const char*>
 TEST_P(SplitRun, EqualsTheUnbrokenRunBitForBit) {
     const auto run = [this](const std::string& folder, int steps) {
         take(GetParam(), folder + "/md.tpr");
-        return mdrun(fmt::format("-deffnm {}/md -cpi -reprod -nstlist 10 -xvg none -nobackup -nsteps {}", folder, steps));
+        return mdrun(
+            fmt::format("-deffnm {}/md -cpi -reprod -nstlist 10 -xvg none -nobackup -nsteps {}", folder, steps));
     };
     ASSERT_TRUE(succeeds(run("whole", 50)));
     for (const int steps : {20, 20, 10}) ASSERT_TRUE(succeeds(run("split", steps)));
@@ -44,7 +45,8 @@ TEST_P(SplitRun, EqualsTheUnbrokenRunBitForBit) {
     EXPECT_EQ(whole.energies.totalSteps, split.energies.totalSteps);
 }
 
-INSTANTIATE_TEST_SUITE_P(Couplings, SplitRun, testing::Values("water-pull.tpr", "water-nose-hoover.tpr", "water-verlet.tpr"));
+INSTANTIATE_TEST_SUITE_P(Couplings, SplitRun,
+                         testing::Values("water-pull.tpr", "water-nose-hoover.tpr", "water-verlet.tpr"));
 
 TEST_F(Restarts, DeffnmAppendsToThePullFilesAndCutsTheLog) {
     runFirstPart();
@@ -174,7 +176,8 @@ TEST_F(Restarts, ACheckpointOfGromacsGivesTheEnergiesThatGromacsHadThere) {
 }
 
 TEST_F(Restarts, AChainSurvivesSigkill) {
-    EXPECT_TRUE(succeeds(Child(fmt::format("exec '{}/scripts/kill-chain' '{}' --kills 12", projectRoot(), WAVEMD_PROGRAM)).wait()));
+    EXPECT_TRUE(succeeds(
+        Child(fmt::format("exec '{}/scripts/kill-chain' '{}' --kills 12", projectRoot(), WAVEMD_PROGRAM)).wait()));
 }
 
 }  // namespace

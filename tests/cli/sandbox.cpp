@@ -107,8 +107,10 @@ testing::AssertionResult succeeds(const Ending& ending) {
 }
 
 testing::AssertionResult failsWith(const Ending& ending, const std::string& words) {
-    const bool said = ending.said.find("Fatal error:") != std::string::npos && ending.said.find(words) != std::string::npos;
-    return testing::AssertionResult(ending.exitCode == 1 && said) << "exit code " << ending.exitCode << ": " << ending.said;
+    const bool said =
+        ending.said.find("Fatal error:") != std::string::npos && ending.said.find(words) != std::string::npos;
+    return testing::AssertionResult(ending.exitCode == 1 && said)
+           << "exit code " << ending.exitCode << ": " << ending.said;
 }
 
 testing::AssertionResult sameFiles(const std::string& a, const std::string& b) {

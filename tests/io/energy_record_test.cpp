@@ -25,7 +25,8 @@ std::vector<std::string> labelsOf(const std::vector<EnergyName>& names) {
 TEST(EnergyColumns, AreThoseOfGromacs) {
     for (const std::string stem : {WAVEMD_DATA_DIR "/water", WAVEMD_DATA_DIR "/water-nose-hoover"}) {
         const md::System system = readTpr(stem + ".tpr").system;
-        const EnergyRecord record(energyColumns(system, {.conservedEnergy = md::hasConservedEnergy(system.settings)}), 0);
+        const EnergyRecord record(energyColumns(system, {.conservedEnergy = md::hasConservedEnergy(system.settings)}),
+                                  0);
         EXPECT_EQ(labelsOf(record.names()), labelsOf(readEdr(stem + ".edr").names));
     }
 }
@@ -74,7 +75,8 @@ TEST(Companion, ADamagedOrNewerFileIsRefused) {
         std::string text = encodeCompanion(std::vector{CompanionRecord{.step = 7}});
         parseCompanion(text.replace(text.find(old), old.size(), replacement), "md.wavemd");
     };
-    EXPECT_THAT([&] { parseWith("\"step\":7", "\"step\":8"); }, ThrowsMessage<Error>(HasSubstr("md.wavemd is damaged")));
+    EXPECT_THAT([&] { parseWith("\"step\":7", "\"step\":8"); },
+                ThrowsMessage<Error>(HasSubstr("md.wavemd is damaged")));
     EXPECT_THAT([&] { parseWith("]", ""); }, ThrowsMessage<Error>(HasSubstr("md.wavemd is damaged")));
     EXPECT_THAT([&] { parseWith("\"version\":1", "\"version\":2"); }, ThrowsMessage<Error>(HasSubstr("has version 2")));
 }

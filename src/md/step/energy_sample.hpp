@@ -29,7 +29,7 @@ struct EnergySample {
     Tensor virial;
     Tensor box;  // before this step's pressure coupling
     Tensor boxVelocity;
-    Double3 dipole;  // e nm, of whole molecules; whoever writes it out computes it from the positions
+    Double3 dipole;             // e nm, of whole molecules; whoever writes it out computes it from the positions
     double constraintRmsd = 0;  // relative, over the constraints other than SETTLE
 
     double operator[](EnergyTerm term) const { return terms[static_cast<int>(term)]; }
