@@ -36,6 +36,9 @@ struct Rational {
 struct EwaldFit {
     Rational<2, 5> forceOverR;
     Rational<4, 5> energy;
+    /// For steps with a virial. The short fit's error has one sign over whole shells of neighbours, and would shift the
+    /// pressure of water by up to 0.3 bar.
+    Rational<4, 5> finerForceOverR;
 };
 
 /// Gives nothing if the fit would err by more than a quarter of what the cut-off itself drops from the force or the

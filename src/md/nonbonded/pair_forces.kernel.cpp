@@ -163,7 +163,7 @@ private:
             const bool withLj = pack * width < ljAtoms;
             if (withLj) loadLj(pack, ljType, masked ? unless(mask.skipped, pack) : 1, in);
             const PairOutput<Real> out =
-                withLj ? pairInteraction<form, true>(in, p) : pairInteraction<form, false>(in, p);
+                withLj ? pairInteraction<form, true, withTotals>(in, p) : pairInteraction<form, false, withTotals>(in, p);
             forces_[pack] += d * out.forceOverR;
             force -= d * out.forceOverR;
             if constexpr (withTotals) {

@@ -27,7 +27,7 @@ WAVEMD_DEVICE Real evaluate(const Rational<m, n>& rational, Real s) {
 }
 
 /// The caller tests the cut-off.
-template <PairForm form, bool withLj, class Real>
+template <PairForm form, bool withLj, bool withTotals, class Real>
 WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairParameters& p) {
     const Real invR = gpu::makePack<Real>([&](int k) { return gpu::fastRsqrt(gpu::element(in.r2, k)); }) * in.included;
     const Separation<Real> s{in.r2, invR, invR * invR};
@@ -35,8 +35,9 @@ WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairP
     if constexpr (form == PairForm::reactionField) {
         coulomb = reactionField(s, in.qq, p.constants);
     } else {
+        const Real mesh = withTotals ? evaluate(p.fit.finerForceOverR, in.r2) : evaluate(p.fit.forceOverR, in.r2);
         coulomb = {in.qq * (invR - evaluate(p.fit.energy, in.r2) - in.included * p.constants.ewaldShift),
-                   in.qq * (invR * s.invR2 - evaluate(p.fit.forceOverR, in.r2))};
+                   in.qq * (invR * s.invR2 - mesh)};
     }
     if constexpr (withLj) {
         const PairTerm<Real> lj = form == PairForm::ewaldForceSwitch ? forceSwitchedLj(s, in.lj, p.constants)
@@ -83,12 +84,12 @@ WAVEMD_DEVICE PairOutput<float> generalPair(const PairInput<float>& in, const Pa
 }
 
 /// The interaction of a pack of pairs at any distance.
-template <PairForm form, bool withLj, class Real>
+template <PairForm form, bool withLj, bool withTotals, class Real>
 WAVEMD_DEVICE PairOutput<Real> pairInteraction(const PairInput<Real>& in, const PairParameters& p) {
     if constexpr (form == PairForm::general) {
         return generalPair<withLj>(in, p);
     } else {
-        const PairOutput<Real> out = commonPair<form, withLj>(in, p);
+        const PairOutput<Real> out = commonPair<form, withLj, withTotals>(in, p);
         const auto cut = [&](Real value) {
             return gpu::makePack<Real>([&](int k) {
                 return gpu::element(in.r2, k) < p.constants.coulombCutOff2 ? gpu::element(value, k) : 0.F;

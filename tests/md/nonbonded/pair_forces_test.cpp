@@ -102,6 +102,9 @@ TEST(EwaldFits, FollowTheMeshPartAtTheDefaultTolerance) {
             // The cut-off drops 2e-4 of the bare force there and 1e-5 of the energy; the fit may err by a quarter.
             ASSERT_NEAR(r * fit.forceOverR.above(s) / fit.forceOverR.below(s), r * exact.forceOverR,
                         5e-5 / (cutOff * cutOff));
+            // A tenth of that keeps the fit's part in the pressure of water below 0.03 bar.
+            ASSERT_NEAR(r * fit.finerForceOverR.above(s) / fit.finerForceOverR.below(s), r * exact.forceOverR,
+                        5e-6 / (cutOff * cutOff));
             ASSERT_NEAR(fit.energy.above(s) / fit.energy.below(s), exact.energy, 2.5e-6 / cutOff);
         }
     }
