@@ -14,6 +14,9 @@ constexpr double forceErrorLimit = 5e-3;
 constexpr double worstAtomErrorLimit = 10 * forceErrorLimit;
 // At the longest sound time steps, the conserved energy wobbles by a few thousandths of the kinetic energy.
 constexpr double wobbleOfKineticEnergy = 5e-3;
+// Scaling a box stretches bonds and constraints, against a stress of about one kinetic energy per volume. The conserved
+// energy, in GROMACS too, jumps by that much times the change in ln V. The jumps add at random; this allows four sigma.
+constexpr double jumpOfKineticEnergy = 4;
 
 }  // namespace
 
@@ -33,10 +36,11 @@ void compareForces(std::span<const Float3> got, std::span<const Float3> expected
 }
 
 void compareEnergies(const md::EnergySample& first, const md::EnergySample& last, const md::Settings& settings,
-                     int atoms, BenchPhysics& physics) {
+                     int atoms, double volumeWalk, BenchPhysics& physics) {
     const double tolerance = std::fmax(settings.pairList.driftTolerance, md::PairListSettings{}.driftTolerance);
     physics.drift = (last.conserved - first.conserved) / atoms;
-    physics.driftLimit = tolerance * physics.picoseconds + wobbleOfKineticEnergy * first.kinetic / atoms;
+    const double noise = wobbleOfKineticEnergy + jumpOfKineticEnergy * volumeWalk;
+    physics.driftLimit = tolerance * physics.picoseconds + noise * first.kinetic / atoms;
 }
 
 std::string physicsFailure(const BenchPhysics& physics) {

@@ -12,9 +12,10 @@ namespace wavemd::cli {
 
 void compareForces(std::span<const Float3> got, std::span<const Float3> expected, BenchPhysics& physics);
 
-/// `physics.picoseconds` must be the time between the two samples.
+/// `physics.picoseconds` must be the time between the two samples. `volumeWalk` is the root of the summed squares of
+/// the changes in ln V between them.
 void compareEnergies(const md::EnergySample& first, const md::EnergySample& last, const md::Settings& settings,
-                     int atoms, BenchPhysics& physics);
+                     int atoms, double volumeWalk, BenchPhysics& physics);
 
 /// What is wrong, or an empty string.
 std::string physicsFailure(const BenchPhysics& physics);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "cli/bench_physics.hpp"
 #include "cli/stopwatch.hpp"
@@ -60,14 +61,26 @@ public:
                (!pull_ || pull_->movingCoordinates().empty());
     }
 
+    /// The root of the summed squares of the changes in ln V from one sample to the next, since the last call.
+    double takeVolumeWalk(const Tensor& box) {
+        noteVolume(box);
+        return std::sqrt(std::exchange(squaredVolumeSteps_, 0));
+    }
+
 private:
+    void noteVolume(const Tensor& box) {
+        const double volume = determinant(box);
+        squaredVolumeSteps_ += std::pow(std::log(volume / std::exchange(volume_, volume)), 2);
+    }
+
     void discardOutput() {
-        while (simulation_->takeReport()) {
-        }
+        while (const std::optional<md::StepReport> taken = simulation_->takeReport()) noteVolume(taken->box);
         if (pull_) pull_->takeRows();
     }
 
     const md::System* system_;
+    double volume_ = determinant(system_->start.box);
+    double squaredVolumeSteps_ = 0;
     std::unique_ptr<pull::Pull> pull_;
     std::unique_ptr<md::Simulation> simulation_;
 };
@@ -127,6 +140,7 @@ void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTim
     result.stepsPerRepeat = warmUp(run, timing.seconds / (timing.repeats + 1));
 
     const md::StepReport first = run.report({.energies = true});
+    run.takeVolumeWalk(first.box);
     const double nanoseconds = static_cast<double>(result.stepsPerRepeat) * settings.timeStep / 1000;
     for (int repeat = 0; repeat < timing.repeats; ++repeat) {
         result.rates.push_back(86400 * nanoseconds / run.run(result.stepsPerRepeat));
@@ -135,7 +149,8 @@ void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTim
     const md::StepReport last = run.report({.energies = true});
     result.physics.picoseconds = static_cast<double>(last.step - first.step) * settings.timeStep;
     if (run.conservesEnergy() && first.energies && last.energies) {
-        compareEnergies(*first.energies, *last.energies, settings, input.system.topology.atomCount(), result.physics);
+        compareEnergies(*first.energies, *last.energies, settings, input.system.topology.atomCount(),
+                        run.takeVolumeWalk(last.box), result.physics);
     }
     if (const std::string failure = physicsFailure(result.physics); !failure.empty()) throw Error(failure);
     if (device != nullptr) result.kernels = timeKernels(run, *device, result.stepsPerRepeat);

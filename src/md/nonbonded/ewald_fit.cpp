@@ -73,7 +73,7 @@ std::optional<EwaldFit> fitEwald(double beta, double cutOff) {
     }
     EwaldFit fit{};
     const double forceError = std::max(fitRational(r * r, forceOverR, r, fit.forceOverR),
- fitRational(r * r, forceOverR, r, fit.finerForceOverR));
+                                       fitRational(r * r, forceOverR, r, fit.finerForceOverR));
     const double energyError = fitRational(r * r, energy, Samples(1., count), fit.energy);
     const double droppedForce = 1 / (cutOff * cutOff) - cutOff * forceOverR[count - 1];
     const double droppedEnergy = 1 / cutOff - energy[count - 1];

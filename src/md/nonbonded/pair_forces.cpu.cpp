@@ -199,7 +199,8 @@ private:
             complete && !hasEwaldFit(p)
                 ? laneByLane(&ewaldMeshPart<float>, s.r2, p.constants.ewaldBeta, p.constants.coulombCutOff2)
                 : PairTerm<Lanes>{p.fit.energy.above(s.r2) / p.fit.energy.below(s.r2),
-                                  complete ? p.fit.finerForceOverR.above(s.r2) / p.fit.finerForceOverR.below(s.r2) : p.fit.forceOverR.above(s.r2) / p.fit.forceOverR.below(s.r2)};
+                                  complete ? p.fit.finerForceOverR.above(s.r2) / p.fit.finerForceOverR.below(s.r2)
+                                           : p.fit.forceOverR.above(s.r2) / p.fit.forceOverR.below(s.r2)};
         return {qq * (s.invR - mesh.energy - included * p.constants.ewaldShift),
                 qq * (s.invR * s.invR2 - mesh.forceOverR)};
     }

@@ -162,8 +162,8 @@ private:
             }
             const bool withLj = pack * width < ljAtoms;
             if (withLj) loadLj(pack, ljType, masked ? unless(mask.skipped, pack) : 1, in);
-            const PairOutput<Real> out =
-                withLj ? pairInteraction<form, true, withTotals>(in, p) : pairInteraction<form, false, withTotals>(in, p);
+            const PairOutput<Real> out = withLj ? pairInteraction<form, true, withTotals>(in, p)
+                                                : pairInteraction<form, false, withTotals>(in, p);
             forces_[pack] += d * out.forceOverR;
             force -= d * out.forceOverR;
             if constexpr (withTotals) {
