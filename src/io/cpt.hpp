@@ -60,6 +60,8 @@ struct Checkpoint {
     Tensor boxVelocity;       // Parrinello-Rahman
     Tensor previousPressure;  // Parrinello-Rahman
     std::vector<Float3> x, v;
+    /// The velocities are half a step older than the positions, except in what GROMACS's legacy md-vv wrote.
+    bool fullStepVelocities = false;
 
     std::vector<double> thermostatIntegrals;   // Berendsen and v-rescale, for each group
     std::vector<double> noseHooverPositions;   // xi, at group * chain length + link

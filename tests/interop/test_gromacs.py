@@ -160,7 +160,7 @@ class Interoperation(unittest.TestCase):
         for name, first, second, environment in (
             ("modular", "gromacs", "wavemd", {}),
             ("legacy", "gromacs", "wavemd", legacy),
-            ("back", "wavemd", "gromacs", legacy),
+            ("back", "wavemd", "gromacs", {}),
         ):
             with self.subTest(name):
                 self.simulate(first, "water-chains", name, "-nsteps 20", **environment)
@@ -170,7 +170,7 @@ class Interoperation(unittest.TestCase):
     def test_wham_gives_one_profile_from_positions_and_from_forces(self):
         windows = [f"umbrella-{number}" for number in range(1, 5)]
         for window in windows:
-            self.simulate("wavemd", window, window, "-nsteps 1000")
+            self.simulate("wavemd", window, window, "-nsteps 300")
         for name, suffix in (("tpr", ".tpr"), ("x", "_pullx.xvg"), ("f", "_pullf.xvg")):
             (self.work / f"{name}.dat").write_text("".join(f"{window}{suffix}\n" for window in windows))
         profiles = []

@@ -75,6 +75,8 @@ private:
         pullEntries_ = in_.integer();
         in_.require(pullEntries_ == 0 || pullEntries_ == allPullEntries, "the list of pull entries");
         state_.origin.modularSimulator = version_ >= versionWithModularSimulator && in_.boolean();
+        state_.fullStepVelocities = state_.origin.integrator == integratorNumber(md::Integrator::velocityVerlet) &&
+                                    !state_.origin.modularSimulator;
     }
 
     void readState() {

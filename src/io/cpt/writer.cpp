@@ -1,5 +1,6 @@
 #include "io/cpt.hpp"
 #include "io/cpt/layout.hpp"
+#include "io/cpt/modular_state.hpp"
 #include "io/xdr.hpp"
 
 namespace wavemd::io {
@@ -23,11 +24,19 @@ public:
         if (energyEntries() != 0) writeEnergies(state_.energies);
         if (hasPullHistory()) writePull(state_.pull);
         writeOutputs();
-        for (const int value : {0, 0, closingMagic}) out_.integer(value);  // two empty trees, of modules and simulator
+        out_.integer(0);  // an empty tree of modules
+        if (isModular()) {
+            writeModularState(out_, state_, settings_);
+        } else {
+            out_.integer(0);
+        }
+        out_.integer(closingMagic);
         return out_.take();
     }
 
 private:
+    bool isModular() const { return settings_.integrator == md::Integrator::velocityVerlet; }
+
     unsigned kineticEntries() const {
         using enum KineticEntry;
         if (state_.kinetic.halfStep.empty() && state_.kinetic.fullStep.empty()) return 0;
@@ -65,9 +74,9 @@ private:
         out_.integer64(state_.step);
         out_.float64(state_.time);
         for (const int ranks : {1, 1, 1, 1, 0}) out_.integer(ranks);
-        // The zeros are free energy, essential dynamics, ion swapping, AWH and the modular simulator.
+        // The zeros are free energy, essential dynamics, ion swapping and AWH.
         for (const unsigned bits : {stateEntries_, kineticEntries(), energyEntries(), 0U, 0U, 0U, 0U,
-                                    hasPullHistory() ? allPullEntries : 0U, 0U}) {
+                                    hasPullHistory() ? allPullEntries : 0U, isModular() ? 1U : 0U}) {
             out_.integer(bits);
         }
     }

@@ -1,0 +1,146 @@
+#include "io/cpt/modular_state.hpp"
+
+namespace wavemd::io::cpt {
+namespace {
+
+/// Writes the members of a key-value tree. An object is followed by as many members as it was opened with.
+class TreeWriter {
+public:
+    explicit TreeWriter(XdrWriter& out) : out_(out) {}
+
+    void object(std::string_view key, int members) { head(key, 'O').integer(members); }
+    /// An object whose first member is its version. `members` counts the others.
+    void versioned(std::string_view key, const std::string& type, int members) {
+        object(key, members + 1);
+        integer(type + " version", 0);
+    }
+
+    void integer(std::string_view key, std::int64_t value) { head(key, 'i').integer(value); }
+    void integer64(std::string_view key, std::int64_t value) { head(key, 'l').integer64(value); }
+    void no(std::string_view key) { head(key, 'b').integer(0); }
+    void real(std::string_view key, double value) { head(key, 'f').real(value); }
+    void float64(std::string_view key, double value) { head(key, 'd').float64(value); }
+
+    void reals(std::string_view key, std::span<const double> values) {
+        head(key, 'A').integer(std::ssize(values));
+        for (const double value : values) tag('f').real(value);
+    }
+
+    void doubles(std::string_view key, std::span<const double> values) {
+        head(key, 'A').integer(std::ssize(values));
+        for (const double value : values) tag('d').float64(value);
+    }
+
+    void tensor(std::string_view key, const Tensor& m) {
+        reals(key, std::initializer_list<double>{m.x.x, m.x.y, m.x.z, m.y.x, m.y.y, m.y.z, m.z.x, m.z.y, m.z.z});
+    }
+
+    void vectors(std::string_view key, std::span<const Float3> values) {
+        head(key, 'A').integer(std::ssize(values));
+        for (const Float3& value : values) {
+            tag('O').integer(1);
+            reals("RVec", std::initializer_list<double>{value.x, value.y, value.z});
+        }
+    }
+
+private:
+    XdrWriter& head(std::string_view key, char type) {
+        out_.string(key);
+        return tag(type);
+    }
+
+    XdrWriter& tag(char type) {
+        out_.integer(type);
+        return out_;
+    }
+
+    XdrWriter& out_;
+};
+
+/// GROMACS takes the energy history from the usual entries, and computes the kinetic energies anew.
+void writeEnergyElement(TreeWriter& tree) {
+    tree.versioned("EnergyElement", "EnergyData", 2);
+    tree.versioned("energy history", "energyhistory_t", 1);
+    tree.no("useCheckpoint");
+    tree.versioned("ekinstate", "ekinstate_t", 1);
+    tree.no("bUpToDate");
+}
+
+void writeAtomsElement(TreeWriter& tree, const Checkpoint& state) {
+    tree.versioned("StatePropagatorData", "StatePropagatorData", 7);
+    tree.integer("numAtoms", std::ssize(state.x));
+    tree.vectors("positions", state.x);
+    tree.vectors("velocities", state.v);
+    tree.tensor("box", state.box);
+    tree.integer("ddpCount", 0);  // this and the next two: no domain decomposition
+    tree.integer("ddpCountCgGl", 0);
+    tree.doubles("cgGl", {});
+}
+
+void writePullElement(TreeWriter& tree, const Checkpoint& state) {
+    std::vector<double> centres;
+    for (const Double3& centre : state.previousPullCentres)
+        centres.insert(centres.end(), {centre.x, centre.y, centre.z});
+    tree.versioned("PullElement", "PullElement", 1);
+    tree.doubles("Previous step COM positions", centres);
+}
+
+void writeChainsElement(TreeWriter& tree, const Checkpoint& state, const md::Settings& settings) {
+    const md::TemperatureCouplingSettings& thermostat = settings.thermostat;
+    const std::size_t links = thermostat.chainLength;
+    std::vector<double> positions = state.noseHooverPositions;
+    std::vector<double> velocities = state.noseHooverVelocities;
+    positions.resize(thermostat.groups.size() * links);
+    velocities.resize(positions.size());
+    // The chains move by half a period on a coupling step, and by the other half on the step after it.
+    const bool halfway = (state.step - 1) % thermostat.interval == 0;
+
+    tree.versioned("NoseHooverChainsData-System", "NoseHooverChainsData", static_cast<int>(thermostat.groups.size()));
+    for (std::size_t group = 0; group < thermostat.groups.size(); ++group) {
+        tree.object("T-group #" + std::to_string(group), 3);
+        tree.reals("xi", std::span(positions).subspan(group * links, links));
+        tree.reals("xi velocities", std::span(velocities).subspan(group * links, links));
+        tree.real("Coordinate time", halfway ? thermostat.interval * settings.timeStep / 2 : 0);
+    }
+}
+
+void writeScalingElement(TreeWriter& tree, const Checkpoint& state, const md::Settings& settings) {
+    std::vector<double> integrals = state.thermostatIntegrals;
+    integrals.resize(settings.thermostat.groups.size());
+    tree.versioned("VelocityScalingTemperatureCoupling", "VRescaleThermostat", 2);
+    tree.doubles("thermostat integral", integrals);
+    tree.object("thermostat impl", 0);
+}
+
+void writeBarostatElement(TreeWriter& tree, const Checkpoint& state, md::Barostat kind) {
+    if (kind == md::Barostat::parrinelloRahman) {
+        tree.versioned("ParrinelloRahmanBarostat", "ParrinelloRahmanBarostat", 2);
+        tree.tensor("box velocity", state.boxVelocity);
+    } else {
+        const std::string type = "FirstOrderPressureCoupling";
+        tree.versioned(type + (kind == md::Barostat::berendsen ? "-Berendsen" : "-C-rescale"), type, 3);
+        tree.float64("conserved energy contribution", state.barostatIntegral);
+        tree.integer64("conserved energy step", state.step - 1);
+    }
+    tree.tensor("relative box vector", state.relativeBox);
+}
+
+}  // namespace
+
+void writeModularState(XdrWriter& out, const Checkpoint& state, const md::Settings& settings) {
+    const bool hasThermostat = settings.thermostat.kind != md::Thermostat::none;
+    const bool hasBarostat = settings.barostat.kind != md::Barostat::none;
+    out.integer(3 + (hasThermostat ? 1 : 0) + (hasBarostat ? 1 : 0));
+    TreeWriter tree(out);
+    writeEnergyElement(tree);
+    writeAtomsElement(tree, state);
+    writePullElement(tree, state);
+    if (settings.thermostat.kind == md::Thermostat::noseHoover) {
+        writeChainsElement(tree, state, settings);
+    } else if (hasThermostat) {
+        writeScalingElement(tree, state, settings);
+    }
+    if (hasBarostat) writeBarostatElement(tree, state, settings.barostat.kind);
+}
+
+}  // namespace wavemd::io::cpt
