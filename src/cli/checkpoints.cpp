@@ -55,6 +55,7 @@ void pairState(AnyRestart& restart, AnyCheckpoint& checkpoint, const Pair& pair)
     pair(state.configuration.boxVelocity, checkpoint.boxVelocity);
     pair(state.configuration.x, checkpoint.x);
     pair(state.configuration.v, checkpoint.v);
+    pair(state.fullStepVelocities, checkpoint.fullStepVelocities);
     pair(state.previousPressure, checkpoint.previousPressure);
     pair(state.thermostatIntegrals, checkpoint.thermostatIntegrals);
     pair(state.barostatIntegral, checkpoint.barostatIntegral);
@@ -75,6 +76,7 @@ io::Checkpoint toCheckpoint(const Restart& restart, const io::RunInput& input) {
                               .writtenBy = versionText(),
                               .writtenAt = io::dateText()};
     pairState(restart, checkpoint, copyToCheckpoint);
+    checkpoint.pulls = input.pull.has_value();
     if (input.pull && (input.pull->averageValues || input.pull->averageForces) && !restart.pull.coordinates.empty()) {
         checkpoint.pull.coordinates.resize(input.pull->coordinates.size());
         checkpoint.pull.groupCentres.resize(input.pull->groups.size());

@@ -70,6 +70,7 @@ struct Checkpoint {
     KineticState kinetic;
 
     EnergyHistory energies;
+    bool pulls = false;  // whether the run has pull coordinates; only writing uses it
     PullHistory pull;
     std::vector<Double3> previousPullCentres;  // for every pull group, but only with pull-pbc-ref-prev-step-com
     std::vector<FileMark> outputs;             // the log first

@@ -155,7 +155,6 @@ class Interoperation(unittest.TestCase):
             np.testing.assert_allclose(found, expected, rtol=0, atol=POSITION_TOLERANCE / 10)
 
     def test_md_vv_goes_on_in_the_other_engine(self):
-        self.simulate("gromacs", "water-chains", "unbroken")
         legacy = {"GMX_DISABLE_MODULAR_SIMULATOR": "1"}
         for name, first, second, environment in (
             ("modular", "gromacs", "wavemd", {}),
@@ -163,6 +162,7 @@ class Interoperation(unittest.TestCase):
             ("back", "wavemd", "gromacs", {}),
         ):
             with self.subTest(name):
+                self.simulate("gromacs", "water-chains", "unbroken", **environment)
                 self.simulate(first, "water-chains", name, "-nsteps 20", **environment)
                 self.simulate(second, "water-chains", name, f"-cpi {name}.cpt -append", **environment)
                 self.assert_same_frames(f"{name}.gro", "unbroken.gro", TEXT_RESOLUTION)

@@ -49,6 +49,24 @@ TEST(Checkpoint, TakesTheStateOfMdVvFromTheModularSimulatorsTree) {
     EXPECT_NO_THROW(requireSameRun(chains, "", settingsOf("small"), 6));
 }
 
+TEST(Checkpoint, KeepsTheStateOfMdVvWithEachKindOfCoupling) {
+    for (const std::string name : {"water-pull", "water-nose-hoover"}) {
+        Checkpoint before = readCheckpoint(dataFile(name + ".cpt"));
+        before.pulls = !before.previousPullCentres.empty();
+        md::Settings settings = settingsOf(name);
+        settings.integrator = md::Integrator::velocityVerlet;
+        const Checkpoint after = parseCheckpoint(asBytes(encodeCheckpoint(before, settings)), name);
+        EXPECT_TRUE(after.origin.modularSimulator && !after.fullStepVelocities);
+        const auto stateOf = [](const Checkpoint& c) {
+            return std::tie(c.x, c.v, c.box, c.relativeBox, c.boxVelocity, c.previousPressure, c.thermostatIntegrals,
+                            c.barostatIntegral, c.previousPullCentres);
+        };
+        EXPECT_TRUE(stateOf(after) == stateOf(before)) << name;
+        EXPECT_EQ(after.noseHooverPositions, before.noseHooverPositions);
+        EXPECT_EQ(after.noseHooverVelocities, before.noseHooverVelocities);
+    }
+}
+
 TEST(Checkpoint, KeepsStepsAndLengthsBeyond32Bits) {
     Checkpoint checkpoint = readCheckpoint(dataFile("water-pull.cpt"));
     checkpoint.step = checkpoint.outputs.at(0).length = 7'000'000'001;

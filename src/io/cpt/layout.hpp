@@ -70,8 +70,9 @@ constexpr unsigned stateEntriesFor(const md::Settings& settings) {
     const md::PressureGeometry geometry = settings.barostat.geometry;
     if (geometry == md::PressureGeometry::isotropic || geometry == md::PressureGeometry::semiIsotropic)
         bits |= bitsOf(relativeBox);
-    return bits | (barostat == md::Barostat::parrinelloRahman ? bitsOf(boxVelocity, previousPressure)
-                                                              : bitsOf(barostatIntegral));
+    if (barostat != md::Barostat::parrinelloRahman) return bits | bitsOf(barostatIntegral);
+    return bits | bitsOf(boxVelocity) |
+           (settings.integrator == md::Integrator::velocityVerlet ? 0 : bitsOf(previousPressure));
 }
 
 constexpr int integratorNumber(md::Integrator integrator) {

@@ -114,7 +114,8 @@ void writeScalingElement(TreeWriter& tree, const Checkpoint& state, const md::Se
 
 void writeBarostatElement(TreeWriter& tree, const Checkpoint& state, md::Barostat kind) {
     if (kind == md::Barostat::parrinelloRahman) {
-        tree.versioned("ParrinelloRahmanBarostat", "ParrinelloRahmanBarostat", 2);
+        tree.versioned("ParrinelloRahmanBarostat", "ParrinelloRahmanBarostat", 3);
+        tree.tensor("previous pressure", state.previousPressure);  // for wavemd; GROMACS computes it anew
         tree.tensor("box velocity", state.boxVelocity);
     } else {
         const std::string type = "FirstOrderPressureCoupling";
@@ -130,11 +131,11 @@ void writeBarostatElement(TreeWriter& tree, const Checkpoint& state, md::Barosta
 void writeModularState(XdrWriter& out, const Checkpoint& state, const md::Settings& settings) {
     const bool hasThermostat = settings.thermostat.kind != md::Thermostat::none;
     const bool hasBarostat = settings.barostat.kind != md::Barostat::none;
-    out.integer(3 + (hasThermostat ? 1 : 0) + (hasBarostat ? 1 : 0));
+    out.integer(2 + (state.pulls ? 1 : 0) + (hasThermostat ? 1 : 0) + (hasBarostat ? 1 : 0));
     TreeWriter tree(out);
     writeEnergyElement(tree);
     writeAtomsElement(tree, state);
-    writePullElement(tree, state);
+    if (state.pulls) writePullElement(tree, state);
     if (settings.thermostat.kind == md::Thermostat::noseHoover) {
         writeChainsElement(tree, state, settings);
     } else if (hasThermostat) {

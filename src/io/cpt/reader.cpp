@@ -39,7 +39,8 @@ public:
 private:
     void readOrigin() {
         if (in_.remaining() < sizeof(int) || in_.integer() != openingMagic) in_.fail("it is not a checkpoint file");
-        for (int i = 0; i < 4; ++i) in_.plainString();
+        isWavemds_ = in_.plainString().ends_with("wavemd");
+        for (int i = 0; i < 3; ++i) in_.plainString();
         state_.writtenBy = in_.plainString();
         state_.writtenAt = in_.plainString();
         version_ = in_.integer();
@@ -167,6 +168,7 @@ private:
             return leaf.path.starts_with(element) && leaf.path.ends_with(key);
         };
         const auto appendTo = [&](std::vector<double>& values) {
+            if (isWavemds_) return;  // its usual entries are current, and more precise
             if (leaf.path.find("#0/") != std::string::npos) values.clear();  // the first group
             values.insert(values.end(), numbers.begin(), numbers.end());
         };
@@ -174,6 +176,7 @@ private:
         if (isNamed("/StatePropagatorData/velocities", "/RVec")) takeModularVector(numbers, velocitiesTaken_, state_.v);
         if (isNamed("/StatePropagatorData", "/box")) state_.box = tensorOf(numbers);
         if (isNamed("/", "/relative box vector")) state_.relativeBox = tensorOf(numbers);
+        if (isNamed("/ParrinelloRahman", "/previous pressure")) state_.previousPressure = tensorOf(numbers);
         if (isNamed("/ParrinelloRahman", "/box velocity")) state_.boxVelocity = tensorOf(numbers);
         if (isNamed("/FirstOrderPressure", "/conserved energy contribution"))
             state_.barostatIntegral = onlyOne(numbers);
@@ -247,6 +250,7 @@ private:
 
     XdrReader in_;
     Checkpoint state_;
+    bool isWavemds_ = false;
     int version_ = 0;
     std::size_t atoms_ = 0;
     unsigned kineticEntries_ = 0;
@@ -267,8 +271,7 @@ std::string differenceBetween(const Checkpoint& checkpoint, const md::Settings& 
     if (origin.integrator != integratorNumber(settings.integrator)) return "its integrator differs";
 
     const unsigned expected = stateEntriesFor(settings);
-    const unsigned optional =
-        bitsOf(StateEntry::previousPullCentres) | (origin.modularSimulator ? bitsOf(StateEntry::previousPressure) : 0);
+    const unsigned optional = bitsOf(StateEntry::previousPullCentres);
     if (((origin.stateEntries ^ expected) & ~optional) != 0) return "its temperature or pressure coupling differs";
     const std::size_t links =
         contains(expected, StateEntry::noseHooverPositions) ? groups * settings.thermostat.chainLength : 0;

@@ -18,6 +18,7 @@ struct RunState {
     std::vector<double> xi, xiRate;           // Nose-Hoover, at group * chainLength + link
     std::vector<Tensor> halfStepKinetic;      // ekinh of each group
     std::vector<double> bias;                 // the bias's own state
+    bool fullStepVelocities = false;          // md-vv: they have had this step's first half kick
 };
 
 }  // namespace wavemd::md

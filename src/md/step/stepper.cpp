@@ -139,7 +139,7 @@ private:
         context_.step = state.step;
         context_.stepsSinceSearch = -1;
         context_.kineticKnown = !state.halfStepKinetic.empty();
-        context_.fullStep = false;
+        context_.fullStep = state.fullStepVelocities;
     }
 
     void start() {
