@@ -10,7 +10,7 @@ namespace wavemd::md {
 struct AddVolumeTerms {
     AtomsView atoms;
     DispersionTail dispersion;
-    double backgroundEnergyTimesVolume;
+    Background background;
 };
 
 /// A share of the dipole: `charge` times the vector from the parent to the atom, or the atom's position if the parent

@@ -33,7 +33,7 @@ struct Corrections::Parts {
 
 Corrections::Corrections(gpu::Stream& stream, const System& system, const Atoms& atoms)
     : parts_(std::make_unique<Parts>()) {
-    parts_->volumeTerms = {atoms.view(), dispersionTail(system), backgroundEnergyTimesVolume(system)};
+    parts_->volumeTerms = {atoms.view(), dispersionTail(system), backgroundOf(system)};
     parts_->dipole = dipoleTerm(system);
     parts_->shares = gpu::toDevice(stream, dipoleShares(system, parts_->dipole));
     parts_->moments = gpu::DeviceBuffer<gpu::Sum>(stream.device(), chargeMomentCount);
@@ -43,7 +43,7 @@ Corrections::~Corrections() = default;
 
 void Corrections::addForces(gpu::Stream& stream, bool totals) {
     const AddVolumeTerms& terms = parts_->volumeTerms;
-    if (totals && (terms.dispersion.energyTimesVolume != 0 || terms.backgroundEnergyTimesVolume != 0)) {
+    if (totals && (terms.dispersion.energyTimesVolume != 0 || terms.background.energyTimesVolume != 0)) {
         gpu::launch(stream, gpu::items(1), terms);
     }
     if (!parts_->dipole.present()) return;

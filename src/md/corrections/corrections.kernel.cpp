@@ -11,11 +11,11 @@ struct VolumeTermsBody {
 
     static WAVEMD_DEVICE void run(int /*item*/, const AddVolumeTerms& a) {
         const double volume = volumeOf(a.atoms);
-        const double background = a.backgroundEnergyTimesVolume / volume;
         gpu::addTo(a.atoms.totals[TotalIndex::energy(EnergyTerm::dispersionCorrection)], a.dispersion.energy(volume));
-        gpu::addTo(a.atoms.totals[TotalIndex::energy(EnergyTerm::coulombReciprocal)], background);
+        gpu::addTo(a.atoms.totals[TotalIndex::energy(EnergyTerm::coulombReciprocal)], a.background.energy(volume));
         for (int axis = 0; axis < 3; ++axis) {
-            gpu::addTo(a.atoms.totals[TotalIndex::virial(axis, axis)], a.dispersion.virial(volume) - background / 2);
+            gpu::addTo(a.atoms.totals[TotalIndex::virial(axis, axis)],
+                       a.dispersion.virial(volume) + a.background.virial(volume));
         }
     }
 };

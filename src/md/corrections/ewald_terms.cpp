@@ -17,11 +17,11 @@ double netCharge(const Topology& topology) {
 
 }  // namespace
 
-double backgroundEnergyTimesVolume(const System& system) {
-    if (system.settings.coulomb.kind != CoulombKind::pme) return 0;
+Background backgroundOf(const System& system) {
+    if (system.settings.coulomb.kind != CoulombKind::pme) return {};
     const auto c = makePairConstants<double>(system.settings);
     const double chargeOverBeta = netCharge(system.topology) / c.ewaldBeta;
-    return -std::numbers::pi / 2 * c.coulombScale * chargeOverBeta * chargeOverBeta;
+    return {-std::numbers::pi / 2 * c.coulombScale * chargeOverBeta * chargeOverBeta};
 }
 
 DipoleTerm dipoleTerm(const System& system) {

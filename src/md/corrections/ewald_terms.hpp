@@ -7,9 +7,17 @@ namespace wavemd::md {
 
 struct System;
 
-/// The energy of a net charge in its neutralising background, times the volume. Like any energy that goes as 1 / V, it
-/// adds minus half of itself to each diagonal element of the virial.
-double backgroundEnergyTimesVolume(const System& system);
+/// A net charge in its neutralising background.
+struct Background {
+    double energyTimesVolume = 0;
+
+    WAVEMD_HOST_DEVICE double energy(double volume) const { return energyTimesVolume / volume; }
+    /// Each diagonal element, as GROMACS has it: -E / V with V in nm^3, where the derivative by the strain gives -E
+    /// / 2. The pressures differ by about 370 (Q / V)^2 bar at a cut-off of 1 nm.
+    WAVEMD_HOST_DEVICE double virial(double volume) const { return -energy(volume) / volume; }
+};
+
+Background backgroundOf(const System& system);
 
 /// The dipole M in e nm, and the sum of q z^2.
 struct ChargeMoments {

@@ -75,10 +75,10 @@ void addCorrections(const Frame& frame, ForceResult& result) {
     const double volume = frame.box.volume();
     if (volume == 0) return;  // pbc = xy needs no height
     const DispersionTail tail = dispersionTail(*frame.system);
-    const double background = backgroundEnergyTimesVolume(*frame.system) / volume;
+    const Background background = backgroundOf(*frame.system);
     result.energy(EnergyTerm::dispersionCorrection) += tail.energy(volume);
-    result.energy(EnergyTerm::coulombReciprocal) += background;
-    result.virial += diagonalMatrix(Double3{1, 1, 1} * (tail.virial(volume) - background / 2));
+    result.energy(EnergyTerm::coulombReciprocal) += background.energy(volume);
+    result.virial += diagonalMatrix(Double3{1, 1, 1} * (tail.virial(volume) + background.virial(volume)));
     addDipoleTerm(frame, result);
 }
 

@@ -115,7 +115,7 @@ TEST(Derivatives, HoldForTheMeshesWithANetCharge) {
          {std::pair{4, MeshCombinationRule::geometric}, std::pair{5, MeshCombinationRule::lorentzBerthelot}}) {
         system.settings.pme.order = order;
         system.settings.pme.ljCombinationRule = rule;
-        expectBothDerivatives(system, {.shortRange = true, .reciprocal = true, .corrections = true});
+        expectBothDerivatives(system, {.shortRange = true, .reciprocal = true});
     }
 }
 

@@ -33,11 +33,15 @@ TEST(Ewald, GivesTheMadelungConstantOfCaesiumChloride) {
     EXPECT_NEAR(result.potential(), -1.762674773 * coulombConstant / std::sqrt(3), ewaldError);
 }
 
-TEST(Ewald, GivesANetChargeTheEnergyAndVirialOfAWignerLattice) {
-    const ForceResult result = test::referenceForces(pointCharges({1}, {{0.3F, 0.1F, 0.7F}}));
+TEST(Ewald, GivesANetChargeTheEnergyOfAWignerLatticeAndTheVirialThatGromacsGives) {
+    const System system = pointCharges({1}, {{0.3F, 0.1F, 0.7F}});
+    const ForceResult result = test::referenceForces(system);
     const double energy = -2.837297479 / 2 * coulombConstant / 2;
     EXPECT_NEAR(result.potential(), energy, ewaldError);
-    EXPECT_TRUE(test::within(result.virial, diagonalMatrix(Double3{1, 1, 1}) * (-energy / 6), 10 * ewaldError));
+    // The exact virial is -E / 6; the background's share of it, -E_b / 2, is -E_b / V in GROMACS.
+    const double background = test::referenceForces(system, {.corrections = true}).potential();
+    const double virial = -energy / 6 + background / 2 - background / 8;
+    EXPECT_TRUE(test::within(result.virial, diagonalMatrix(Double3{1, 1, 1}) * virial, 10 * ewaldError));
 }
 
 TEST(Ewald, AddsExactlyZeroForUnchargedAtoms) {
