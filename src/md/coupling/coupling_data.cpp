@@ -159,7 +159,7 @@ EnergySample CouplingData<Real>::sample(const Settings& settings, const std::vec
         degreesOfFreedom += bath.degreesOfFreedom;
         result.groups.push_back({.temperature = bath.temperature,
                                  .referenceTemperature = bath.referenceTemperature,
-                                 .lambda = bath.lambda,
+                                 .lambda = settings.integrator == Integrator::velocityVerlet ? 1 : bath.lambda,
                                  .xi = {bath.xi.begin(), bath.xi.begin() + links},
                                  .xiRate = {bath.xiRate.begin(), bath.xiRate.begin() + links}});
     }

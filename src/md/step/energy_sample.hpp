@@ -11,7 +11,7 @@ namespace wavemd::md {
 struct TemperatureGroupSample {
     double temperature = 0;
     double referenceTemperature = 0;  // annealing moves it
-    double lambda = 1;                // the factor on the velocities at this step
+    double lambda = 1;                // on the velocities at this step; 1 under md-vv, as in GROMACS
     std::vector<double> xi, xiRate;   // Nose-Hoover: one for each link of the chain
 };
 

@@ -49,8 +49,8 @@ void planVelocityVerlet(const Settings& settings, const Occasions& now, StepPlan
     plan.halfKick = !plan.context.fullStep;
     CouplingPlan& between = plan.beforeMove;
     between.removesMotion = now.motionRemoval;
-    between.endsChainPeriod =
-        settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat && plan.halfKick;
+    between.endsChainPeriod = settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat &&
+                              plan.halfKick && !plan.context.fresh;
     between.thermostat = now.thermostat;
     between.takesKinetic = between.thermostat || between.endsChainPeriod || plan.forces.totals;
 }
@@ -68,6 +68,7 @@ StepContext StepPlan::nextContext() const {
     next.stepsSinceSearch = forces.stepsSinceSearch + 1;
     next.kineticKnown = afterMove.takesKinetic;
     next.fullStep = false;
+    next.fresh = false;
     return next;
 }
 

@@ -13,6 +13,7 @@ struct StepContext {
     int stepsSinceSearch = -1;  // below 0: the atoms have been loaded and need a search
     bool kineticKnown = false;  // the coupling holds the kinetic energy of the last half step
     bool fullStep = false;      // md-vv: the velocities are already those of this step
+    bool fresh = false;         // no step has come before
     bool reproducible = false;
 };
 

@@ -23,6 +23,7 @@ public:
           dispersion_(dispersionTail(system)),
           descent_(*stages_, system, biasConstrains()),
           context_{.searchInterval = stages_->searchInterval(),
+                   .fresh = restart == nullptr,
                    .reproducible = options.summation == Summation::fixedPoint} {
         if (restart != nullptr) {
             load(*restart);

@@ -40,7 +40,8 @@ TEST(NoiseTable, HasTheMomentsOfANormalDistribution) {
     EXPECT_EQ(moments[0], 1);
     EXPECT_EQ(moments[1], 0);
     EXPECT_NEAR(moments[2], 1, 1e-7);  // the rounding of floats
-    EXPECT_NEAR(moments[4], 3, 4e-3);  // the table ends at 4 deviations; the last 6e-5 of the weight has x^4 ~ 300 +- 60
+    EXPECT_NEAR(moments[4], 3,
+                4e-3);  // the table ends at 4 deviations; the last 6e-5 of the weight has x^4 ~ 300 +- 60
 }
 
 TEST(Annealing, InterpolatesJumpsAndRepeats) {

@@ -19,8 +19,14 @@ constexpr double positionTolerance = 7 * 4 * 2 * floatRounding;
 constexpr double velocityTolerance = positionTolerance / 0.0005;
 // Relative to the kinetic energy, for sums of terms whose errors are those above.
 constexpr double energyTolerance = 1e-4;
-// The same for the virial, where a constraint's force is m dx / dt^2.
-constexpr double virialTolerance = 2e-3;
+
+/// A constraint's force is m dx / dt^2, where dx has the rounding of two positions. The errors add at random.
+double virialTolerance(const System& system) {
+    constexpr double mass = 16;
+    constexpr double length = 0.15;
+    const double force = mass * 2 * floatRounding / std::pow(system.settings.timeStep, 2);
+    return std::sqrt(system.topology.atomCount()) * length * force / 2;
+}
 
 void expectSameAtoms(const StepReport& got, const StepReport& expected) {
     const Box<double> box = Box<double>::from(expected.box, 3);
@@ -37,13 +43,15 @@ void expectSameAtoms(const StepReport& got, const StepReport& expected) {
 
 void expectLikeTheReference(gpu::Device& device, const System& system) {
     const StepReport expected = run(*makeReferenceSimulation(system, {}), 7, everything, 6).at(1);
-    const StepReport got = run(*makeDeviceSimulation(device, system, {.forces = {.searchInterval = 4}}), 7, everything, 6).at(1);
+    const StepReport got =
+        run(*makeDeviceSimulation(device, system, {.forces = {.searchInterval = 4}}), 7, everything, 6).at(1);
     expectSameAtoms(got, expected);
     const EnergySample& sample = got.energies.value();
     const EnergySample& exact = expected.energies.value();
     EXPECT_NEAR(sample.kinetic, exact.kinetic, energyTolerance * exact.kinetic);
-    EXPECT_NEAR(sample.conserved - sample.potential, exact.conserved - exact.potential, energyTolerance * exact.kinetic);
-    EXPECT_TRUE(within(sample.virial, exact.virial, virialTolerance * exact.kinetic));
+    EXPECT_NEAR(sample.conserved - sample.potential, exact.conserved - exact.potential,
+                energyTolerance * exact.kinetic);
+    EXPECT_TRUE(within(sample.virial, exact.virial, virialTolerance(system)));
 }
 
 /// Three baths, so that their sums take more than one launch.
@@ -149,14 +157,16 @@ TEST_P(Steps, AngularRemovalLeavesNoMomentumAndNoSpin) {
     EXPECT_LT(norm(angularMomentum), rounding);
 }
 
-/// Twelve steps at once, and again from the state that step 4 reports.
+/// Ten steps at once, and again from the state that step 4 reports.
 void expectExactRestart(gpu::Device& device, const System& system) {
     const SimulationOptions options{.summation = Summation::fixedPoint, .forces = {.searchInterval = 4}};
-    const std::vector<StepReport> whole = run(*makeDeviceSimulation(device, system, options), 10, everything, 9);
-    const RunState state = run(*makeDeviceSimulation(device, system, options), 5, {.state = true}, 4).at(1).state.value();
+    const StepRequest request{.energies = true, .positions = true, .velocities = true};
+    const std::vector<StepReport> whole = run(*makeDeviceSimulation(device, system, options), 10, request, 9);
+    const RunState state =
+        run(*makeDeviceSimulation(device, system, options), 5, {.state = true}, 4).at(1).state.value();
     const std::unique_ptr<Simulation> restarted = makeDeviceSimulation(device, system, options, &state);
     run(*restarted, 5, {});
-    const StepReport rest = run(*restarted, 1, everything).at(0);
+    const StepReport rest = run(*restarted, 1, request).at(0);
     ASSERT_EQ(rest.step, whole.at(1).step);
     EXPECT_TRUE(sameBits(rest.x, whole[1].x));
     EXPECT_TRUE(sameBits(rest.v, whole[1].v));

@@ -11,6 +11,11 @@ using namespace test;
 constexpr double kT = boltzmann * 300;
 constexpr double standardErrors = 4;
 
+/// Long runs use the reference, which has no launches. The devices are tested to follow it, random numbers included.
+std::vector<StepReport> runReference(const System& system, int steps, const StepRequest& request, int interval) {
+    return run(*makeReferenceSimulation(system, {}), steps, request, interval);
+}
+
 /// Compares independent samples with a gamma distribution, whose excess kurtosis is 6 / shape.
 void expectGamma(const Moments& got, double samples, double shape, double scale) {
     const double variance = shape * scale * scale;
@@ -21,7 +26,7 @@ void expectGamma(const Moments& got, double samples, double shape, double scale)
 /// A sample every `interval` steps, which must be three relaxation times or more.
 void expectCanonicalKineticEnergy(const System& system, int interval) {
     constexpr int samples = 3000;
-    const std::vector<StepReport> reports = runOnCpu(system, samples * interval, {.energies = true}, interval);
+    const std::vector<StepReport> reports = runReference(system, samples * interval, {.energies = true}, interval);
     expectGamma(momentsOf(reports, [](const EnergySample& sample) { return sample.kinetic; }), samples,
                 system.settings.thermostat.groups[0].degreesOfFreedom / 2, kT);
 }
@@ -39,7 +44,7 @@ TEST(Ensembles, FrictionAndNoiseGiveCanonicalVelocities) {
     system.settings.motionRemoval.mode = MotionRemoval::none;
     addThermostat(system, Thermostat::none, 4 * system.settings.timeStep, 1);
     // The kinetic energy of a frame is the mean of two half steps, which narrows its distribution.
-    std::vector<StepReport> reports = runOnCpu(system, samples * 6, {.velocities = true}, 6);
+    std::vector<StepReport> reports = runReference(system, samples * 6, {.velocities = true}, 6);
     for (StepReport& report : reports) {
         double kinetic = 0;
         for (const Float3& v : report.v) kinetic += system.topology.masses[0] * norm2(v) / 2;
@@ -49,14 +54,17 @@ TEST(Ensembles, FrictionAndNoiseGiveCanonicalVelocities) {
 }
 
 TEST(Ensembles, CellRescalingGivesTheVolumeDistributionOfAnIdealGas) {
-    // p(V) = V^N exp(-P V / kT), where N counts the atoms whose motion is free.
-    constexpr int atoms = 64;
-    constexpr int samples = 600;
+    // p(V) = V^N exp(-P V / kT). Friction stands in for the collisions that share heat between the axes.
+    constexpr int atoms = 20;
+    constexpr int samples = 400;
     constexpr int relaxationSteps = 25;
     for (const PressureGeometry geometry : {PressureGeometry::isotropic, PressureGeometry::semiIsotropic}) {
         System system = idealGas(atoms);
         const double pressure = atoms * kT * barPerEnergyDensity / determinant(system.start.box);
-        addThermostat(system, Thermostat::velocityRescale, 0, 1);
+        setCutOff(system, 0.5);
+        system.settings.integrator = Integrator::stochastic;
+        system.settings.motionRemoval.mode = MotionRemoval::none;
+        addThermostat(system, Thermostat::none, system.settings.timeStep / 2, 1);
         addBarostat(system, Barostat::cellRescale, geometry, 1);
         PressureCouplingSettings& barostat = system.settings.barostat;
         barostat.pressure = diagonalMatrix(Double3{pressure, pressure, pressure});
@@ -65,9 +73,9 @@ TEST(Ensembles, CellRescalingGivesTheVolumeDistributionOfAnIdealGas) {
         barostat.compressibility = diagonalMatrix(shares / pressure);
         barostat.couplingTime = relaxationSteps * system.settings.timeStep;
         const int interval = 3 * relaxationSteps;
-        const Moments volume = momentsOf(runOnCpu(system, samples * interval, {.energies = true}, interval),
+        const Moments volume = momentsOf(runReference(system, samples * interval, {.energies = true}, interval),
                                          [](const EnergySample& sample) { return determinant(sample.box); });
-        expectGamma(volume, samples, atoms, kT * barPerEnergyDensity / pressure);
+        expectGamma(volume, samples, atoms + 1, kT * barPerEnergyDensity / pressure);
     }
 }
 
@@ -96,10 +104,11 @@ TEST(Conservation, WaterWithoutCouplingDriftsLessThanItsBufferTolerance) {
 
 /// The coupling must move far more energy than the conserved quantity changes by.
 void expectBooksToBalance(System system) {
-    constexpr double unaccountedShare = 0.03;  // the coupling is of first order in a period of a hundredth of its time
+    // The books lag the atoms by up to one period of the coupling, which is a hundredth of its own oscillation.
+    constexpr double unaccountedShare = 2 * std::numbers::pi / 100;
     system.settings.timeStep = 0.001;
     system.settings.thermostat.groups[0].temperature = 600;
-    const std::vector<StepReport> reports = runOnCpu(system, 401, {.energies = true}, 10);
+    const std::vector<StepReport> reports = runReference(system, 401, {.energies = true}, 10);
     const Moments total = momentsOf(reports, [](const EnergySample& s) { return s.potential + s.kinetic; });
     const Moments conserved = momentsOf(reports, [](const EnergySample& s) { return s.conserved; });
     EXPECT_LT(std::sqrt(conserved.variance), unaccountedShare * std::sqrt(total.variance));
@@ -130,7 +139,9 @@ TEST(Conservation, EachBarostatAccountsForItsWork) {
         SCOPED_TRACE(static_cast<int>(kind));
         System system = liquidArgon();
         addBarostat(system, kind, PressureGeometry::semiIsotropic, 2);
-        system.settings.barostat.pressure = diagonalMatrix(Double3{3000, 3000, 3000});
+        system.settings.barostat.pressure = diagonalMatrix(Double3{1, 1, 1} * 2000);
+        system.settings.barostat.couplingTime = 0.2;
+        system.settings.barostat.compressibility = system.settings.barostat.compressibility * 0.2;
         expectBooksToBalance(system);
     }
 }

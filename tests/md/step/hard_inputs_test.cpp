@@ -36,7 +36,8 @@ TEST_P(HardInputs, ABoxThatShrinksBelowTwiceTheCutOffStopsTheRunWithBothLengths)
     System system = idealGas(8);
     setCutOff(system, 1.9);
     addBarostat(system, Barostat::berendsen, PressureGeometry::isotropic, 1);
-    system.settings.barostat.pressure = diagonalMatrix(Double3{1, 1, 1}) * (0.045 / (4.5e-5 * system.settings.timeStep));
+    system.settings.barostat.pressure =
+        diagonalMatrix(Double3{1, 1, 1}) * (0.045 / (4.5e-5 * system.settings.timeStep));
     onEachBackEnd(system, [](Simulation& simulation) {
         // Each step takes 1.5% off the box of 4 nm.
         EXPECT_THAT(errorOf([&] { run(simulation, 20, {}); }),
@@ -99,11 +100,13 @@ TEST_P(HardInputs, AFrozenAtomStaysPutAndItsConstraintsHold) {
     for (System system : {smallWater(), constrainedChains(ChainBonds::stars), constrainedChains(ChainBonds::all)}) {
         system.topology.freezeGroups = firstAndRest(system, 1);
         system.settings.frozenAxes = {{true, true, true}, {}};
-        const Float3 toCentre = diagonalMatrix(Float3{0.5F, 0.5F, 0.5F}) * (Float3{1, 1, 1} * system.start.box.as<float>()) -
-                                system.start.x[0];
+        const Float3 toCentre =
+            diagonalMatrix(Float3{0.5F, 0.5F, 0.5F}) * (Float3{1, 1, 1} * system.start.box.as<float>()) -
+            system.start.x[0];
         for (Float3& x : system.start.x) x += toCentre;
         const InteractionLists& lists = system.topology.interactions;
-        const InteractionKind kind = lists[InteractionKind::settle].empty() ? InteractionKind::constraint : InteractionKind::settle;
+        const InteractionKind kind =
+            lists[InteractionKind::settle].empty() ? InteractionKind::constraint : InteractionKind::settle;
         onEachBackEnd(system, [&](Simulation& simulation) {
             expectFrozenAtomToHold(simulation, system, lists[kind].parameters[0][0]);
         });

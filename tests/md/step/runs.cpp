@@ -29,7 +29,8 @@ std::string errorOf(const std::function<void()>& action) {
 }
 
 System smallWater(WaterModel model) {
-    System system = makeWater({.molecules = 27, .box = diagonalMatrix(Double3{1.2, 1.2, 1.2}), .keepBoxSize = true}, model);
+    System system =
+        makeWater({.molecules = 27, .box = diagonalMatrix(Double3{1.2, 1.2, 1.2}), .keepBoxSize = true}, model);
     system.settings.coulomb.kind = CoulombKind::reactionField;
     return system;
 }
@@ -37,14 +38,15 @@ System smallWater(WaterModel model) {
 System idealGas(int atoms) {
     System system = makeArgon({.molecules = atoms, .box = diagonalMatrix(Double3{4, 4, 4}), .keepBoxSize = true});
     system.topology.ljTable = {{0, 0}};
-    setCutOff(system, 0.3);
+    setCutOff(system, 1);
     system.settings.pairList.driftTolerance = -1;
     system.settings.pairList.interval = 100;
     return system;
 }
 
 System constrainedChains(ChainBonds bonds) {
-    System system = makeChains({.molecules = 8});
+    static const System chains = makeChains({.molecules = 8});
+    System system = chains;
     system.settings.coulomb.kind = CoulombKind::reactionField;
     system.settings.constraints.lincsOrder = 12;
     system.settings.constraints.lincsIterations = 3;

@@ -12,9 +12,10 @@ namespace wavemd::test {
 inline constexpr md::StepRequest everything{.energies = true, .positions = true, .velocities = true, .forces = true};
 
 /// Takes `steps` steps, with `request` at every `interval`-th one from the first, and gives the reports.
-std::vector<md::StepReport> run(md::Simulation& simulation, int steps, const md::StepRequest& request, int interval = 1);
+std::vector<md::StepReport> run(md::Simulation& simulation, int steps, const md::StepRequest& request,
+                                int interval = 1);
 
-/// The same on the cpu device, whose results do not depend on the number of threads.
+/// The same on the cpu device.
 std::vector<md::StepReport> runOnCpu(const md::System& system, int steps, const md::StepRequest& request,
                                      int interval = 1);
 

@@ -16,7 +16,8 @@ constexpr int siteCount = 11;
 
 /// Four atoms and a site of each kind. The first site is built from two others.
 System everySite() {
-    System system = makeArgon({.molecules = realAtoms + siteCount, .box = diagonalMatrix(Double3{3, 3, 3}), .keepBoxSize = true});
+    System system =
+        makeArgon({.molecules = realAtoms + siteCount, .box = diagonalMatrix(Double3{3, 3, 3}), .keepBoxSize = true});
     system.start.x = {{0.05F, 1, 1}, {0.17F, 1.04F, 0.98F}, {-0.02F, 1.11F, 1.03F}, {0.01F, 0.96F, 1.13F}};
     system.start.x.resize(realAtoms + siteCount, system.start.x[0]);
     InteractionLists& lists = system.topology.interactions;
@@ -58,7 +59,8 @@ std::vector<Double3> forcesFromEnergy(const SiteList& list, const std::vector<Do
             std::vector<Double3> moved = x;
             moved[k / 3][k % 3] += sign * step;
             moved = placed(list, moved);
-            for (int atom = 0; atom < std::ssize(x); ++atom) forces[k / 3][k % 3] += sign * dot(pullOn(atom), moved[atom]) / (2 * step);
+            for (int atom = 0; atom < std::ssize(x); ++atom)
+                forces[k / 3][k % 3] += sign * dot(pullOn(atom), moved[atom]) / (2 * step);
         }
     }
     return forces;
