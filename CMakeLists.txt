@@ -27,7 +27,7 @@ wavemd_add_gpu_runtime(wavemd_gpu)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "src/cli/main.cpp$|src/gpu/")
-file(GLOB built_in_inputs CONFIGURE_DEPENDS data/*.tpr)
+file(GLOB built_in_inputs CONFIGURE_DEPENDS data/*.tpr data/pull-*.edr)
 add_custom_command(OUTPUT embedded_files.cpp DEPENDS ${built_in_inputs} cmake/embed.cmake
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/data -DOUTPUT=embedded_files.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
@@ -47,6 +47,7 @@ include(cmake/build_info.cmake)
 
 add_executable(wavemd src/cli/main.cpp)
 target_link_libraries(wavemd PRIVATE wavemd_core)
+target_link_options(wavemd PRIVATE LINKER:--build-id)  # stored verdicts are tied to it
 include(cmake/install.cmake)
 
 add_subdirectory(benchmarks)

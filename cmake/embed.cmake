@@ -1,8 +1,8 @@
-# cmake -DFOLDER=... -DOUTPUT=... -P embed.cmake: writes a source file that holds each .tpr of the folder.
-file(GLOB inputs ${FOLDER}/*.tpr)
+# cmake -DFOLDER=... -DOUTPUT=... -P embed.cmake: writes a source file that holds the folder's inputs and stored energies.
+file(GLOB inputs ${FOLDER}/*.tpr ${FOLDER}/pull-*.edr)
 set(entries)
 foreach(input IN LISTS inputs)
-  get_filename_component(name ${input} NAME_WE)
+  get_filename_component(name ${input} NAME)
   file(SIZE ${input} size)
   file(READ ${input} bytes HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")

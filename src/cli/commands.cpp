@@ -22,6 +22,7 @@ struct Command {
 constexpr std::array commands{
     Command{"mdrun", "Run a simulation, a minimisation or a rerun from a GROMACS .tpr", mdrunCommand},
     Command{"bench", "Time built-in systems or a .tpr, and compare GPUs", benchCommand},
+    Command{"verify", "Check every kernel on this node against the CPU", verifyCommand},
 };
 
 void printOverview() {

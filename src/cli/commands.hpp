@@ -16,6 +16,7 @@ struct Invocation {
 
 int mdrunCommand(const Invocation& invocation);
 int benchCommand(const Invocation& invocation);
+int verifyCommand(const Invocation& invocation);
 
 /// Runs `wavemd WORDS...` in this process and returns its exit code.
 int runProgram(const std::vector<std::string>& words);

@@ -14,6 +14,9 @@ namespace wavemd::gpu {
 /// Every kernel that can be launched, by name.
 std::vector<const Kernel*> allKernels();
 
+/// In a binary from scripts/mutate-kernels, the build of this kernel from changed source. Otherwise null.
+const Kernel* mutantOf(const Kernel& kernel);
+
 /// Makes this device run the build of one kernel that has low optimisation and no unrolling. Throws an Error if there
 /// is no such kernel or build.
 void useSafeBuild(Device& device, std::string_view kernel);

@@ -21,6 +21,11 @@ Kernel*& lastRegistered() {
     return last;
 }
 
+Kernel*& lastMutant() {
+    static Kernel* last = nullptr;
+    return last;
+}
+
 std::size_t threadsOf(const Grid& grid, const Kernel& kernel, int waveSize) {
     switch (grid.unit) {
         case Grid::Unit::waves: return grid.count * waveSize;
@@ -59,6 +64,12 @@ void enlist(Kernel& kernel) {
     lastRegistered() = &kernel;
 }
 
+/// scripts/mutate-kernels points the registrations of a changed kernel source here, in place of enlist().
+void enlistMutant(Kernel& kernel) {
+    kernel.next = lastMutant();
+    lastMutant() = &kernel;
+}
+
 [[noreturn]] void reportSecondBody(const char* first, const char* second) {
     fmt::print(stderr, "Kernels {} and {} take the same type of arguments.\n", first, second);
     std::abort();
@@ -90,6 +101,12 @@ std::vector<const Kernel*> allKernels() {
     std::sort(kernels.begin(), kernels.end(),
               [](const Kernel* a, const Kernel* b) { return std::strcmp(a->name, b->name) < 0; });
     return kernels;
+}
+
+const Kernel* mutantOf(const Kernel& kernel) {
+    const Kernel* mutant = lastMutant();
+    while (mutant != nullptr && std::strcmp(mutant->name, kernel.name) != 0) mutant = mutant->next;
+    return mutant;
 }
 
 void useSafeBuild(Device& device, std::string_view kernel) {

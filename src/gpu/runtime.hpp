@@ -82,6 +82,7 @@ public:
     const std::map<std::byte*, std::size_t>& buffers() const { return buffers_; }
 
     DeviceProperties properties;
+    std::string busId;  // tells the GPUs of a node apart, however they are numbered
     bool allowsEarlyStarts = true;
     std::size_t memoryLimit = 0;
     std::size_t guardBytes = 0;       // on each side of a buffer; a multiple of 256, set before the first one

@@ -8,13 +8,15 @@
 
 namespace wavemd::io {
 
-/// Reads the binary's own copy of data/NAME.tpr.
-inline RunInput readBuiltInInput(const std::string& name) {
+/// The binary's own copy of data/NAME.
+inline std::span<const unsigned char> builtInFile(const std::string& name) {
     for (const EmbeddedFile& file : embeddedFiles()) {
-        if (file.name != name) continue;
-        return parseTpr({reinterpret_cast<const unsigned char*>(file.bytes.data()), file.bytes.size()}, name);
+        if (file.name == name) return {reinterpret_cast<const unsigned char*>(file.bytes.data()), file.bytes.size()};
     }
-    throw Error("There is no built-in system named " + name + ".");
+    throw Error("There is no built-in file named " + name + ".");
 }
+
+/// Reads the binary's own copy of data/NAME.tpr.
+inline RunInput readBuiltInInput(const std::string& name) { return parseTpr(builtInFile(name + ".tpr"), name); }
 
 }  // namespace wavemd::io

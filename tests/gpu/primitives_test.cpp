@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "gpu/error.hpp"
+#include "gpu/examples.hpp"
 #include "gpu/kernels.hpp"
-#include "gpu/probes.hpp"
 #include "gpu/scan.hpp"
 
 namespace wavemd::gpu::probes {
@@ -59,7 +59,7 @@ TEST_P(Primitives, BadSizesAreErrors) {
     DeviceBuffer<int> buffer(device, 5);
     EXPECT_MENTIONS(errorOf([&] { upload(stream, std::vector<int>(4), buffer.span()); }), "16 bytes");
     EXPECT_MENTIONS(errorOf([&] { DeviceBuffer<char>(device, std::size_t{1} << 46); }), "no room");
-    EXPECT_MENTIONS(errorOf([&] { launch(stream, blocks(1, 1 << 20), Reverse{}); }), "probe.reverse needs 1048576");
+    EXPECT_MENTIONS(errorOf([&] { launch(stream, blocks(1, 1 << 20), Reverse{}); }), "primitive.barrier needs 1048576");
 }
 
 TEST_P(Primitives, AMemoryLimitCountsTheBuffersThatAreAlive) {
@@ -196,8 +196,8 @@ INSTANTIATE_TEST_SUITE_P(On, Emulated, testing::Values(DeviceKind::emulator64, D
 
 TEST_P(Emulated, BrokenRulesNameTheKernelAndThePlace) {
     EXPECT_MENTIONS(errorFrom(Mistake::barrierInBranch), "Kernel probe.misbehave failed");
-    EXPECT_MENTIONS(errorFrom(Mistake::barrierInBranch), "barrier at probes.kernel.cpp:");
-    EXPECT_MENTIONS(errorFrom(Mistake::shuffleInBranch), "wave operation at probes.kernel.cpp:");
+    EXPECT_MENTIONS(errorFrom(Mistake::barrierInBranch), "barrier at examples.kernel.cpp:");
+    EXPECT_MENTIONS(errorFrom(Mistake::shuffleInBranch), "wave operation at examples.kernel.cpp:");
     EXPECT_MENTIONS(errorFrom(Mistake::twoBarriers), ", while wave");
     EXPECT_MENTIONS(errorFrom(Mistake::notUniform), "differs between lanes");
     EXPECT_MENTIONS(errorFrom(Mistake::index), "outside a span of 100");

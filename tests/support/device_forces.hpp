@@ -4,12 +4,11 @@
 
 #include "md/atoms/atoms.hpp"
 #include "md/model/system.hpp"
-#include "md/reference_forces/reference_forces.hpp"
+#include "verify/read_forces.hpp"
 
 namespace wavemd::test {
 
-/// The forces and totals that the atoms hold.
-md::ForceResult readForces(gpu::Stream& stream, const md::Atoms& atoms);
+using verify::readForces;
 
 /// Gives the atoms other slots, with unused ones between them, as a search does.
 void scrambleSlots(gpu::Stream& stream, const md::Atoms& atoms);

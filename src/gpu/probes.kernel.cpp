@@ -5,11 +5,6 @@
 namespace wavemd::gpu::probes {
 namespace {
 
-struct SquareBody {
-    using Arguments = Square;
-    static WAVEMD_DEVICE void run(int item, const Square& a) { a.values[item] *= a.values[item]; }
-};
-
 struct AddUpBody {
     using Arguments = AddUp;
     using SumValue = double;
@@ -69,28 +64,19 @@ struct ReverseBody {
     }
 };
 
-struct MisbehaveBody {
-    using Arguments = Misbehave;
-    struct Shared {
-        float value;
-    };
-    static WAVEMD_DEVICE void run(const Thread& thread, const Misbehave& a, Shared& shared) {
-        if (a.mistake == Mistake::barrierInBranch && thread.lane() != 7) thread.syncBlock();
-        if (a.mistake == Mistake::shuffleInBranch && thread.lane() < 16) a.values[0] = thread.shuffle(1.0F, 0);
-        if (a.mistake == Mistake::twoBarriers && thread.waveInBlock() == 0) thread.syncBlock();
-        if (a.mistake == Mistake::twoBarriers && thread.waveInBlock() != 0) thread.syncBlock();
-        if (a.mistake == Mistake::notUniform) a.values[thread.uniform(thread.lane() / 31)] = 0;
-        if (a.mistake == Mistake::index) a.values[thread.inBlock()] = 0;
-        if (a.mistake == Mistake::staleShared) a.values[0] = shared.value;
+struct PokeBody {
+    using Arguments = Poke;
+    static WAVEMD_DEVICE void run(int /*item*/, const Poke& a) {
+        // Each round needs the result of the one before, so that the rounds take time.
+        for (int round = 0, old = 0; round < a.rounds; ++round) old = atomicAdd(a.target[0], old == -1 ? 2 : 1);
     }
 };
 
-const Registration<SquareBody> square("probe.square");
-const Registration<AddUpBody> addUp("probe.addUp");
-const Registration<WaveOperationsBody> waveOperations("probe.waveOperations");
-const Registration<AtomicsBody> atomics("probe.atomics");
-const Registration<ReverseBody> reverse("probe.reverse");
-const Registration<MisbehaveBody> misbehave("probe.misbehave");
+const Registration<PokeBody> poke("primitive.poke");
+const Registration<AddUpBody> addUp("primitive.sums");
+const Registration<WaveOperationsBody> waveOperations("primitive.waves");
+const Registration<AtomicsBody> atomics("primitive.atomics");
+const Registration<ReverseBody> reverse("primitive.barrier");
 
 }  // namespace
 }  // namespace wavemd::gpu::probes

@@ -6,11 +6,8 @@
 #include "gpu/sum.hpp"
 #include "gpu/vector.hpp"
 
+// Kernels that use one kind of primitive each, for the tests and the node checks.
 namespace wavemd::gpu::probes {
-
-struct Square {
-    DeviceSpan<int> values;
-};
 
 /// Total 0 gets each term, total 1 their count, and total 2, which does not exist, nothing.
 struct AddUp {
@@ -48,11 +45,10 @@ struct Reverse {
     bool withBarrier;
 };
 
-enum class Mistake : std::uint8_t { barrierInBranch, shuffleInBranch, twoBarriers, notUniform, index, staleShared };
-
-struct Misbehave {
-    Mistake mistake;
-    DeviceSpan<float> values;
+/// Adds 1 to the target, `rounds` times in a row. Drills make overruns, faults and hangs of it.
+struct Poke {
+    DeviceSpan<int> target;
+    int rounds;
 };
 
 }  // namespace wavemd::gpu::probes

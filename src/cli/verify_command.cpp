@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "cli/safe_files.hpp"
+#include "gpu/error.hpp"
+#include "gpu/kernels.hpp"
+#include "verify/verdicts.hpp"
+#include "verify/verification.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+struct VerifyFlags {
+    verify::Options options;
+    std::vector<std::string> plants;
+    std::string json, junit;
+    bool list = false;
+};
+
+[[nodiscard]] bool parseVerifyFlags(const Invocation& invocation, VerifyFlags& given) {
+    verify::Options& options = given.options;
+    Flags flags(
+        "verify",
+        "Checks every kernel on this node against the CPU, and names those that are wrong. Where the safe build "
+        "of such a kernel is right, mdrun uses it from then on. Exit code 0: all is right. 3: right with safe "
+        "builds. 4: wrong. 1: could not test.");
+    flags.addChoice("backend", {"auto", "gpu", "cpu", "emulator", "emulator32", "reference"}, options.backend,
+                    "What to check. auto takes the GPU if the node shows one, and the CPU otherwise.");
+    flags.add("gpu_id", options.gpuIndex, "The number of the GPU to check.");
+    flags.add("list", given.list, "Print the names of the kernels, and check nothing.");
+    flags.add("only", "PATTERN", options.only, "Check only these kernels, as in 'pme.*', or run only these checks.");
+    flags.add("timeout", options.timeout, "A launch that takes X seconds is a hang. 0 means 4 on a GPU, else 30.");
+    flags.add("json", "FILE", given.json, "Write the report as JSON.");
+    flags.add("junit", "FILE", given.junit, "Write the report as JUnit XML.");
+    flags.add("repro", "DIR", options.reproFolder,
+              "Write what a compiler's vendor needs for the first failing kernel.");
+    flags.add("plant", "KERNEL:KIND", given.plants,
+              "A drill: put a fault into a kernel's fast build. KIND is wrong, fault, hang or overrun.");
+    if (!flags.parse(invocation.arguments)) return false;
+    if (options.timeout < 0) throw Error("-timeout cannot be negative.");
+    if (!options.reproFolder.empty() && fileExists(options.reproFolder + "/wavemd")) {
+        throw Error(fmt::format("{} already holds a wavemd; give -repro another folder.", options.reproFolder));
+    }
+    for (const std::string& plant : given.plants) options.plants.push_back(verify::Plant::parse(plant));
+    for (const std::string& path : {given.json, given.junit}) {
+        if (!path.empty()) checkCanCreate(path, false);
+    }
+    return true;
+}
+
+void printNow(const std::string& text) {
+    fmt::print("{}", text);
+    std::fflush(stdout);
+}
+
+/// The checks have their answer whether or not it can be kept, so a failure here is only told.
+void keepVerdict(const verify::Report& report) {
+    if (report.isDrill || !report.isComplete || report.verdict() == verify::Verdict::untested) return;
+    try {
+        const std::string path = verify::verdictPath(report.device, report.busId);
+        if (path.empty()) throw Error("None of WAVEMD_VERDICTS, XDG_CACHE_HOME and HOME is set.");
+        verify::storeVerdict(report, path);
+        printNow(fmt::format("The verdict is stored in {}\n", path));
+    } catch (const Error& error) {
+        printNow(fmt::format("The verdict is not stored, so mdrun will not know it. {}\n", error.what()));
+    }
+}
+
+}  // namespace
+
+int verifyCommand(const Invocation& invocation) {
+    VerifyFlags given;
+    if (!parseVerifyFlags(invocation, given)) return 0;
+    if (given.list) {
+        for (const gpu::Kernel* kernel : gpu::allKernels()) {
+            if (given.options.only.empty() || verify::matches(given.options.only, kernel->name))
+                fmt::print("{}\n", kernel->name);
+        }
+        return 0;
+    }
+    const verify::Report report = verify::verifyNode(verify::allChecks(), given.options, printNow);
+    printNow("\n");
+    keepVerdict(report);
+    printNow(verify::summaryText(report));
+    if (!given.json.empty()) replaceFile(given.json, verify::jsonText(report));
+    if (!given.junit.empty()) replaceFile(given.junit, verify::junitText(report));
+    return static_cast<int>(report.verdict());
+}
+
+}  // namespace wavemd::cli

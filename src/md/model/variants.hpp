@@ -1,0 +1,15 @@
+#pragma once
+
+#include "md/model/system.hpp"
+
+// Changes to the built-in systems.
+namespace wavemd::md {
+
+/// Gives the atoms to `count` energy groups in turn.
+void addEnergyGroups(System& system, int count);
+
+/// Makes the system a slab with pbc = xy between two walls of LJ type 0, 0.3 nm from the nearest atoms. Under PME it
+/// gets the slab correction. The box must have an upright third vector.
+void addWalls(System& system, WallKind kind);
+
+}  // namespace wavemd::md

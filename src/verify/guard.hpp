@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "md/forces/force_field.hpp"
+
+namespace wavemd::verify {
+
+struct GuardOptions {
+    md::Summation summation = md::Summation::floatAtomics;
+    /// Of atoms times the cube of the cut-off in nm. A larger system takes the CPU over a second, so only a sample of
+    /// its short-range and bonded forces is compared, and the mesh is checked on a built-in system.
+    double mostWork = 30000;
+};
+
+/// Compares a device's forces and energies at `x` with the CPU's, using buffers of its own for the time of the call.
+/// Returns a line for the log, and throws an Error if they differ. A configuration that the CPU cannot compute either
+/// passes unchecked, so that the run can name what is wrong with it.
+std::string guardForces(gpu::Device& device, const md::System& system, std::span<const Float3> x, const Tensor& box,
+                        const GuardOptions& options = {});
+
+}  // namespace wavemd::verify

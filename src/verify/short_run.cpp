@@ -1,0 +1,163 @@
+#include "verify/short_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/built_in_input.hpp"
+#include "io/energy_columns.hpp"
+#include "md/step/simulation.hpp"
+#include "pull/pull.hpp"
+#include "verify/tolerances.hpp"
+
+namespace wavemd::verify {
+namespace {
+
+/// A simulation with its bias, on a device or, without one, on the reference back end.
+struct Engine {
+    Engine(gpu::Device* device, const io::RunInput& input, md::SimulationOptions options) {
+        if (input.pull) options.bias = &pull.emplace(*input.pull, input.system);
+        options.forces.tunePme = false;
+        simulation = device != nullptr ? md::makeDeviceSimulation(*device, input.system, options)
+                                       : md::makeReferenceSimulation(input.system, options);
+    }
+
+    std::vector<md::StepReport> finish() const {
+        simulation->finish();
+        std::vector<md::StepReport> reports;
+        while (auto report = simulation->takeReport()) reports.push_back(std::move(*report));
+        return reports;
+    }
+
+    std::optional<pull::Pull> pull;
+    std::unique_ptr<md::Simulation> simulation;
+};
+
+/// Back ends keep atoms in different periodic images, so this gives the shortest way from the start.
+std::vector<double> displacements(const md::System& system, const md::StepReport& report) {
+    const auto box = md::Box<double>::from(report.box, system.settings.periodicAxes);
+    std::vector<Double3> moves;
+    for (std::size_t atom = 0; atom < report.x.size(); ++atom) {
+        moves.push_back(box.nearestImage(report.x[atom].as<double>() - system.start.x[atom].as<double>()));
+    }
+    return flattened(moves);
+}
+
+/// Constraints turn the rounding of positions into errors of velocity, and those into errors of force.
+struct ConstraintNoise {
+    double velocity, virial;
+
+    ConstraintNoise(const md::System& system, int steps) {
+        constexpr double massTimesLength = 0.2;  // u nm: a hydrogen on its bond, twice over
+        const double timeStep = system.settings.timeStep;
+        velocity = positionTolerance(system, std::max(1, steps / 2)) / timeStep;
+        virial = std::sqrt(system.topology.atomCount()) * massTimesLength * positionTolerance(system, 0) /
+                 (timeStep * timeStep);
+    }
+};
+
+void appendEnergies(Results& results, const md::System& system, const md::StepReport& report, const std::string& when) {
+    const md::EnergySample& sample = *report.energies;
+    const double tolerance = energyTolerance(system, sample.terms);
+    std::vector<double> energies(sample.terms.begin(), sample.terms.end());
+    for (const auto& pair : sample.groupPairs) energies.insert(energies.end(), pair.begin(), pair.end());
+    results.push_back({"energy terms" + when, energies, tolerance});
+    results.push_back({"kinetic and conserved energy" + when, {sample.kinetic, sample.conserved}, 2 * tolerance});
+    const bool constrained = !system.topology.interactions[md::InteractionKind::settle].empty() ||
+                             !system.topology.interactions[md::InteractionKind::constraint].empty();
+    results.push_back({"virial" + when, flattened(sample.virial),
+                       virialTolerance(system, sample.terms) + (constrained ? ConstraintNoise(system, 1).virial : 0)});
+    constexpr double shortestBond = 0.09;
+    results.push_back(
+        {"constraint deviation" + when, {sample.constraintRmsd}, positionTolerance(system, 1) / shortestBond});
+}
+
+Results resultsOf(const md::System& system, const std::vector<md::StepReport>& reports) {
+    Results results;
+    for (const md::StepReport& report : reports) {
+        const auto steps = static_cast<int>(report.step - system.settings.firstStep);
+        const std::string when = fmt::format(" at step {}", steps);
+        if (report.energies) appendEnergies(results, system, report, when);
+        const std::vector<double> forces = flattened(report.f);
+        results.push_back({"forces" + when, forces, forceTolerance(system, forces, steps)});
+        if (report.x.empty()) continue;
+        results.push_back({"box" + when, flattened(report.box), positionTolerance(system, steps)});
+        results.push_back({"displacements" + when, displacements(system, report), positionTolerance(system, steps)});
+        results.push_back({"velocities" + when, flattened(report.v), ConstraintNoise(system, steps).velocity});
+    }
+    return results;
+}
+
+std::vector<md::StepReport> minimise(const Engine& engine, int steps) {
+    for (int step = 0; step <= steps; ++step) engine.simulation->descend();
+    return {engine.simulation->lowestPoint()};
+}
+
+std::vector<md::StepReport> integrate(const Engine& engine, int steps) {
+    for (int step = 0; step <= steps; ++step) {
+        const bool last = step == steps;
+        engine.simulation->advance({.energies = step == 0 || (last && step > 1),
+                                    .positions = last,
+                                    .velocities = last,
+                                    .forces = step <= 1 || last});
+    }
+    return engine.finish();
+}
+
+Results resultsOn(gpu::Device* device, const ShortRun& run) {
+    const io::RunInput input = run.input();
+    const Engine engine(device, input, {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
+    const bool minimises = input.system.settings.integrator == md::Integrator::steepestDescent;
+    return resultsOf(input.system, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
+}
+
+bool isCompared(const std::string& term) {
+    return term == "Potential" || term == "Kinetic En." || term == "COM Pull En.";
+}
+
+Results energiesOnDevice(gpu::Device& device, const std::string& name) {
+    const io::RunInput input = io::readBuiltInInput(name);
+    const md::Settings& settings = input.system.settings;
+    const Engine engine(&device, input, {});
+    for (int step = 0; step <= settings.steps; ++step) {
+        engine.simulation->advance({.energies = step % settings.output.energyInterval == 0});
+    }
+    const std::vector<md::StepReport> reports = engine.finish();
+    Results results;
+    const bool pullEnergy = engine.pull && engine.pull->energyTerm();
+    for (const io::EnergyColumn& column : io::energyColumns(input.system, {.pullEnergy = pullEnergy})) {
+        if (!isCompared(column.label.name)) continue;
+        Quantity& series = results.emplace_back(Quantity{column.label.name});
+        for (const md::StepReport& report : reports) series.values.push_back(column.read(*report.energies));
+    }
+    return results;
+}
+
+Results storedEnergies(const std::string& name) {
+    // GROMACS computed these in floats too. So rounding enters twice, and it has 20 steps to grow.
+    constexpr double share = 2e-4;
+    const io::EnergyFile file = io::parseEdr(io::builtInFile(name + ".edr"), name);
+    Results results;
+    for (std::size_t term = 0; term < file.names.size(); ++term) {
+        if (!isCompared(file.names[term].name)) continue;
+        Quantity& series = results.emplace_back(Quantity{"frames of " + file.names[term].name});
+        for (const io::EnergyFrame& frame : file.frames) series.values.push_back(frame.terms[term].value);
+        series.tolerance = share * (rootMeanSquare(series.values) + 1);
+    }
+    return results;
+}
+
+}  // namespace
+
+Check againstReference(std::string name, std::vector<std::string> aims, const ShortRun& run) {
+    return {std::move(name), std::move(aims), [run](gpu::Device& device) { return resultsOn(&device, run); },
+            [run](const gpu::DeviceProperties&) { return resultsOn(nullptr, run); },
+            run.summation == md::Summation::fixedPoint};
+}
+
+Check againstStoredEnergies(const std::string& name, std::vector<std::string> aims) {
+    return {"stored." + name, std::move(aims), [name](gpu::Device& device) { return energiesOnDevice(device, name); },
+            [name](const gpu::DeviceProperties&) { return storedEnergies(name); }};
+}
+
+}  // namespace wavemd::verify
