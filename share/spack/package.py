@@ -3,7 +3,7 @@
 Copy it to packages/wavemd/ in a repository of your own, and run `spack dev-build wavemd@develop` in wavemd's sources.
 """
 
-from spack.package import (  # type: ignore[import-not-found]
+from spack.package import (
     CMakePackage,
     CudaPackage,
     ROCmPackage,
@@ -15,7 +15,7 @@ from spack.package import (  # type: ignore[import-not-found]
 )
 
 
-class Wavemd(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
+class Wavemd(CMakePackage, CudaPackage, ROCmPackage):
     """Molecular dynamics on GPUs, in place of gmx mdrun."""
 
     has_code = False
