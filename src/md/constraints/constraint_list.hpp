@@ -10,6 +10,8 @@ namespace wavemd::md {
 struct DistanceConstraint {
     int from, to;
     double length;
+
+    int otherThan(int atom) const { return from == atom ? to : from; }
 };
 
 struct ConstraintList {

@@ -7,8 +7,12 @@
 #include "md/constraints/constraint_list.hpp"
 
 // Networks are the sets of coupled constraints that are too large for a ClusterSolver, such as a protein with all its
-// bonds constrained. LINCS or SHAKE solves them, a block of threads for each batch of whole networks. Their atoms are
-// called nodes, and their constraints edges.
+// bonds constrained. LINCS or SHAKE solves them, a block of threads for each batch of nodes (atoms) and edges
+// (constraints).
+//
+// A batch holds whole networks, or a piece of a large one. LINCS reaches only so many edges far, so a piece with a halo
+// of that depth gives the atoms that it owns the same result as the whole network would. An atom may thus be a node of
+// several batches: Hess, J. Chem. Theory Comput. 4, 116 (2008).
 namespace wavemd::md {
 
 struct alignas(16) Edge {
@@ -32,9 +36,11 @@ struct NetworkBatch {
 
 /// The networks on the host.
 struct NetworkLayout {
-    static constexpr int edgesPerBatch = 512;  // unless one network has more
+    static constexpr int edgesPerBatch = 512;  // a deep halo or SHAKE may need more
 
-    std::vector<int> atomOfNode;
+    std::vector<int> members;  // the atoms of all networks, each once
+    std::vector<int> memberOfNode;
+    std::vector<int> nodeOfMember;  // in the batch that owns it
     std::vector<Edge> edges;
     std::vector<NetworkBatch> batches;
     std::vector<int> colourStarts;
@@ -49,6 +55,7 @@ struct NetworkLayout {
 struct NetworkView {
     gpu::DeviceSpan<const NetworkBatch> batches;
     gpu::DeviceSpan<const Edge> edges;
+    gpu::DeviceSpan<const int> memberOfNode, nodeOfMember;
     gpu::DeviceSpan<const int> colourStarts, neighbourStarts, incidenceStarts, incidences;
     gpu::DeviceSpan<const EdgeNeighbour> neighbours;
     int corrections;       // lincs-iter
@@ -71,6 +78,7 @@ public:
 private:
     gpu::DeviceBuffer<NetworkBatch> batches_;
     gpu::DeviceBuffer<Edge> edges_;
+    gpu::DeviceBuffer<int> memberOfNode_, nodeOfMember_;
     gpu::DeviceBuffer<int> colourStarts_, neighbourStarts_, incidenceStarts_, incidences_;
     gpu::DeviceBuffer<EdgeNeighbour> neighbours_;
     gpu::DeviceBuffer<Float4> shifts_, directions_, moved_;

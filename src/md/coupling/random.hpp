@@ -5,15 +5,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "gpu/qualifiers.hpp"
-
-// Random123's portable C code, callable from any kernel.
-#define R123_USE_SSE 0
-#define R123_USE_PHILOX_64BIT 0
-#ifdef WAVEMD_GPU_COMPILER
-#define R123_CUDA_DEVICE __attribute__((host, device))
-#endif
-#include <Random123/philox.h>
+#include "gpu/philox.hpp"
 
 namespace wavemd::md {
 

@@ -28,7 +28,8 @@ DeviceIntegrator::DeviceIntegrator(gpu::Stream& stream, const System& system, co
       velocities_(stream.device(), placeCount()),
       squaredLengths_(gpu::toDevice(stream, groups.squaredLengths)),
       siteParameters_(gpu::toDevice(stream, groups.siteParameters)),
-      nodeMoves_(stream.device(), groups.networks.atomOfNode.size()),
+      nodeMoves_(stream.device(), groups.networks.memberOfNode.size()),
+      nodeVelocities_(stream.device(), nodeMoves_.size()),
       // There is an item even with no groups, since item 0 counts the steps.
       ticks_(stream.device(), std::max(1, groups.ranges.singles.firstItem + groups.ranges.singles.count)),
       measuredConstraints_(gpu::toDevice(stream, measuredConstraintsOf(constraints))),
@@ -41,9 +42,13 @@ DeviceIntegrator::DeviceIntegrator(gpu::Stream& stream, const System& system, co
         .places = {atoms_.span(), slots_.span(), velocities_.span(), masses_.span(), traits_.span()},
         .coupling = coupling.view(),
         .noise = noise_.span(),
-        .seed = system.settings.seed};
-    groups_ = {common, groups.ranges, squaredLengths_.span(), siteParameters_.span(), ticks_.span()};
-    networkMove_ = {common, networks_.view(), groups.ranges.firstNodePlace, nodeMoves_.span()};
+        .seed = system.settings.seed,
+        .nodeMoves = nodeMoves_.span(),
+        .nodeVelocities = nodeVelocities_.span()};
+    groups_ = {
+        common,       groups.ranges, squaredLengths_.span(), siteParameters_.span(), networks_.view().nodeOfMember,
+        ticks_.span()};
+    networkMove_ = {common, networks_.view(), groups.ranges.networks.firstPlace};
 }
 
 void DeviceIntegrator::uploadPlaces(gpu::Stream& stream) {
@@ -89,10 +94,13 @@ void DeviceIntegrator::move(gpu::Stream& stream, const Move<double>& move) const
     const gpu::Grid grid = gpu::items(ticks_.size());
     if (move.virialFactor != 0) {
         gpu::launch(stream, grid, MoveGroupsWithVirial{groups});
-    } else if (move.endsStep && !move.coupled && !move.stochastic && !partlyFrozen_) {
-        gpu::launch(stream, grid, LeapFrogGroups{groups});
-    } else {
+    } else if (!move.endsStep || move.coupled || move.stochastic || partlyFrozen_ ||
+               groups.atoms.forces.floats.empty()) {
         gpu::launch(stream, grid, MoveGroups{groups});
+    } else if (groups.ranges.sitesPerTriangle > 0) {
+        gpu::launch(stream, grid, LeapFrogGroupsWithSites{groups});
+    } else {
+        gpu::launch(stream, grid, LeapFrogGroups{groups});
     }
 }
 
@@ -159,7 +167,7 @@ std::string DeviceIntegrator::describe() const {
     const NetworkView& networks = networks_.view();
     if (networks.edges.empty()) return text;
     const ConstraintSettings& settings = system_.settings.constraints;
-    return text + fmt::format("; {} constraints by ", networks.edges.size()) +
+    return text + fmt::format("; {} atoms in larger sets of constraints, by ", ranges.networks.count) +
            (networks.shakeTolerance > 0 ? fmt::format("SHAKE, to a tolerance of {:g}", networks.shakeTolerance)
                                         : fmt::format("LINCS, with lincs-order {} and lincs-iter {}",
                                                       settings.lincsOrder, settings.lincsIterations));

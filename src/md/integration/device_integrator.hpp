@@ -41,7 +41,7 @@ private:
     bool partlyFrozen_ = false;
 
     gpu::DeviceBuffer<int> atoms_, slots_, placeOfAtom_;
-    gpu::DeviceBuffer<Float4> velocities_, squaredLengths_, siteParameters_, nodeMoves_;
+    gpu::DeviceBuffer<Float4> velocities_, squaredLengths_, siteParameters_, nodeMoves_, nodeVelocities_;
     gpu::DeviceBuffer<float> masses_, noise_;
     gpu::DeviceBuffer<AtomTraits> traits_;
     gpu::DeviceBuffer<std::uint8_t> ticks_;

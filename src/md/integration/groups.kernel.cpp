@@ -7,17 +7,21 @@
 namespace wavemd::md {
 namespace {
 
+enum class Variant : std::uint8_t { leapFrog, leapFrogWithSites, general };
+
 struct Single {
     static constexpr int atoms = 1;
 };
 
 /// A Move of one update group, in registers. All loads come before the first store, so that they overlap: first the
-/// slots and velocities, then the positions and forces. Without `general`, it is an ordinary leap-frog step.
-template <class Shape, bool general>
+/// slots and velocities, then the positions and forces.
+template <class Shape, Variant variant>
 class GroupMover {
+    static constexpr bool general = variant == Variant::general;
     static constexpr int count = Shape::atoms;
     static constexpr bool constrained = count > 1;
-    static constexpr int mostSites = std::is_same_v<Shape, Triangle> ? GroupRanges::mostSitesPerTriangle : 0;
+    static constexpr int mostSites =
+        std::is_same_v<Shape, Triangle> && variant != Variant::leapFrog ? GroupRanges::mostSitesPerTriangle : 0;
     using PerAtom = std::array<Float3, count>;
 
 public:
@@ -48,6 +52,20 @@ private:
     WAVEMD_DEVICE bool has(int k) const { return !std::is_same_v<Shape, Star> || k < 2 || slots_[k] >= 0; }
     WAVEMD_DEVICE int place(int k) const { return range_.place(group_, k); }
     WAVEMD_DEVICE Float3 freeAxes(int k, const Float3& v) const { return general ? traits_[k].withoutFrozen(v) : v; }
+
+    WAVEMD_DEVICE Float3 forceAt(int slot) const {
+        if constexpr (general) return forceFor(a_, slot);
+        const Float4 force = a_.atoms.forces.floats[slot];
+        return force.xyz();
+    }
+
+    WAVEMD_DEVICE void clearForceAt(int slot) const {
+        if constexpr (general) {
+            clearForce(a_.atoms.forces, slot);
+        } else {
+            a_.atoms.forces.floats[slot] = {};
+        }
+    }
 
     WAVEMD_DEVICE std::int64_t step() const {
         const std::int64_t now = a_.atoms.step[0];
@@ -84,13 +102,13 @@ private:
             // A member that is absent reads atom 0, with no mass to move and no distance from it.
             const int slot = has(k) ? slots_[k] : slots_[0];
             xq_[k] = a_.atoms.xq[slot];
-            forces_[k] = general ? forceFor(a_, slot) : readForce(a_.atoms.forces, slot);
+            forces_[k] = forceAt(slot);
         }
         WAVEMD_UNROLL
         for (int s = 0; s < mostSites; ++s) {
             if (sites_[s].slot < 0) continue;
             sites_[s].xq = a_.atoms.xq[sites_[s].slot];
-            sites_[s].force = readForce(a_.atoms.forces, sites_[s].slot);
+            sites_[s].force = forceAt(sites_[s].slot);
         }
         WAVEMD_UNROLL
         for (int k = 1; k < count; ++k) arms_[k] = box_.nearestImage(xq_[k].xyz() - xq_[0].xyz());
@@ -197,7 +215,7 @@ private:
             if (!has(k)) continue;
             a_.atoms.xq[slots_[k]] = withW(xq_[k].xyz() + moves_[k], xq_[k].w);
             a_.places.velocities[place(k)] = withW(v_[k], inverseMasses_[k]);
-            if (endsStep) clearForce(a_.atoms.forces, slots_[k]);
+            if (endsStep) clearForceAt(slots_[k]);
         }
         if (endsStep) a_.ticks[item_] = static_cast<std::uint8_t>(tick_ + 1);
         if constexpr (mostSites > 0) {
@@ -214,7 +232,7 @@ private:
         const Float3 after = moves_[0] + outOfPlaneOffset(site.parameters.xyz(), arms_[1] + (moves_[1] - moves_[0]),
                                                           arms_[2] + (moves_[2] - moves_[0]));
         a_.atoms.xq[site.slot] = withW(site.xq.xyz() + (after - before), site.xq.w);
-        clearForce(a_.atoms.forces, site.slot);
+        clearForceAt(site.slot);
     }
 
     const GroupMove& a_;
@@ -234,7 +252,18 @@ private:
     Mat3<float> virial_;
 };
 
-template <bool general>
+WAVEMD_DEVICE void storeNetworkMember(int member, const GroupMove& a) {
+    const int place = a.ranges.networks.place(member, 0);
+    const int slot = a.places.slots[place];
+    const int node = a.nodeOfMember[member];
+    const Float4 xq = a.atoms.xq[slot];
+    const Float4 move = a.nodeMoves[node];
+    a.places.velocities[place] = a.nodeVelocities[node];
+    a.atoms.xq[slot] = withW(xq.xyz() + move.xyz(), xq.w);
+    if (a.move.endsStep) clearForce(a.atoms.forces, slot);
+}
+
+template <Variant variant>
 WAVEMD_DEVICE Mat3<float> moveGroup(int item, const GroupMove& a) {
     const GroupRanges& ranges = a.ranges;
     const auto in = [&](const GroupRange& range) {
@@ -244,11 +273,13 @@ WAVEMD_DEVICE Mat3<float> moveGroup(int item, const GroupMove& a) {
     const std::int64_t step = counts ? a.atoms.step[0] : 0;
     Mat3<float> virial;
     if (in(ranges.triangles)) {
-        virial = GroupMover<Triangle, general>(a, ranges.triangles, item).run();
+        virial = GroupMover<Triangle, variant>(a, ranges.triangles, item).run();
     } else if (in(ranges.stars)) {
-        virial = GroupMover<Star, general>(a, ranges.stars, item).run();
+        virial = GroupMover<Star, variant>(a, ranges.stars, item).run();
+    } else if (in(ranges.networks)) {
+        storeNetworkMember(item - ranges.networks.firstItem, a);
     } else if (in(ranges.singles)) {
-        GroupMover<Single, general>(a, ranges.singles, item).run();
+        GroupMover<Single, variant>(a, ranges.singles, item).run();
     }
     if (counts) a.atoms.step[0] = step + 1;
     return virial;
@@ -261,14 +292,21 @@ struct LeapFrogGroupsBody {
     using Arguments = LeapFrogGroups;
     static constexpr int blockSize = groupsPerBlock;
 
-    static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<false>(item, a); }
+    static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<Variant::leapFrog>(item, a); }
+};
+
+struct LeapFrogGroupsWithSitesBody {
+    using Arguments = LeapFrogGroupsWithSites;
+    static constexpr int blockSize = groupsPerBlock;
+
+    static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<Variant::leapFrogWithSites>(item, a); }
 };
 
 struct MoveGroupsBody {
     using Arguments = MoveGroups;
     static constexpr int blockSize = groupsPerBlock;
 
-    static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<true>(item, a); }
+    static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<Variant::general>(item, a); }
 };
 
 struct MoveGroupsWithVirialBody {
@@ -276,12 +314,13 @@ struct MoveGroupsWithVirialBody {
     static constexpr int sumCount = 9;
 
     static WAVEMD_DEVICE void run(int item, const Arguments& a, std::array<float, sumCount>& sums) {
-        addElements(sums, moveGroup<true>(item, a));
+        addElements(sums, moveGroup<Variant::general>(item, a));
     }
     static WAVEMD_DEVICE gpu::Sum& sumAt(const Arguments& a, int k) { return constraintVirialAt(a, k); }
 };
 
 const gpu::Registration<LeapFrogGroupsBody> leapFrogGroups("update.leapfrog");
+const gpu::Registration<LeapFrogGroupsWithSitesBody> leapFrogGroupsWithSites("update.leapfrog.sites");
 const gpu::Registration<MoveGroupsBody> moveGroups("update.general");
 const gpu::Registration<MoveGroupsWithVirialBody> moveGroupsWithVirial("update.virial");
 

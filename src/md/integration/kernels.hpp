@@ -23,27 +23,30 @@ struct MoveArguments {
     CouplingView coupling;
     gpu::DeviceSpan<const float> noise;
     std::int64_t seed;
+    gpu::DeviceSpan<Float4> nodeMoves, nodeVelocities;  // for each node of the networks
 };
 
 struct GroupMove : MoveArguments {
     GroupRanges ranges;
     gpu::DeviceSpan<const Float4> squaredLengths;
     gpu::DeviceSpan<const Float4> siteParameters;
+    gpu::DeviceSpan<const int> nodeOfMember;
     /// For each item, the low bits of the step. Item 0 raises AtomsView::step while the others run, and these tell
     /// them whether it already has.
     gpu::DeviceSpan<std::uint8_t> ticks;
 };
 
-// One item an update group.
-struct LeapFrogGroups : GroupMove {};  // a leap-frog step with no coupling and no atom frozen along only some axes
+// One item an update group. The first two take a leap-frog step with forces in floats, no coupling, and no atom that is
+// frozen along only some axes.
+struct LeapFrogGroups : GroupMove {};
+struct LeapFrogGroupsWithSites : GroupMove {};
 struct MoveGroups : GroupMove {};
 struct MoveGroupsWithVirial : GroupMove {};
 
-/// One block a batch. It runs before the groups move.
+/// One block a batch. It runs before the groups move, and changes no atom.
 struct MoveNetworks : MoveArguments {
     NetworkView networks;
     int firstPlace;
-    gpu::DeviceSpan<Float4> moves;  // work space for each node
 };
 
 /// One item a place.

@@ -23,26 +23,28 @@ public:
             team_.each(batch.firstEdge, batch.endEdge, [&](int e) { measure(e); });
             solver_.solve();
             team_.each(batch.firstEdge, batch.endEdge, [&](int e) {
+                if (!owns(net_.edges[e].from)) return;
                 if (!a_.move.projects) check(e);
                 if (pass == 0 && a_.move.virialFactor != 0) addElements(virial, virialOf(e));
             });
-            team_.each(batch.firstNode, batch.endNode, [&](int node) { applyShift(node, pass, pass + 1 == passes); });
+            team_.each(batch.firstNode, batch.endNode, [&](int node) { applyShift(node, pass); });
         }
         return virial;
     }
 
 private:
-    WAVEMD_DEVICE int placeOf(int node) const { return a_.firstPlace + node; }
+    WAVEMD_DEVICE bool owns(int node) const { return net_.nodeOfMember[net_.memberOfNode[node]] == node; }
+    WAVEMD_DEVICE int placeOf(int node) const { return a_.firstPlace + net_.memberOfNode[node]; }
     WAVEMD_DEVICE int slotOf(int node) const { return a_.places.slots[placeOf(node)]; }
     WAVEMD_DEVICE int atomOf(int node) const { return a_.places.atoms[placeOf(node)]; }
     WAVEMD_DEVICE Float3 moveOf(int node) const {
-        const Float4 move = a_.moves[node];
+        const Float4 move = a_.nodeMoves[node];
         return move.xyz();
     }
 
     WAVEMD_DEVICE void begin(int node, const Float3& velocity, const Float3& move, float inverseMass) const {
-        a_.places.velocities[placeOf(node)] = withW(velocity, inverseMass);
-        a_.moves[node] = withW(move, 0);
+        a_.nodeVelocities[node] = withW(velocity, inverseMass);
+        a_.nodeMoves[node] = withW(move, 0);
         net_.shifts[node] = {0, 0, 0, inverseMass};
     }
 
@@ -53,13 +55,12 @@ private:
             raiseFault(a_.atoms, FaultKind::notFinite, {atomOf(node)});
             velocity = {};
         }
-        if (a_.move.endsStep) clearForce(a_.atoms.forces, slotOf(node));
         begin(node, velocity, a_.move.projects ? velocity : velocity * a_.move.drift, old.w);
     }
 
     WAVEMD_DEVICE void addFriction(int node) const {
         const int place = placeOf(node);
-        const Float4 old = a_.places.velocities[place];
+        const Float4 old = a_.nodeVelocities[node];
         const Float3 change = frictionKickAt(a_, place, a_.places.traits[place], old.xyz(), old.w, a_.atoms.step[0]);
         begin(node, old.xyz() + change, moveOf(node) + change * (a_.move.drift / 2), old.w);
     }
@@ -86,22 +87,16 @@ private:
         return outer(direction.xyz(), direction.xyz() * (direction.w * net_.moved[e].w * a_.move.virialFactor));
     }
 
-    WAVEMD_DEVICE void applyShift(int node, int pass, bool last) const {
+    WAVEMD_DEVICE void applyShift(int node, int pass) const {
         const Float4 whole = net_.shifts[node];
         const Float3 shift = a_.places.traits[placeOf(node)].withoutFrozen(whole.xyz());
-        const Float3 move = moveOf(node) + shift;
-        if (!a_.move.projects && !isSoundMove(move)) {
-            raiseFault(a_.atoms, FaultKind::notFinite, {atomOf(node)});
-            return;
-        }
-        Float4& velocity = a_.places.velocities[placeOf(node)];
         const float perShift = a_.move.projects ? 1 : a_.move.perDrift * static_cast<float>(1 + pass);
-        velocity = withW(velocity.xyz() + shift * perShift, whole.w);
-        a_.moves[node] = withW(move, 0);
-        if (last && !a_.move.projects) {
-            const Float4 xq = a_.atoms.xq[slotOf(node)];
-            a_.atoms.xq[slotOf(node)] = withW(xq.xyz() + move, xq.w);
-        }
+        const Float4 old = a_.nodeVelocities[node];
+        const Float3 move = a_.move.projects ? Float3{} : moveOf(node) + shift;
+        const bool sound = isSoundMove(move);
+        if (!sound) raiseFault(a_.atoms, FaultKind::notFinite, {atomOf(node)});
+        a_.nodeVelocities[node] = withW(sound ? old.xyz() + shift * perShift : Float3{}, whole.w);
+        a_.nodeMoves[node] = withW(sound ? move : Float3{}, 0);
     }
 
     const Team& team_;

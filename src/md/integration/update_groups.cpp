@@ -6,7 +6,10 @@
 namespace wavemd::md {
 namespace {
 
-constexpr int widestWave = 64;
+int wholeWaves(int items) {
+    constexpr int widestWave = 64;
+    return (items + widestWave - 1) / widestWave * widestWave;
+}
 
 struct Cluster {
     std::array<int, 3 + GroupRanges::mostSitesPerTriangle> members{-1, -1, -1, -1, -1};
@@ -14,7 +17,6 @@ struct Cluster {
 };
 
 bool touches(const DistanceConstraint& c, int atom) { return c.from == atom || c.to == atom; }
-int otherEnd(const DistanceConstraint& c, int atom) { return c.from == atom ? c.to : c.from; }
 float squaredLength(const DistanceConstraint& c) { return static_cast<float>(c.length * c.length); }
 
 std::optional<Cluster> asStar(std::span<const DistanceConstraint> set) {
@@ -23,7 +25,7 @@ std::optional<Cluster> asStar(std::span<const DistanceConstraint> set) {
     const int centre = touches(set.back(), set[0].from) ? set[0].from : set[0].to;
     star.members[0] = centre;
     for (int bond = 0; bond < std::ssize(set); ++bond) {
-        const int leaf = otherEnd(set[bond], centre);
+        const int leaf = set[bond].otherThan(centre);
         if (!touches(set[bond], centre) || std::ranges::count(star.members, leaf) > 0) return {};
         star.members[bond + 1] = leaf;
         star.squaredLengths[bond] = squaredLength(set[bond]);
@@ -69,15 +71,17 @@ GroupRange appendClusters(const std::vector<Cluster>& clusters, int members, Upd
         for (const Cluster& cluster : clusters) groups.atomOfPlace.push_back(cluster.members[member]);
     }
     for (const Cluster& cluster : clusters) groups.squaredLengths.push_back(withW(cluster.squaredLengths, 0));
-    groups.squaredLengths.resize((groups.squaredLengths.size() + widestWave - 1) / widestWave * widestWave);
+    groups.squaredLengths.resize(wholeWaves(range.firstItem + range.count));
     return range;
 }
 
-/// Appends the nodes of the networks, then the free atoms, then the remaining sites.
+/// Appends the members of the networks, then the free atoms, then the remaining sites.
 void appendTheRest(const Topology& topology, UpdateGroups& groups) {
     std::vector<int>& places = groups.atomOfPlace;
-    groups.ranges.firstNodePlace = static_cast<int>(places.size());
-    places.insert(places.end(), groups.networks.atomOfNode.begin(), groups.networks.atomOfNode.end());
+    const std::vector<int>& members = groups.networks.members;
+    groups.ranges.networks = {static_cast<int>(groups.squaredLengths.size()), static_cast<int>(members.size()),
+                              static_cast<int>(places.size())};
+    places.insert(places.end(), members.begin(), members.end());
 
     std::vector<bool> placed(topology.atomCount());
     for (const int atom : places) {
@@ -90,7 +94,7 @@ void appendTheRest(const Topology& topology, UpdateGroups& groups) {
     };
     const int firstPlace = static_cast<int>(places.size());
     append(ParticleKind::atom);
-    groups.ranges.singles = {static_cast<int>(groups.squaredLengths.size()),
+    groups.ranges.singles = {wholeWaves(groups.ranges.networks.firstItem + groups.ranges.networks.count),
                              static_cast<int>(places.size()) - firstPlace, firstPlace};
     append(ParticleKind::virtualSite);
 }

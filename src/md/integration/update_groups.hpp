@@ -21,9 +21,9 @@ struct GroupRange {
 struct GroupRanges {
     GroupRange stars;
     GroupRange triangles;  // their virtual sites are members 3 and 4
+    GroupRange networks;   // their members, one to an item, which only take over what MoveNetworks has found
     GroupRange singles;
     int sitesPerTriangle = 0;
-    int firstNodePlace = 0;  // of the constraint networks
 
     static constexpr int mostSitesPerTriangle = 2;
 };

@@ -131,6 +131,36 @@ TEST_P(Steps, ShakeOnRings) {
     expectLikeTheReference(device(), withShake(verlet(constrainedChains(ChainBonds::ring))));
 }
 
+/// One chain of 700 atoms that winds through the box. LINCS is left at its defaults, so it is far from converged.
+System longChain(Integrator integrator, int cutAfter) {
+    constexpr int atoms = 700;
+    System system = idealGas(atoms);
+    system.settings.integrator = integrator;
+    system.settings.motionRemoval.mode = MotionRemoval::none;
+    addThermostat(system, Thermostat::none, 0.1, 1);
+    for (int atom = 0; atom < atoms; ++atom) {
+        const auto turn = static_cast<float>(atom);
+        system.start.x[atom] = {0.14F * turn, 2 + 0.04F * static_cast<float>(atom % 2), 0.005F * turn};
+        system.start.x[atom] = Box<float>::from(system.start.box.as<float>(), 3).wrapped(system.start.x[atom]);
+        if (atom > 0 && atom != cutAfter + 1)
+            system.topology.interactions[InteractionKind::constraint].add({atom - 1, atom}, {0.145});
+    }
+    return system;
+}
+
+TEST_P(Steps, ThePiecesOfALargeNetworkActAsOne) {
+    // Cut at atom 500, the chain fits one batch; whole, it has pieces that meet at atom 320, far from the cut.
+    for (const Integrator integrator : {Integrator::leapFrog, Integrator::stochastic}) {
+        const auto velocitiesAroundTheSeam = [&](int cutAfter) {
+            const System system = longChain(integrator, cutAfter);
+            const std::vector<Float3> v =
+                run(*makeDeviceSimulation(device(), system, {}), 2, {.velocities = true}).at(1).v;
+            return std::vector(v.begin() + 280, v.begin() + 360);
+        };
+        EXPECT_TRUE(sameBits(velocitiesAroundTheSeam(-1), velocitiesAroundTheSeam(500)));
+    }
+}
+
 TEST_P(Steps, AtomsFrozenAlongSomeAxes) {
     System system = smallWater(WaterModel::flexible);
     system.topology.freezeGroups = firstAndRest(system, 9);
