@@ -142,7 +142,7 @@ void addDynamicsChecks(std::vector<Check>& checks) {
     add("water.verlet", {"update.general"}, {water(integratedBy(Integrator::velocityVerlet))});
     add("water.stochastic", {"update.general"}, {water(integratedBy(Integrator::stochastic))});
     add("water.steep", {"update.keep"}, {water(integratedBy(Integrator::steepestDescent), WaterModel::flexible)});
-    add("water.sites", {"sites.*"}, {water({}, WaterModel::fourSite)});
+    add("water.sites", {"sites.*", "update.leapfrog.sites"}, {water({}, WaterModel::fourSite)});
     add("water.slab", {"external.*", "corrections.moments", "corrections.dipole"},
         {water(addSurroundings, WaterModel::rigid, diagonalMatrix(Double3{1, 1, 1}))});
     add("pull.constraint", {"pull.constrain", "pull.shift", "pull.locate", "pull.slots"}, {stored("pull-constraint")});
