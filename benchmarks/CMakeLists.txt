@@ -1,4 +1,9 @@
-# Built on request: cmake --build build --target fft_benchmark
+# Built on request: cmake --build build --target step_benchmark fft_benchmark
+file(GLOB sources CONFIGURE_DEPENDS step/*.cpp)
+add_executable(step_benchmark EXCLUDE_FROM_ALL ${sources})
+target_include_directories(step_benchmark PRIVATE .)
+target_link_libraries(step_benchmark PRIVATE wavemd_core)
+
 file(GLOB sources CONFIGURE_DEPENDS fft/*.cpp)
 add_executable(fft_benchmark EXCLUDE_FROM_ALL ${sources})
 target_include_directories(fft_benchmark PRIVATE .)

@@ -24,7 +24,9 @@ PairForm fastestPairForm(const Settings& settings, bool hasEwaldFit) {
 
 template <PairForm form>
 void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, bool totals) {
-    const gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
+    gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
+    const int wavesPerBlock = pairBlockSize / stream.device().properties().waveSize;
+    grid.dynamicSharedBytes = sizeof(float) * stagedLjRowLength(form) * arguments.parameters.ljTypeCount * wavesPerBlock;
     if (totals) {
         gpu::launch(stream, grid, AddPairForces<form, PairWork::totals>{arguments});
     } else if (form != PairForm::general && arguments.atoms.forces.fixed.empty()) {
@@ -71,7 +73,7 @@ void Nonbonded::setParameters(gpu::Stream& stream, const System& system, const L
     const bool ewald = settings.coulomb.kind == CoulombKind::pme;
     const std::optional<EwaldFit> fit =
         ewald ? fitEwald(makePairConstants<double>(settings).ewaldBeta, settings.coulomb.cutOff) : std::nullopt;
-    form_ = fastestPairForm(settings, fit.has_value());
+    form_ = types.count <= mostStagedLjTypes ? fastestPairForm(settings, fit.has_value()) : PairForm::general;
     parameters_ = {.constants = makePairConstants<float>(settings),
                    .fit = fit.value_or(EwaldFit{}),
                    .coulombSelfEnergy = static_cast<float>(coulombSelfEnergy(settings)),

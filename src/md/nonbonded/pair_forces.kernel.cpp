@@ -1,67 +1,39 @@
-#include "md/nonbonded/pair_forms_device.hpp"
+#include "md/nonbonded/lj_lookup_device.hpp"
 #include "md/nonbonded/pair_list_device.hpp"
+#include "md/nonbonded/pair_sums_device.hpp"
 
 // Every lane holds the cluster's eight atoms and takes one partner at a time. So a partner's force is complete after
 // eight pairs, with no exchange between lanes, and the cluster's forces are reduced once, at the end.
+#ifndef V_BLOCKS
+#define V_BLOCKS 12
+#endif
 namespace wavemd::md {
 namespace {
 
-/// Adds the energies of one lane to their pairs of groups. Neighbours mostly share a group, so it seldom writes.
-class GroupEnergies {
-public:
-    WAVEMD_DEVICE void add(const PairArguments& a, int slot, int otherSlot, float coulomb, float lj) {
-        const PairParameters& p = a.parameters;
-        if (p.groupCount == 1 || (coulomb == 0 && lj == 0)) return;
-        const auto groupOf = [&](int of) { return p.groupOfAtom.empty() ? 0 : p.groupOfAtom[a.atoms.atomOfSlot[of]]; };
-        const int pair = groupPairIndex(groupOf(slot), groupOf(otherSlot), p.groupCount);
-        if (pair != pair_) flush(a);
-        pair_ = pair;
-        coulomb_ += coulomb;
-        lj_ += lj;
+/// What a lane reads before it knows anything else, so that all these loads overlap.
+struct ClusterStart {
+    WAVEMD_DEVICE ClusterStart(const gpu::Thread& thread, const PairArguments& a, int cluster)
+        : ownXq(a.atoms.xq[cluster * clusterSize + thread.lane() % clusterSize]),
+          ownLjType(a.ljTypeOfSlot[cluster * clusterSize + thread.lane() % clusterSize]),
+          counts(a.list.innerCounts[cluster]),
+          step(a.atoms.step[0]),
+          row(thread.broadcast(a.list.innerRow(cluster), 0)) {
+        readEntries(thread);
     }
 
-    WAVEMD_DEVICE void flush(const PairArguments& a) {
-        if (coulomb_ != 0)
-            gpu::addTo(a.atoms.totals[TotalIndex::groupPair(pair_, GroupPairTerm::coulombShortRange)], coulomb_);
-        if (lj_ != 0) gpu::addTo(a.atoms.totals[TotalIndex::groupPair(pair_, GroupPairTerm::ljShortRange)], lj_);
-        coulomb_ = lj_ = 0;
+    WAVEMD_DEVICE void readEntries(const gpu::Thread& thread) {
+        entries = {row[thread.lane()], row[thread.lane() + thread.waveSize()]};
     }
 
-private:
-    int pair_ = 0;
-    float coulomb_ = 0, lj_ = 0;
+    Float4 ownXq;  // of the atom `lane % 8`
+    int ownLjType;
+    InnerCounts counts;
+    std::int64_t step;
+    gpu::DeviceSpan<ListEntry> row;
+    std::array<ListEntry, 2> entries;
 };
 
-WAVEMD_DEVICE Float3 shuffleXor(const gpu::Thread& thread, const Float3& v, int mask) {
-    return {thread.shuffleXor(v.x, mask), thread.shuffleXor(v.y, mask), thread.shuffleXor(v.z, mask)};
-}
-
-/// Sums `count` vectors over the wave, and gives a lane the total of vector `lane % count`. Each round halves what
-/// a lane holds, which takes a quarter of the shuffles of one reduction after another.
-template <std::size_t count>
-WAVEMD_DEVICE Float3 reduceAcrossLanes(const gpu::Thread& thread, const std::array<Float3, count>& values) {
-    if constexpr (count == 1) {
-        Float3 total = values[0];
-        WAVEMD_UNROLL
-        for (int mask = clusterSize; mask < thread.waveSize(); mask *= 2) total += shuffleXor(thread, total, mask);
-        return total;
-    } else {
-        constexpr int half = count / 2;
-        const bool keepsUpper = (thread.lane() & half) != 0;
-        const auto pick = [](bool first, const Float3& a, const Float3& b) {
-            return Float3{first ? a.x : b.x, first ? a.y : b.y, first ? a.z : b.z};
-        };
-        std::array<Float3, half> kept;
-        WAVEMD_UNROLL
-        for (int k = 0; k < half; ++k) {
-            kept[k] = pick(keepsUpper, values[k + half], values[k]) +
-                      shuffleXor(thread, pick(keepsUpper, values[k], values[k + half]), half);
-        }
-        return reduceAcrossLanes(thread, kept);
-    }
-}
-
-/// One wave's work on one cluster.
+/// One wave's work on one cluster. Entries are read two rounds ahead of their use, and their atoms one round ahead.
 template <PairForm form, PairWork work>
 class ClusterForces {
     using Real = std::conditional_t<form == PairForm::general, float, gpu::FloatPack>;
@@ -71,22 +43,20 @@ class ClusterForces {
     static constexpr bool withGroups = withTotals && form == PairForm::general;
 
 public:
-    WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster, int maskedEntries)
+    WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster, const ClusterStart& start)
         : thread_(thread),
           a_(a),
           cluster_(cluster),
-          maskedEntries_(maskedEntries),
-          entries_(a.list.innerRow(cluster)),
-          next_(entries_[thread.lane()]) {
-        const int ownSlot = slot(thread.lane() % clusterSize);
-        const Float4 ownXq = a.atoms.xq[ownSlot];
-        const int ownLjRow = a.ljTypeOfSlot[ownSlot] * a.parameters.ljTypeCount;
+          counts_(start.counts),
+          entries_(start.row),
+          partner_(a.atoms, start.entries[0]),
+          ljType_(a.ljTypeOfSlot[start.entries[0].slot()]),
+          nextEntry_(start.entries[1]),
+          mask_(maskAt(thread.lane())),
+          lj_(thread, a.parameters, start.ownLjType * a.parameters.ljTypeCount) {
         std::array<Float4, clusterSize> xq;
         WAVEMD_UNROLL
-        for (int k = 0; k < clusterSize; ++k) {
-            xq[k] = thread.broadcast(ownXq, k);
-            ljRows_[k] = thread.broadcast(ownLjRow, k);
-        }
+        for (int k = 0; k < clusterSize; ++k) xq[k] = thread.broadcast(start.ownXq, k);
         WAVEMD_UNROLL
         for (int pack = 0; pack < packs; ++pack) {
             const auto packOf = [&](float Float4::* part) {
@@ -102,11 +72,20 @@ public:
     WAVEMD_DEVICE void addEntriesUpTo(int end) {
         WAVEMD_NO_UNROLL
         for (; done_ < end; done_ += thread_.waveSize()) {
-            const int place = done_ + thread_.lane();
-            const ListEntry entry = next_;
-            next_ = entries_[place + thread_.waveSize()];
-            const PairMask mask = masked && place < maskedEntries_ ? a_.list.maskRow(cluster_)[place] : PairMask{};
-            addPartner<masked, ljAtoms>(entry, mask);
+            const ListEntry entry = partner_.entry;
+            const Float4 xq = partner_.shifted();
+            const int ljType = ljType_;
+            const PairMask mask = mask_;
+            if (done_ + thread_.waveSize() < counts_.end) {
+                const unsigned place = done_ + thread_.waveSize() + thread_.lane();
+                partner_ = {a_.atoms, nextEntry_};
+                if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[nextEntry_.slot()];
+                if constexpr (masked) mask_ = maskAt(place);
+                nextEntry_ = entries_[place + thread_.waveSize()];
+            }
+            const Float3 force = interact<masked, ljAtoms>(entry, xq, ljType, mask);
+            if (entry.bits != a_.list.padding.bits) addForceOn(entry.slot(), force);
+            addMoment(xq.xyz(), force);
         }
     }
 
@@ -142,11 +121,14 @@ private:
         return gpu::makePack<Real>([&](int k) { return (mask >> (pack * width + k) & 1) != 0 ? 0.F : 1.F; });
     }
 
+    WAVEMD_DEVICE PairMask maskAt(int place) const {
+        return place < counts_.masked ? a_.list.maskRow(cluster_)[place] : PairMask{};
+    }
+
+    /// Adds the forces of a partner on the cluster, and returns the force on the partner.
     template <bool masked, int ljAtoms>
-    WAVEMD_DEVICE void addPartner(ListEntry entry, PairMask mask) {
+    WAVEMD_DEVICE Float3 interact([[maybe_unused]] ListEntry entry, const Float4& partner, int ljType, PairMask mask) {
         const PairParameters& p = a_.parameters;
-        const Float4 partner = partnerAt(a_.atoms, entry);
-        const int ljType = ljAtoms > 0 ? a_.ljTypeOfSlot[entry.slot()] : 0;
         const Vec3<Real> position{partner.x, partner.y, partner.z};
         const float charge = partner.w * p.constants.coulombScale;
         Vec3<Real> force{0, 0, 0};
@@ -156,12 +138,13 @@ private:
             constexpr float leastR2 = 1e-12F;  // keeps r^-6 finite, so atoms that coincide and do not interact add 0
             PairInput<Real> in{
                 .r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * charge, .included = 1};
+            if constexpr (withTotals) in.r2 = atLeastSmallestDistance2(in.r2);
             if constexpr (masked) {
                 in.qq = in.qq * unless(mask.skipped, pack);
                 in.included = unless(mask.excluded, pack);
             }
             const bool withLj = pack * width < ljAtoms;
-            if (withLj) loadLj(pack, ljType, masked ? unless(mask.skipped, pack) : 1, in);
+            if (withLj) lj_.load(pack * width, ljType, masked ? unless(mask.skipped, pack) : Real(1), in);
             const PairOutput<Real> out = withLj ? pairInteraction<form, true, withTotals>(in, p)
                                                 : pairInteraction<form, false, withTotals>(in, p);
             forces_[pack] += d * out.forceOverR;
@@ -172,21 +155,7 @@ private:
             }
             if constexpr (withGroups) groups_.add(a_, slot(pack), entry.slot(), out.coulombEnergy, out.ljEnergy);
         }
-        const Float3 total{gpu::sumOf(force.x), gpu::sumOf(force.y), gpu::sumOf(force.z)};
-        if (entry.bits != a_.list.padding.bits) addForceOn(entry.slot(), total);
-        addMoment(partner.xyz(), total);
-    }
-
-    WAVEMD_DEVICE void loadLj(int pack, int partnerType, Real counted, PairInput<Real>& in) const {
-        const PairParameters& p = a_.parameters;
-        std::array<Float2, width> lj;
-        WAVEMD_UNROLL
-        for (int k = 0; k < width; ++k) lj[k] = p.ljTable[ljRows_[pack * width + k] + partnerType];
-        in.lj = {gpu::makePack<Real>([&](int k) { return lj[k].x; }),
-                 gpu::makePack<Real>([&](int k) { return lj[k].y; })};
-        if constexpr (form == PairForm::general) {
-            in.meshC6 = p.meshC6Table.empty() ? 0 : p.meshC6Table[ljRows_[pack] + partnerType] * counted;
-        }
+        return {gpu::sumOf(force.x), gpu::sumOf(force.y), gpu::sumOf(force.z)};
     }
 
     /// The forces of a wave sum to zero, so positions may count from the first atom, which keeps them small.
@@ -213,7 +182,7 @@ private:
             moment_.x * -0.5F, moment_.y * -0.5F, moment_.z * -0.5F,
             Float3{gpu::sumOf(coulombEnergy_) + coulombSelf, gpu::sumOf(ljEnergy_) + ljSelf, 0}};
         Float3 total = reduceAcrossLanes(thread_, parts);
-        total += shuffleXor(thread_, total, 4);
+        total += thread_.shuffleXor(total, 4);
         const int row = thread_.lane() % 4;
         const int column = thread_.lane() / 4;
         if (column < (row < 3 ? 3 : 2)) {
@@ -225,13 +194,17 @@ private:
 
     const gpu::Thread& thread_;
     const PairArguments& a_;
-    int cluster_, maskedEntries_;
+    int cluster_;
+    InnerCounts counts_;
     gpu::DeviceSpan<ListEntry> entries_;
-    ListEntry next_;  // read a wave ahead
     int done_ = 0;
+    Partner partner_;
+    int ljType_;
+    ListEntry nextEntry_;
+    PairMask mask_;
+    std::conditional_t<form == PairForm::general, DirectLj, StagedLj<form>> lj_;
     std::array<Vec3<Real>, packs> positions_;
     std::array<Real, packs> charges_;
-    std::array<int, clusterSize> ljRows_;
     std::array<Vec3<Real>, packs> forces_{};
     Real coulombEnergy_ = 0, ljEnergy_ = 0;
     Mat3<float> moment_;
@@ -241,22 +214,21 @@ private:
 template <PairForm form, PairWork work>
 struct AddPairForcesBody {
     using Arguments = AddPairForces<form, work>;
-    static constexpr int blockSize = 64;
-    static constexpr int blocksPerMultiprocessor = work == PairWork::floatForces                           ? 12
-                                                   : work == PairWork::forces && form != PairForm::general ? 9
-                                                                                                           : 6;
+    static constexpr int blockSize = pairBlockSize;
+    static constexpr int blocksPerMultiprocessor = work == PairWork::floatForces ? V_BLOCKS : form == PairForm::general ? 6 : 8;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
         const int cluster = clusterOfWave(thread);
         if (cluster >= static_cast<int>(a.list.innerCounts.size())) return;
-        InnerCounts counts = a.list.innerCounts[cluster];
+        ClusterStart start(thread, a, cluster);
+        InnerCounts& counts = start.counts;
         if (counts.masked == 0) return;  // a cluster with atoms has at least these as masked entries
-        if (a.pruning.isDue(cluster, a.atoms.step[0])) {
+        if (a.pruning.isDue(cluster, start.step)) {
             pruneCluster(thread, a.atoms, a.list, cluster, a.pruning.radius, counts);
+            start.readEntries(thread);
         }
-
         counts = thread.broadcast(counts, 0);
-        ClusterForces<form, work> forces(thread, a, cluster, counts.masked);
+        ClusterForces<form, work> forces(thread, a, cluster, start);
         if constexpr (form == PairForm::general) {
             forces.template addEntriesUpTo<true, clusterSize>(counts.end);
         } else {

@@ -12,7 +12,8 @@ struct PairInput {
     Real r2, qq;
     Real included;  // 0 for an excluded pair, otherwise 1
     ScaledLj<Real> lj;
-    Real meshC6;
+    ForceSwitch<Real> forceSwitch;  // only for PairForm::ewaldForceSwitch
+    Real meshC6;  // only for PairForm::general
 };
 
 template <class Real>
@@ -24,6 +25,12 @@ template <int m, int n, class Real>
 WAVEMD_DEVICE Real evaluate(const Rational<m, n>& rational, Real s) {
     const Real below = rational.below(s);
     return rational.above(s) * gpu::makePack<Real>([&](int k) { return gpu::fastDivide(1, gpu::element(below, k)); });
+}
+
+template <class Real>
+WAVEMD_DEVICE Real atLeastSmallestDistance2(Real r2) {
+    using std::max;
+    return max(r2, Real(static_cast<float>(smallestPairDistance2)));
 }
 
 /// The caller tests the cut-off.
@@ -40,8 +47,8 @@ WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairP
                    in.qq * (invR * s.invR2 - mesh)};
     }
     if constexpr (withLj) {
-        const PairTerm<Real> lj = form == PairForm::ewaldForceSwitch ? forceSwitchedLj(s, in.lj, p.constants)
-                                                                     : shiftedLj(s.invR2, in.lj, p.constants);
+        const PairTerm<Real> lj = form == PairForm::ewaldForceSwitch ? forceSwitchedLj(s, in.lj, in.forceSwitch, p.constants)
+ : shiftedLj(s.invR2, in.lj, p.constants);
         return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy * in.included};
     } else {
         return {coulomb.forceOverR, coulomb.energy, 0};
@@ -60,9 +67,7 @@ WAVEMD_DEVICE PairTerm<float> generalLj(const Separation<float>& s, const PairIn
                                         const PairParameters& p) {
     PairTerm<float> lj{};
     if (in.included != 0) {
-        lj = p.ljModifier == Modifier::potentialSwitch ? potentialSwitchedLj(s, in.lj, p.constants)
-             : p.ljModifier == Modifier::forceSwitch   ? forceSwitchedLj(s, in.lj, p.constants)
-                                                       : shiftedLj(s.invR2, in.lj, p.constants);
+        lj = modifiedLj(p.ljModifier, s, in.lj, p.constants);
     }
     if (in.meshC6 != 0) {
         const PairTerm<float> mesh = ljMeshPart(in.r2, p.constants.ljBeta);
@@ -75,7 +80,7 @@ WAVEMD_DEVICE PairTerm<float> generalLj(const Separation<float>& s, const PairIn
 /// It tests both cut-offs itself.
 template <bool withLj>
 WAVEMD_DEVICE PairOutput<float> generalPair(const PairInput<float>& in, const PairParameters& p) {
-    const float r2 = std::fmax(in.r2, static_cast<float>(smallestPairDistance2));
+    const float r2 = atLeastSmallestDistance2(in.r2);
     const float invR = gpu::fastRsqrt(r2) * in.included;
     const Separation<float> s{r2, invR, invR * invR};
     const PairTerm<float> coulomb = r2 < p.constants.coulombCutOff2 ? generalCoulomb(s, in, p) : PairTerm<float>{};

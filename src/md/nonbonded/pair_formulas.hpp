@@ -105,15 +105,24 @@ WAVEMD_HOST_DEVICE Real pastSwitchRadius(const Separation<Real>& s, const Consta
     return max(s.r2 * s.invR - c.switchRadius, Real(0));
 }
 
+/// The coefficients of PowerModifier for both powers together.
+template <class Real>
+struct ForceSwitch {
+    Real c2, c3;
+};
+
+template <class Real, class Constants>
+WAVEMD_HOST_DEVICE ForceSwitch<Real> forceSwitchOf(const ScaledLj<Real>& lj, const Constants& c) {
+    return {lj.twelve * c.repulsion.c2 - lj.six * c.dispersion.c2, lj.twelve * c.repulsion.c3 - lj.six * c.dispersion.c3};
+}
+
 template <class Real, class Constants>
 WAVEMD_HOST_DEVICE PairTerm<Real> forceSwitchedLj(const Separation<Real>& s, const ScaledLj<Real>& lj,
-                                                  const Constants& c) {
+                                                  const ForceSwitch<Real>& cubic, const Constants& c) {
     const PairTerm<Real> plain = shiftedLj(s.invR2, lj, c);
     const Real t = pastSwitchRadius(s, c);
-    const Real c2 = lj.twelve * c.repulsion.c2 - lj.six * c.dispersion.c2;
-    const Real c3 = lj.twelve * c.repulsion.c3 - lj.six * c.dispersion.c3;
-    return {plain.energy - (c2 * Real(1. / 3) + c3 * t * Real(0.25)) * t * t * t,
-            plain.forceOverR + (c2 + c3 * t) * (t * t * s.invR)};
+    return {plain.energy - (cubic.c2 * Real(1. / 3) + cubic.c3 * t * Real(0.25)) * t * t * t,
+            plain.forceOverR + (cubic.c2 + cubic.c3 * t) * (t * t * s.invR)};
 }
 
 /// V times 1 - 10 t^3 + 15 t^4 - 6 t^5, where t runs from 0 at the switch radius to 1 at the cut-off.
@@ -131,7 +140,7 @@ WAVEMD_HOST_DEVICE PairTerm<Real> potentialSwitchedLj(const Separation<Real>& s,
 template <class Real, class Constants>
 WAVEMD_HOST_DEVICE PairTerm<Real> modifiedLj(Modifier modifier, const Separation<Real>& s, const ScaledLj<Real>& lj,
                                              const Constants& c) {
-    if (modifier == Modifier::forceSwitch) return forceSwitchedLj(s, lj, c);
+    if (modifier == Modifier::forceSwitch) return forceSwitchedLj(s, lj, forceSwitchOf(lj, c), c);
     if (modifier == Modifier::potentialSwitch) return potentialSwitchedLj(s, lj, c);
     return shiftedLj(s.invR2, lj, c);
 }

@@ -20,6 +20,14 @@ enum class PairWork : std::uint8_t {
     totals,  // energies and the virial too
 };
 
+/// The floats of shared memory that a wave needs for each LJ type: two or four for each of its atoms, and four that
+/// put neighbouring types in different banks.
+constexpr int stagedLjRowLength(PairForm form) {
+    return form == PairForm::general ? 0 : (form == PairForm::ewaldForceSwitch ? 4 : 2) * clusterSize + 4;
+}
+inline constexpr int mostStagedLjTypes = 160;  // 45 KiB a block
+inline constexpr int pairBlockSize = 64;
+
 struct PairParameters {
     PairConstants<float> constants;
     EwaldFit fit;

@@ -12,12 +12,17 @@ WAVEMD_DEVICE int clusterOfWave(const gpu::Thread& thread) {
     return thread.block() * (thread.blockSize() / thread.waveSize()) + thread.broadcast(thread.waveInBlock(), 0);
 }
 
-/// The position and charge of an entry's atom, in the entry's image.
-WAVEMD_DEVICE Float4 partnerAt(const AtomsView& atoms, ListEntry entry) {
-    const Float4 xq = atoms.xq[entry.slot()];
-    const Float4 shift = atoms.cell[0].shifts[entry.image()];
-    return withW(xq.xyz() + shift.xyz(), xq.w);
-}
+/// An entry's atom as it comes from memory. Nothing waits for the loads until shifted() is called.
+struct Partner {
+    WAVEMD_DEVICE Partner(const AtomsView& atoms, ListEntry of)
+        : entry(of), xq(atoms.xq[of.slot()]), shift(atoms.cell[0].shifts[of.image()]) {}
+
+    /// The position in the entry's image, and the charge.
+    WAVEMD_DEVICE Float4 shifted() const { return withW(xq.xyz() + shift.xyz(), xq.w); }
+
+    ListEntry entry;
+    Float4 xq, shift;
+};
 
 /// The points within a radius of any atom of a cluster.
 class ClusterReach {
@@ -60,27 +65,32 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
                                 int cluster, float radius, InnerCounts& counts) {
     const ClusterReach reach(atoms, cluster, radius);
     const OuterCounts outerCounts = list.outerCounts[cluster];
-    const auto outer = list.outerRow(cluster);
-    const auto inner = list.innerRow(cluster);
+    const auto outer = thread.broadcast(list.outerRow(cluster), 0);
+    const auto inner = thread.broadcast(list.innerRow(cluster), 0);
     const int total = outerCounts.withLj + outerCounts.withoutLj;
+    const int wave = thread.waveSize();
     const auto entryAt = [&](int k) {
-        return k >= total ? list.padding : outer[k < outerCounts.withLj ? k : k + list.rowLength - total];
+        const unsigned place = k < outerCounts.withLj ? k : k + list.rowLength - total;
+        return k < total ? outer[place] : list.padding;
     };
 
-    // Two entries a lane hide the wait for memory.
+    // A round is too short to hide the wait for memory, so each takes two entries a lane and reads two rounds ahead.
     int kept = counts.masked;
     int keptWithLj = 0;
-    std::array<ListEntry, 2> next{entryAt(thread.lane()), entryAt(thread.lane() + thread.waveSize())};
-    for (int k = thread.lane(); k - thread.lane() < total; k += 2 * thread.waveSize()) {
-        const std::array<ListEntry, 2> entries = next;
-        const std::array<Float4, 2> partners{partnerAt(atoms, entries[0]), partnerAt(atoms, entries[1])};
-        next = {entryAt(k + 2 * thread.waveSize()), entryAt(k + 3 * thread.waveSize())};
+    std::array<Partner, 2> partners{Partner{atoms, entryAt(thread.lane())}, Partner{atoms, entryAt(thread.lane() + wave)}};
+    std::array<ListEntry, 2> next{entryAt(thread.lane() + 2 * wave), entryAt(thread.lane() + 3 * wave)};
+    WAVEMD_NO_UNROLL
+    for (int k = thread.lane(); k - thread.lane() < total; k += 2 * wave) {
+        const std::array<ListEntry, 2> entries{partners[0].entry, partners[1].entry};
+        const std::array<Float3, 2> positions{partners[0].shifted().xyz(), partners[1].shifted().xyz()};
+        partners = {Partner{atoms, next[0]}, Partner{atoms, next[1]}};
+        next = {entryAt(k + 4 * wave), entryAt(k + 5 * wave)};
         WAVEMD_UNROLL
         for (int half = 0; half < 2; ++half) {
-            const bool keep = reach.holds(partners[half].xyz());
-            const int place = claimPlace(thread, keep, kept);
+            const bool keep = reach.holds(positions[half]);
+            const unsigned place = claimPlace(thread, keep, kept);
             if (keep) inner[place] = entries[half];
-            if (keep && k + half * thread.waveSize() < outerCounts.withLj) ++keptWithLj;
+            if (keep && k + half * wave < outerCounts.withLj) ++keptWithLj;
         }
     }
     inner[kept + thread.lane()] = list.padding;

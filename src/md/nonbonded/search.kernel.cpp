@@ -91,7 +91,7 @@ private:
 
     WAVEMD_DEVICE void test(ListEntry entry) {
         const PairListView& list = search_.list;
-        const Float3 position = partnerAt(search_.atoms, entry).xyz();
+        const Float3 position = Partner(search_.atoms, entry).shifted().xyz();
         const bool hasLj = search_.clusters.ljTypeOfSlot[entry.slot()] != 0;
         // Unused slots are near each other, but never partners.
         const bool isNear = reach_.holds(position) && position.x < farAway / 2;

@@ -77,6 +77,7 @@ private:
 struct SpreadBricksBody {
     using Arguments = SpreadBricks;
     static constexpr int blockSize = tileThreads;
+    static constexpr bool startsEarly = true;
     using Shared = std::array<int, tilePoints>;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& density) {
@@ -107,6 +108,7 @@ struct SpreadBricksBody {
 struct GatherBricksBody {
     using Arguments = GatherBricks;
     static constexpr int blockSize = tileThreads;
+    static constexpr bool startsEarly = true;
     static constexpr int blocksPerMultiprocessor = 4;
     using Shared = std::array<float, tilePoints>;
 
