@@ -41,7 +41,8 @@ bool checkAccuracy(gpu::Device& device, const md::System& system) {
     // The reference has no buffer to err by, which makes the limit a little stricter than the input's own.
     const double asked = rootMeanSquareDistance(referenceForcesAt(system, step), exact);
     const double found = rootMeanSquareDistance(step.f, exact);
-    fmt::print("step {}: RMS force error {:.4f} kJ/mol/nm, {:.4f} times the input's {:.4f}\n", step.step, found, found / asked, asked);
+    fmt::print("step {}: RMS force error {:.4f} kJ/mol/nm, {:.4f} times the input's {:.4f}\n", step.step, found,
+               found / asked, asked);
     return found <= 1.1 * asked;
 }
 

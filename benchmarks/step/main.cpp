@@ -19,7 +19,8 @@ int main(int count, char** words) try {
     if (arguments.size() == 5) {
         system = md::tiled(system, {std::stoi(arguments[2]), std::stoi(arguments[3]), std::stoi(arguments[4])});
     }
-    gpu::Device device(gpu::availableDevices().front() == gpu::DeviceKind::gpu ? gpu::DeviceKind::gpu : gpu::DeviceKind::cpu);
+    gpu::Device device(gpu::availableDevices().front() == gpu::DeviceKind::gpu ? gpu::DeviceKind::gpu
+                                                                               : gpu::DeviceKind::cpu);
     fmt::print("{} on {}: ", arguments[1], device.properties().name);
     if (job == "accuracy") return benchmarks::checkAccuracy(device, system) ? 0 : 1;
     (job == "stages" ? benchmarks::timeStages : benchmarks::timeSteps)(device, system);

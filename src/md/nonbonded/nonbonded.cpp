@@ -26,7 +26,8 @@ template <PairForm form>
 void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, bool totals) {
     gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
     const int wavesPerBlock = pairBlockSize / stream.device().properties().waveSize;
-    grid.dynamicSharedBytes = sizeof(float) * stagedLjRowLength(form) * arguments.parameters.ljTypeCount * wavesPerBlock;
+    grid.dynamicSharedBytes =
+        sizeof(float) * stagedLjRowLength(form) * arguments.parameters.ljTypeCount * wavesPerBlock;
     if (totals) {
         gpu::launch(stream, grid, AddPairForces<form, PairWork::totals>{arguments});
     } else if (form != PairForm::general && arguments.atoms.forces.fixed.empty()) {

@@ -43,7 +43,8 @@ class ClusterForces {
     static constexpr bool withGroups = withTotals && form == PairForm::general;
 
 public:
-    WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster, const ClusterStart& start)
+    WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster,
+                                const ClusterStart& start)
         : thread_(thread),
           a_(a),
           cluster_(cluster),
@@ -215,7 +216,9 @@ template <PairForm form, PairWork work>
 struct AddPairForcesBody {
     using Arguments = AddPairForces<form, work>;
     static constexpr int blockSize = pairBlockSize;
-    static constexpr int blocksPerMultiprocessor = work == PairWork::floatForces ? V_BLOCKS : form == PairForm::general ? 6 : 8;
+    static constexpr int blocksPerMultiprocessor = work == PairWork::floatForces ? V_BLOCKS
+                                                   : form == PairForm::general   ? 6
+                                                                                 : 8;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
         const int cluster = clusterOfWave(thread);

@@ -13,7 +13,7 @@ struct PairInput {
     Real included;  // 0 for an excluded pair, otherwise 1
     ScaledLj<Real> lj;
     ForceSwitch<Real> forceSwitch;  // only for PairForm::ewaldForceSwitch
-    Real meshC6;  // only for PairForm::general
+    Real meshC6;                    // only for PairForm::general
 };
 
 template <class Real>
@@ -47,8 +47,9 @@ WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairP
                    in.qq * (invR * s.invR2 - mesh)};
     }
     if constexpr (withLj) {
-        const PairTerm<Real> lj = form == PairForm::ewaldForceSwitch ? forceSwitchedLj(s, in.lj, in.forceSwitch, p.constants)
- : shiftedLj(s.invR2, in.lj, p.constants);
+        const PairTerm<Real> lj = form == PairForm::ewaldForceSwitch
+                                      ? forceSwitchedLj(s, in.lj, in.forceSwitch, p.constants)
+                                      : shiftedLj(s.invR2, in.lj, p.constants);
         return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy * in.included};
     } else {
         return {coulomb.forceOverR, coulomb.energy, 0};

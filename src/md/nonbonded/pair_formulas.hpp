@@ -113,7 +113,8 @@ struct ForceSwitch {
 
 template <class Real, class Constants>
 WAVEMD_HOST_DEVICE ForceSwitch<Real> forceSwitchOf(const ScaledLj<Real>& lj, const Constants& c) {
-    return {lj.twelve * c.repulsion.c2 - lj.six * c.dispersion.c2, lj.twelve * c.repulsion.c3 - lj.six * c.dispersion.c3};
+    return {lj.twelve * c.repulsion.c2 - lj.six * c.dispersion.c2,
+            lj.twelve * c.repulsion.c3 - lj.six * c.dispersion.c3};
 }
 
 template <class Real, class Constants>

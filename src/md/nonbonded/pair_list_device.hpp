@@ -77,7 +77,8 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
     // A round is too short to hide the wait for memory, so each takes two entries a lane and reads two rounds ahead.
     int kept = counts.masked;
     int keptWithLj = 0;
-    std::array<Partner, 2> partners{Partner{atoms, entryAt(thread.lane())}, Partner{atoms, entryAt(thread.lane() + wave)}};
+    std::array<Partner, 2> partners{Partner{atoms, entryAt(thread.lane())},
+                                    Partner{atoms, entryAt(thread.lane() + wave)}};
     std::array<ListEntry, 2> next{entryAt(thread.lane() + 2 * wave), entryAt(thread.lane() + 3 * wave)};
     WAVEMD_NO_UNROLL
     for (int k = thread.lane(); k - thread.lane() < total; k += 2 * wave) {
