@@ -131,7 +131,18 @@ void Run::end(bool complete, int exitCode, const std::optional<io::Timing>& timi
     timing_ = timing;
 }
 
+void Run::rescuePullRows() {
+    if (!pull_ || !writer_) return;
+    try {
+        pull_->flush();
+        write({}, pull_->takeRows());
+    } catch (const std::exception&) {
+        return;  // the device or the disk is what failed, and that failure is the one to report
+    }
+}
+
 void Run::fail(const std::string& message) {
+    rescuePullRows();
     release();
     outputs_.recordFailure(message);
     exitCode_ = 1;

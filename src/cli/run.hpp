@@ -79,6 +79,8 @@ protected:
 private:
     void makeSimulation();
     std::string openingText() const;
+    /// Writes the rows from before a failure that are still on the device.
+    void rescuePullRows();
     void release();
 
     Job job_;

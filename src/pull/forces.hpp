@@ -4,7 +4,7 @@
 
 // From the sites' locations to the forces on them. A team runs these stages: one thread, or a block of threads.
 //   team.forEach(first, end, work)   does work(i) for each i, and returns when all of it is done
-//   team.fail(complaint)
+//   team.fail(complaint), team.failed()   the latter for a fault of any kind, in this step or before
 //   team.addEnergy(energy), team.addVirial(tensor)
 namespace wavemd::pull {
 

@@ -48,7 +48,7 @@ WAVEMD_DEVICE void recordStep(const Data& data, const Team& team) {
         progress.forceSamples = constants.averageForces && !now.hasForces ? progress.forceSamples + 1 : 0;
         progress.hasWork = 1;
         progress.time = now.time;
-        if (!now.hasValues && !now.hasForces) return;
+        if ((!now.hasValues && !now.hasForces) || team.failed()) return;
         const int row = data.rowCount[0]++;  // counted even if it does not fit, for the host to notice
         if (row < static_cast<int>(data.rowHeads.size())) data.rowHeads[row] = now;
     });

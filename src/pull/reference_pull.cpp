@@ -32,6 +32,7 @@ struct ReferencePull::Team {
         for (int index = first; index < end; ++index) work(index);
     }
     [[noreturn]] void fail(const Complaint& complaint) const { throw Error(explain(*model, complaint, now.step)); }
+    static bool failed() { return false; }  // a fault is thrown at once
     void addEnergy(double energy) const { totals->energy += energy; }
     void addVirial(const Tensor& virial) const { totals->virial += virial; }
 };

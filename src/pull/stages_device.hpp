@@ -26,6 +26,7 @@ struct DeviceTeam {
                        {static_cast<int>(complaint.trouble), complaint.coordinate, complaint.vector},
                        {static_cast<float>(complaint.first), static_cast<float>(complaint.second)});
     }
+    WAVEMD_DEVICE bool failed() const { return atoms->fault[0].kind != md::FaultKind::none; }
     WAVEMD_DEVICE void addEnergy(double energy) const {
         gpu::addTo(atoms->totals[md::TotalIndex::energy(md::EnergyTerm::pull)], energy);
     }

@@ -27,6 +27,13 @@ TEST_P(PullFaults, ADistanceNearHalfTheBoxStopsTheRun) {
                       HasSubstr("1.968750 nm"), HasSubstr("1.960000 nm")));
 }
 
+TEST_P(PullFaults, RowsEndBeforeTheStepThatFails) {
+    Rig rig(GetParam(), twoAtomsApart(1));
+    rig.evaluate(0, twoAtomsApart(1).positions());
+    EXPECT_THROW(rig.evaluate(1, twoAtomsApart(1.97).positions()), std::runtime_error);
+    EXPECT_THAT(rig.rows(), testing::ElementsAre(testing::Field(&Row::step, 0)));
+}
+
 TEST_P(PullFaults, OnlyThePulledDimensionsLimitTheDistance) {
     Scene scene = twoAtomsApart(4.8);
     scene.settings.coordinates[0].dimensions = {false, false, true};
