@@ -84,7 +84,7 @@ function(wavemd_add_kernels target)
   set(twins ${kernels})
   list(FILTER twins INCLUDE REGEX "\\.cpu\\.cpp$")
   # SIMD code is of no use without inlining and fused products, whatever the build type.
-  set_property(SOURCE ${twins} APPEND PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast)
+  set_property(SOURCE ${twins} APPEND PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=fast)
   if(WAVEMD_GPU STREQUAL NONE)
     return()
   endif()

@@ -7,6 +7,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "md/nonbonded/pair_forces.cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "gpu/host/lanes.hpp"
@@ -55,7 +56,6 @@ public:
           p_(a_.parameters),
           xq_(gpu::rawPointer(a_.atoms.xq)),
           ljTypes_(gpu::rawPointer(a_.ljTypeOfSlot)),
-          leastR2_(chunk.form == PairForm::general ? static_cast<float>(smallestPairDistance2) : 1e-12F),
           vectors_(a_.list.rowLength),
           blocks_(a_.list.rowLength / laneCount),
           lj_(blocks_.size()),
@@ -71,7 +71,10 @@ public:
             counts_ = a_.list.innerCounts[cluster];
             entries_ = gpu::rawPointer(a_.list.innerRow(cluster));
             loadPartners(cluster);
-            for (int k = 0; k < clusterSize && xq_[firstSlot_ + k].x != farAway; ++k) addAtom(k);
+            for (int k = 0; k < clusterSize && xq_[firstSlot_ + k].x != farAway; ++k) {
+                if (cluster + 1 < chunk_.end) prefetchRows(cluster + 1, k);
+                addAtom(k);
+            }
             storePartnerForces();
         }
         if (complete && chunk_.totals) addTotals();
@@ -89,20 +92,43 @@ private:
 
     static int blocksFor(int entries) { return (entries + laneCount - 1) / laneCount; }
 
+    /// Rows are too short for the processor to notice them. Each atom fetches one part of the next cluster's.
+    void prefetchRows(int cluster, int part) const {
+        const auto fetch = [part](const ListEntry* first, int count) {
+            constexpr int entriesPerLine = 16;
+            for (int k = part * entriesPerLine; k < count; k += clusterSize * entriesPerLine) hwy::Prefetch(first + k);
+        };
+        const PairListView& list = a_.list;
+        fetch(gpu::rawPointer(list.innerRow(cluster)), list.innerCounts[cluster].end);
+        hwy::Prefetch(gpu::rawPointer(list.maskRow(cluster)));
+        if (!a_.pruning.isDue(cluster, a_.atoms.step[0])) return;
+        const OuterCounts counts = list.outerCounts[cluster];
+        fetch(gpu::rawPointer(list.outerRow(cluster)), counts.withLj);
+        fetch(gpu::rawPointer(list.outerRow(cluster)) + list.rowLength - counts.withoutLj, counts.withoutLj);
+    }
+
     HWY_FLATTEN void loadPartners(int cluster) {
         const Float4* shifts = gpu::rawPointer(a_.atoms.cell)->shifts.data();
         const Float4* xq = xq_;
         const ListEntry* entries = entries_;
         Float4* vectors = vectors_.data();
+        PartnerBlock* blocks = blocks_.data();
         const int end = counts_.end;
+        HWY_UNROLL(4)
         for (int k = 0; k < end; ++k) addVectors(xq[entries[k].slot()], shifts[entries[k].image()], vectors[k]);
         // The list's own padding is so far that its powers of 1 / r would be denormal, and slow.
         std::fill_n(vectors + end, laneCount, withW(xq[firstSlot_].xyz() + Float3{100, 0, 0}, 0));
         for (int block = 0; block < blocksFor(end); ++block) {
             const std::array<Lanes, 4> parts = loadComponents(vectors + block * laneCount);
-            blocks_[block] = {{parts[0], parts[1], parts[2]}, parts[3], {}};
+            PartnerBlock& to = blocks[block];
+            to.position.x = parts[0];
+            to.position.y = parts[1];
+            to.position.z = parts[2];
+            to.charge = parts[3];
+            to.force.x = to.force.y = to.force.z = 0;
         }
-        for (int k = 0; k < blocksFor(counts_.ljEnd) * laneCount; ++k) types_[k] = ljTypes_[entries[k].slot()];
+        std::transform(entries, entries + blocksFor(counts_.ljEnd) * laneCount, types_.data(),
+                       [ofSlot = ljTypes_](ListEntry entry) { return ofSlot[entry.slot()]; });
         const PairMask* masks = gpu::rawPointer(a_.list.maskRow(cluster));
         for (int k = 0; k < counts_.masked; ++k) masks_[k] = masks[k].excluded | masks[k].skipped << clusterSize;
         std::fill_n(&masks_[counts_.masked], laneCount, 0);
@@ -154,12 +180,11 @@ private:
     void addBlocks(int first, int end, Own& result) {
         Own own = result;
         const PairParameters p = p_;
-        const float leastR2 = leastR2_;
         PartnerBlock* blocks = blocks_.data();
         const PartnerLj* coefficients = lj_.data();
         for (int block = first; block < end; ++block) {
             const Vec3<Lanes> d = own.position - blocks[block].position;
-            const Lanes r2 = max(leastR2, norm2(d));
+            const Lanes r2 = max(static_cast<float>(smallestPairDistance2), norm2(d));
             Lanes invR = inverseSqrt(r2);
             Lanes included = 1;
             Lanes counted = 1;
@@ -281,7 +306,6 @@ private:
     const PairParameters& p_;
     const Float4* xq_;
     const int* ljTypes_;
-    float leastR2_;
 
     int firstSlot_ = 0;
     InnerCounts counts_{};
