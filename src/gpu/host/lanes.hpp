@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include <array>
+#include <cstdint>
 
 #include "gpu/vector.hpp"
 
@@ -49,8 +50,10 @@ inline Lanes operator-(const Lanes& a, const Lanes& b) { return Lanes(hn::Sub(a.
 inline Lanes operator*(const Lanes& a, const Lanes& b) { return Lanes(hn::Mul(a.v, b.v)); }
 inline Lanes operator/(const Lanes& a, const Lanes& b) { return Lanes(hn::Div(a.v, b.v)); }
 inline LaneTest operator<(const Lanes& a, const Lanes& b) { return hn::Lt(a.v, b.v); }
-inline Lanes min(const Lanes& a, const Lanes& b) { return Lanes(hn::Min(a.v, b.v)); }
+inline Lanes fmin(const Lanes& a, const Lanes& b) { return Lanes(hn::Min(a.v, b.v)); }
 inline Lanes max(const Lanes& a, const Lanes& b) { return Lanes(hn::Max(a.v, b.v)); }
+
+inline Lanes sqrt(const Lanes& x) { return Lanes(hn::Sqrt(x.v)); }
 
 /// x86 estimates 12 or 14 bits, which one step of Newton's method doubles. Other estimates are too coarse for that.
 inline Lanes inverseSqrt(const Lanes& x) {
@@ -58,7 +61,7 @@ inline Lanes inverseSqrt(const Lanes& x) {
         const Lanes estimate(hn::ApproximateReciprocalSqrt(x.v));
         return estimate * -0.5F * (x * estimate * estimate - 3.F);
     } else {
-        return 1.F / Lanes(hn::Sqrt(x.v));
+        return 1.F / sqrt(x);
     }
 }
 
@@ -73,13 +76,69 @@ inline void storeComponents(const std::array<Lanes, 4>& parts, float* vectors) {
     hn::StoreInterleaved4(parts[0].v, parts[1].v, parts[2].v, parts[3].v, FloatTag(), vectors);
 }
 
-/// to = a + b, in all four components.
-inline void addVectors(const Float4& a, const Float4& b, Float4& to) {
-    constexpr hn::CappedTag<float, 4> tag;
-    for (std::size_t k = 0; k < 4; k += hn::MaxLanes(tag)) {
-        hn::Store(hn::Add(hn::Load(tag, &a.x + k), hn::Load(tag, &b.x + k)), tag, &to.x + k);
+#if HWY_TARGET == HWY_SCALAR
+
+inline std::array<Lanes, 4> gatherComponents(const Float4* vectors, const std::uint32_t* places) {
+    return loadComponents(vectors + places[0]);
+}
+
+inline void scatterAdd(const Vec3<Lanes>& parts, Float4* vectors, const std::uint32_t* places) {
+    Float4& sum = vectors[places[0]];
+    sum = withW(sum.xyz() + Float3{parts.x.sum(), parts.y.sum(), parts.z.sum()}, sum.w);
+}
+
+#else
+
+/// Transposes each block of four lanes.
+inline std::array<Lanes, 4> transposedBlocks(const std::array<Lanes, 4>& rows) {
+    constexpr FloatTag tag;
+    constexpr hn::Repartition<std::uint64_t, FloatTag> pairs;
+    const auto low01 = hn::BitCast(pairs, hn::InterleaveLower(tag, rows[0].v, rows[1].v));
+    const auto low23 = hn::BitCast(pairs, hn::InterleaveLower(tag, rows[2].v, rows[3].v));
+    const auto high01 = hn::BitCast(pairs, hn::InterleaveUpper(tag, rows[0].v, rows[1].v));
+    const auto high23 = hn::BitCast(pairs, hn::InterleaveUpper(tag, rows[2].v, rows[3].v));
+    return {Lanes(hn::BitCast(tag, hn::InterleaveLower(pairs, low01, low23))),
+            Lanes(hn::BitCast(tag, hn::InterleaveUpper(pairs, low01, low23))),
+            Lanes(hn::BitCast(tag, hn::InterleaveLower(pairs, high01, high23))),
+            Lanes(hn::BitCast(tag, hn::InterleaveUpper(pairs, high01, high23)))};
+}
+
+/// Block k is the vector at places[4 k].
+template <class Tag>
+hn::Vec<Tag> loadBlocks(Tag tag, const Float4* vectors, const std::uint32_t* places) {
+    if constexpr (hn::MaxLanes(Tag()) == 4) {
+        return hn::Load(tag, &vectors[places[0]].x);
+    } else {
+        constexpr hn::Half<Tag> half;
+        return hn::Combine(tag, loadBlocks(half, vectors, places + hn::MaxLanes(half)), loadBlocks(half, vectors, places));
     }
 }
+
+template <class Tag>
+void addBlocks(Tag tag, hn::Vec<Tag> blocks, Float4* vectors, const std::uint32_t* places) {
+    if constexpr (hn::MaxLanes(Tag()) == 4) {
+        float* sum = &vectors[places[0]].x;
+        hn::Store(hn::Add(blocks, hn::Load(tag, sum)), tag, sum);
+    } else {
+        constexpr hn::Half<Tag> half;
+        addBlocks(half, hn::LowerHalf(half, blocks), vectors, places);
+        addBlocks(half, hn::UpperHalf(half, blocks), vectors, places + hn::MaxLanes(half));
+    }
+}
+
+/// The components of the vectors at `laneCount` places.
+inline std::array<Lanes, 4> gatherComponents(const Float4* vectors, const std::uint32_t* places) {
+    const auto row = [&](int k) { return Lanes(loadBlocks(FloatTag(), vectors, places + k)); };
+    return transposedBlocks({row(0), row(1), row(2), row(3)});
+}
+
+/// Adds to x, y and z of the vectors at `laneCount` places, which may repeat.
+inline void scatterAdd(const Vec3<Lanes>& parts, Float4* vectors, const std::uint32_t* places) {
+    const std::array<Lanes, 4> rows = transposedBlocks({parts.x, parts.y, parts.z, 0});
+    for (int k = 0; k < 4; ++k) addBlocks(FloatTag(), rows[k].v, vectors, places + k);
+}
+
+#endif
 
 }  // namespace wavemd::gpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

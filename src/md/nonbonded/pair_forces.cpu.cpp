@@ -10,12 +10,10 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
-#include "gpu/host/lanes.hpp"
+#include "md/nonbonded/entry_lanes.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemd::md::HWY_NAMESPACE {
-
-using namespace gpu::HWY_NAMESPACE;
 
 /// As many partners as a register has lanes.
 struct PartnerBlock {
@@ -56,7 +54,7 @@ public:
           p_(a_.parameters),
           xq_(gpu::rawPointer(a_.atoms.xq)),
           ljTypes_(gpu::rawPointer(a_.ljTypeOfSlot)),
-          vectors_(a_.list.rowLength),
+          slots_(a_.list.rowLength),
           blocks_(a_.list.rowLength / laneCount),
           lj_(blocks_.size()),
           types_(a_.list.rowLength),
@@ -69,7 +67,6 @@ public:
             if (a_.pruning.isDue(cluster, a_.atoms.step[0])) pruneOnCpu(a_.atoms, a_.list, cluster, a_.pruning.radius);
             firstSlot_ = cluster * clusterSize;
             counts_ = a_.list.innerCounts[cluster];
-            entries_ = gpu::rawPointer(a_.list.innerRow(cluster));
             loadPartners(cluster);
             for (int k = 0; k < clusterSize && xq_[firstSlot_ + k].x != farAway; ++k) {
                 if (cluster + 1 < chunk_.end) prefetchRows(cluster + 1, k);
@@ -108,27 +105,23 @@ private:
     }
 
     HWY_FLATTEN void loadPartners(int cluster) {
-        const Float4* shifts = gpu::rawPointer(a_.atoms.cell)->shifts.data();
-        const Float4* xq = xq_;
-        const ListEntry* entries = entries_;
-        Float4* vectors = vectors_.data();
-        PartnerBlock* blocks = blocks_.data();
-        const int end = counts_.end;
-        HWY_UNROLL(4)
-        for (int k = 0; k < end; ++k) addVectors(xq[entries[k].slot()], shifts[entries[k].image()], vectors[k]);
-        // The list's own padding is so far that its powers of 1 / r would be denormal, and slow.
-        std::fill_n(vectors + end, laneCount, withW(xq[firstSlot_].xyz() + Float3{100, 0, 0}, 0));
-        for (int block = 0; block < blocksFor(end); ++block) {
-            const std::array<Lanes, 4> parts = loadComponents(vectors + block * laneCount);
-            PartnerBlock& to = blocks[block];
-            to.position.x = parts[0];
-            to.position.y = parts[1];
-            to.position.z = parts[2];
-            to.charge = parts[3];
-            to.force.x = to.force.y = to.force.z = 0;
+        const PartnerLoader loader(a_.atoms);
+        const ListEntry* entries = gpu::rawPointer(a_.list.innerRow(cluster));
+        std::uint32_t* slots = slots_.data();
+        PartnerBlock* to = blocks_.data();
+        for (int first = 0, end = counts_.end; first < end; first += laneCount, ++to) {
+            const std::array<Lanes, 4> xq = loader.load(hn::LoadU(EntryTag(), &entries[first].bits), slots + first);
+            to->position.x = xq[0];
+            to->position.y = xq[1];
+            to->position.z = xq[2];
+            to->charge = xq[3];
+            to->force.x = to->force.y = to->force.z = 0;
         }
-        std::transform(entries, entries + blocksFor(counts_.ljEnd) * laneCount, types_.data(),
-                       [ofSlot = ljTypes_](ListEntry entry) { return ofSlot[entry.slot()]; });
+        // The padding is so far that its powers of 1 / r would be denormal, and slow.
+        Vec3<Lanes>& last = to[-1].position;
+        for (Lanes* x : {&last.x, &last.y, &last.z}) *x = max(*x, -farAway / 100);
+        std::transform(slots, slots + blocksFor(counts_.ljEnd) * laneCount, types_.data(),
+                       [ofSlot = ljTypes_](std::uint32_t slot) { return ofSlot[slot]; });
         const PairMask* masks = gpu::rawPointer(a_.list.maskRow(cluster));
         for (int k = 0; k < counts_.masked; ++k) masks_[k] = masks[k].excluded | masks[k].skipped << clusterSize;
         std::fill_n(&masks_[counts_.masked], laneCount, 0);
@@ -162,10 +155,14 @@ private:
         const int ljEnd = blocksFor(type == 0 ? counts_.masked : counts_.ljEnd);
         addBlocks<true, true>(0, blocksFor(counts_.masked), own);
         addBlocks<false, true>(blocksFor(counts_.masked), ljEnd, own);
-        if (xq.w != 0) addBlocks<false, false>(ljEnd, blocksFor(counts_.end), own);
+        if (xq.w != 0 && !complete && p_.ewald) {
+            addEwaldBlocks(ljEnd, blocksFor(counts_.end), own);
+        } else if (xq.w != 0) {
+            addBlocks<false, false>(ljEnd, blocksFor(counts_.end), own);
+        }
 
         const Float3 force{own.force.x.sum(), own.force.y.sum(), own.force.z.sum()};
-        addVectors(chunk_.forces->forces()[slot], withW(force, 0), chunk_.forces->forces()[slot]);
+        chunk_.forces[slot] = withW(chunk_.forces[slot].xyz() + force, 0);
         if constexpr (complete) {
             moment_ += outer(xq.xyz() - xq_[firstSlot_].xyz(), force).as<double>();
             const float ownC6 = p_.meshC6Table.empty() ? 0 : p_.meshC6Table[type * (p_.ljTypeCount + 1)];
@@ -208,6 +205,26 @@ private:
             own.force += d * forceOverR;
             blocks[block].force -= d * forceOverR;
             if constexpr (complete) addEnergies(block, coulomb.energy.where(inside), ljEnergy, own);
+        }
+        result = own;
+    }
+
+    /// Most pairs of a system in water: Ewald forces alone. 1 / r^3 - above / below takes one division as one fraction,
+    /// and a root from the divider leaves the multipliers free. With 512 bits, the divider is too slow for that.
+    void addEwaldBlocks(int first, int end, Own& result) {
+        if constexpr (laneCount > 8) return addBlocks<false, false>(first, end, result);
+        Own own = result;
+        const auto fit = p_.fit.forceOverR;
+        const float cutOff2 = p_.constants.coulombCutOff2;
+        constexpr float leastR2 = 1e-12F;
+        for (PartnerBlock& partners : std::span(blocks_).subspan(first, end - first)) {
+            const Vec3<Lanes> d = own.position - partners.position;
+            const Lanes r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z;
+            const Lanes r3 = r2 * sqrt(r2);
+            const Lanes below = fit.below(r2);
+            const Lanes forceOverR = ((below - fit.above(r2) * r3) * (own.charge * partners.charge) / (below * r3)).where(r2 < cutOff2);
+            own.force += d * forceOverR;
+            partners.force -= d * forceOverR;
         }
         result = own;
     }
@@ -261,32 +278,22 @@ private:
         terms[0].storeAt(coulomb.data());
         terms[1].storeAt(lj.data());
         for (int lane = 0; lane < laneCount && block * laneCount + lane < counts_.end; ++lane) {
-            Vec2<double>& energies = energiesOf(firstSlot_ + index, entries_[block * laneCount + lane].slot());
+            Vec2<double>& energies = energiesOf(firstSlot_ + index, static_cast<int>(slots_[block * laneCount + lane]));
             energies = {energies.x + coulomb[lane], energies.y + lj[lane]};
         }
     }
 
-    /// The cluster's own atoms are among its partners, so their block is marked too.
     HWY_FLATTEN void storePartnerForces() {
-        const ListEntry* entries = entries_;
-        Float4* vectors = vectors_.data();
-        const int end = counts_.end;
+        Float4* forces = chunk_.forces;
+        const std::uint32_t* slots = slots_.data();
         const Float4 origin = xq_[firstSlot_];
         Mat3<Lanes> moment;
-        for (int block = 0; block < blocksFor(end); ++block) {
-            const PartnerBlock& partners = blocks_[block];
-            storeComponents({partners.force.x, partners.force.y, partners.force.z, 0}, &vectors[block * laneCount].x);
-            if (complete)
-                moment += outer(partners.position - Vec3<Lanes>{origin.x, origin.y, origin.z}, partners.force);
+        for (const PartnerBlock& partners : std::span(blocks_).first(blocksFor(counts_.end))) {
+            scatterAdd(partners.force, forces, slots);
+            slots += laneCount;
+            if (complete) moment += outer(partners.position - Vec3<Lanes>{origin.x, origin.y, origin.z}, partners.force);
         }
         for (int k = 0; complete && k < 9; ++k) moment_[k / 3][k % 3] += moment[k / 3][k % 3].sum();
-        Float4* forces = chunk_.forces->forces();
-        std::uint8_t* touched = chunk_.forces->touchedBlocks();
-        for (int k = 0; k < end; ++k) {
-            const auto slot = static_cast<unsigned>(entries[k].slot());
-            addVectors(forces[slot], vectors[k], forces[slot]);
-            touched[slot / ThreadForces::slotsPerBlock] = 1;
-        }
     }
 
     void addTotals() const {
@@ -309,10 +316,9 @@ private:
 
     int firstSlot_ = 0;
     InnerCounts counts_{};
-    const ListEntry* entries_ = nullptr;
     int loadedType_ = -1;
 
-    std::vector<Float4> vectors_;  // the partners' positions, and later their forces
+    std::vector<std::uint32_t> slots_;
     std::vector<PartnerBlock> blocks_;
     std::vector<PartnerLj> lj_;
     std::vector<int> types_, masks_;

@@ -37,14 +37,17 @@ public:
     }
 
     /// |p - a|^2 = |p|^2 + (|a|^2 - 2 a.p), with p and a measured from the first atom.
-    WAVEMD_DEVICE bool holds(const Float3& point) const {
-        const Float3 p = point - origin_;
-        float least = 0;
+    template <class Real>
+    WAVEMD_DEVICE Real leastDistance2(const Vec3<Real>& point) const {
+        using std::fmin;
+        const Vec3<Real> p = point - origin_.as<Real>();
+        Real least = 0;
         WAVEMD_UNROLL
-        for (const Float4& plane : planes_)
-            least = std::fmin(least, plane.w + plane.x * p.x + plane.y * p.y + plane.z * p.z);
-        return least + p.x * p.x + p.y * p.y + p.z * p.z < radius2_;
+        for (const Float4& plane : planes_) least = fmin(least, plane.w + plane.x * p.x + plane.y * p.y + plane.z * p.z);
+        return least + p.x * p.x + p.y * p.y + p.z * p.z;
     }
+
+    WAVEMD_DEVICE bool holds(const Float3& point) const { return leastDistance2(point) < radius2_; }
 
 private:
     Float3 origin_;

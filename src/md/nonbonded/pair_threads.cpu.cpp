@@ -2,8 +2,10 @@
 
 #include <omp.h>
 
-#include <new>
+#include <mutex>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "md/atoms/atoms_device.hpp"
 #include "md/nonbonded/cpu_pairs.hpp"
@@ -14,12 +16,7 @@ namespace {
 /// Where chunks of about equal work start. Under fixed point they depend on the list alone, and so do the bits.
 std::vector<int> chunkStarts(const PairArguments& a) {
     const int clusters = static_cast<int>(a.list.innerCounts.size());
-    std::vector<int> starts{0};
-    if (!a.atoms.forces.fixed.empty()) {
-        constexpr int clustersPerChunk = 128;
-        while (starts.back() < clusters) starts.push_back(std::min(starts.back() + clustersPerChunk, clusters));
-        return starts;
-    }
+    const int chunks = a.atoms.forces.fixed.empty() ? omp_get_max_threads() : std::clamp(clusters / 128, 1, 64);
     const auto work = [&](int cluster) -> std::int64_t {
         const InnerCounts inner = a.list.innerCounts[cluster];
         const OuterCounts outer = a.list.outerCounts[cluster];
@@ -28,25 +25,47 @@ std::vector<int> chunkStarts(const PairArguments& a) {
     };
     std::int64_t total = 0;
     for (int cluster = 0; cluster < clusters; ++cluster) total += work(cluster);
-    const int threads = omp_get_max_threads();
+    std::vector<int> starts{0};
     std::int64_t done = 0;
     for (int cluster = 0; cluster < clusters; done += work(cluster++)) {
-        if (done * threads > total * std::ssize(starts)) starts.push_back(cluster);
+        if (done * chunks > total * std::ssize(starts)) starts.push_back(cluster);
     }
     starts.push_back(clusters);
     return starts;
 }
 
+constexpr std::size_t slotsPerLock = 512;
+
+/// Adds a thread's forces to the shared ones, and clears them. Threads start at different places, and so seldom meet.
+void handOver(std::vector<Float4>& own, const ForceSums& sums, std::vector<std::mutex>& locks, std::size_t firstSlot) {
+    Float4* shared = gpu::rawPointer(sums.floats);
+    for (std::size_t turn = 0; turn < locks.size(); ++turn) {
+        const std::size_t part = (firstSlot / slotsPerLock + turn) % locks.size();
+        const auto forces = std::span(own).subspan(part * slotsPerLock, slotsPerLock);
+        if (std::ranges::all_of(forces, [](const Float4& force) { return force.xyz() == Float3{}; })) continue;
+        const std::lock_guard lock(locks[part]);
+        const std::size_t end = std::min((part + 1) * slotsPerLock, sums.floats.size() + sums.fixed.size());
+        for (std::size_t slot = part * slotsPerLock; slot < end; ++slot) {
+            const Float4 force = std::exchange(own[slot], {});
+            if (sums.fixed.empty()) {
+                shared[slot] = {shared[slot].x + force.x, shared[slot].y + force.y, shared[slot].z + force.z, shared[slot].w + force.w};
+            } else if (force.xyz() != Float3{}) {
+                addForce(sums, static_cast<int>(slot), force.xyz());
+            }
+        }
+    }
+}
+
 void addPairsOnCpu(const PairArguments& a, PairForm form, bool totals) {
     const std::vector<int> starts = chunkStarts(a);
     const int chunks = static_cast<int>(starts.size()) - 1;
-    std::vector<std::mutex> locks(a.atoms.xq.size() / ThreadForces::slotsPerBlock / ThreadForces::blocksPerLock + 1);
+    std::vector<std::mutex> locks((a.atoms.xq.size() + slotsPerLock - 1) / slotsPerLock);
 #pragma omp parallel for schedule(static, 1)
     for (int chunk = 0; chunk < chunks; ++chunk) {
-        thread_local ThreadForces forces;
-        forces.cover(a.atoms.xq.size());
-        addPairChunk({&a, form, totals, starts[chunk], starts[chunk + 1], &forces});
-        forces.moveTo(a.atoms, locks);
+        thread_local std::vector<Float4> forces;  // zeros between uses
+        forces.resize(std::max(forces.size(), locks.size() * slotsPerLock));
+        addPairChunk({&a, form, totals, starts[chunk], starts[chunk + 1], forces.data()});
+        handOver(forces, a.atoms.forces, locks, static_cast<std::size_t>(starts[chunk]) * clusterSize);
     }
 }
 
@@ -68,32 +87,4 @@ const PairTwin<PairForm::general, PairWork::forces> generalTwin;
 const PairTwin<PairForm::general, PairWork::totals> generalTotalsTwin;
 
 }  // namespace
-
-void ThreadForces::cover(std::size_t slots) {
-    const std::size_t blocks = (slots + slotsPerBlock - 1) / slotsPerBlock;
-    if (blocks <= touched_.size()) return;
-    forces_.reset(static_cast<Float4*>(std::calloc(blocks * slotsPerBlock, sizeof(Float4))));
-    if (!forces_) throw std::bad_alloc();
-    touched_.resize(blocks);
-}
-
-void ThreadForces::moveTo(const AtomsView& atoms, std::vector<std::mutex>& locks) {
-    const int slots = static_cast<int>(atoms.xq.size());
-    Float4* shared = gpu::rawPointer(atoms.forces.floats);
-    for (int block = 0; block * slotsPerBlock < slots; ++block) {
-        if (touched_[block] == 0) continue;
-        touched_[block] = 0;
-        const std::lock_guard lock(locks[block / blocksPerLock]);
-        for (int slot = block * slotsPerBlock; slot < std::min((block + 1) * slotsPerBlock, slots); ++slot) {
-            const Float4 own = std::exchange(forces()[slot], {});
-            if (atoms.forces.fixed.empty()) {
-                shared[slot] = {shared[slot].x + own.x, shared[slot].y + own.y, shared[slot].z + own.z,
-                                shared[slot].w + own.w};
-            } else if (own.xyz() != Float3{}) {
-                addForce(atoms.forces, slot, own.xyz());
-            }
-        }
-    }
-}
-
 }  // namespace wavemd::md

@@ -1,55 +1,43 @@
 // The cpu device's search and pruning. They give the same lists as the kernels do.
 
 #include <bitset>
+#include <span>
 #include <vector>
 
 #include "gpu/host/simd_targets.hpp"
 #include "md/nonbonded/cpu_list.hpp"
+#include "md/nonbonded/pair_list_device.hpp"
 #include "md/nonbonded/search_device.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "md/nonbonded/search.cpu.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gpu/host/lanes.hpp"
+#include "md/nonbonded/entry_lanes.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemd::md::HWY_NAMESPACE {
 
-using namespace gpu::HWY_NAMESPACE;
-
-/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`.
-HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radius, const ListEntry* from, int count,
+/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`; it needs
+/// room for whole registers.
+HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radius, std::span<const ListEntry> from,
                                 ListEntry* to) {
-    const Float4* xq = gpu::rawPointer(atoms.xq);
-    const Float4* shifts = gpu::rawPointer(atoms.cell)->shifts.data();
-    const Float4* own = xq + static_cast<std::size_t>(cluster) * clusterSize;
-    constexpr int batch = 64;
-    std::array<Float4, batch> partners{};
-    int kept = 0;
-    for (int first = 0; first < count; first += batch) {
-        const int size = std::min(batch, count - first);
-        for (int k = 0; k < size; ++k)
-            addVectors(xq[from[first + k].slot()], shifts[from[first + k].image()], partners[k]);
-        std::uint64_t near = 0;
-        for (int k = 0; k < size; k += laneCount) {
-            const std::array<Lanes, 4> p = loadComponents(&partners[k]);
-            Lanes least = radius * radius;
-            HWY_UNROLL(8)
-            for (int i = 0; i < clusterSize; ++i) {
-                least = min(norm2(Vec3<Lanes>{p[0] - own[i].x, p[1] - own[i].y, p[2] - own[i].z}), least);
-            }
-            // Unused slots are near each other, but never partners.
-            std::array<std::uint8_t, 8> bits{};
-            hn::StoreMaskBits(FloatTag(), hn::And(least < radius * radius, p[0] < farAway / 2), bits.data());
-            near |= (bits[0] | std::uint64_t{bits[1]} << 8U) << k;
-        }
-        for (int k = 0; k < size; ++k, near >>= 1U) {
-            to[kept] = from[first + k];
-            kept += static_cast<int>(near & 1U);
-        }
-    }
-    return kept;
+    constexpr EntryTag tag;
+    const PartnerLoader loader(atoms);
+    const ClusterReach reach(atoms, cluster, radius);
+    std::array<std::uint32_t, laneCount> slots{};
+    std::size_t kept = 0;
+    const auto test = [&](EntryLanes entries, std::size_t count) {
+        const std::array<Lanes, 4> p = loader.load(entries, slots.data());
+        // Unused slots are near each other, but never partners.
+        const LaneTest near = hn::And(reach.leastDistance2<Lanes>({p[0], p[1], p[2]}) < radius * radius, p[0] < farAway / 2);
+        kept += hn::CompressStore(entries, hn::And(hn::RebindMask(tag, near), hn::FirstN(tag, count)), tag, &to[kept].bits);
+    };
+    for (; from.size() >= laneCount; from = from.subspan(laneCount)) test(hn::LoadU(tag, &from[0].bits), laneCount);
+    std::array<ListEntry, laneCount> last{};
+    std::ranges::copy(from, last.begin());
+    test(hn::LoadU(tag, &last[0].bits), from.size());
+    return static_cast<int>(kept);
 }
 
 }  // namespace wavemd::md::HWY_NAMESPACE
@@ -73,7 +61,7 @@ public:
             return;
         }
         const int candidates = listCandidates(cluster);
-        const int near = HWY_DYNAMIC_DISPATCH(keepNearEntries)(a.atoms, cluster, a.radius, entries_.data(), candidates,
+        const int near = HWY_DYNAMIC_DISPATCH(keepNearEntries)(a.atoms, cluster, a.radius, std::span(entries_).first(candidates),
                                                                entries_.data());
         markExclusions(cluster);
         const int masked = static_cast<int>(std::count_if(entries_.begin(), entries_.begin() + near,
@@ -92,7 +80,7 @@ private:
             for (int column = 0; column < window.columnCount(); ++column) {
                 const ClusterRun run = window.run(column);
                 const int slots = run.count * clusterSize;
-                if (count + slots > std::ssize(entries_)) entries_.resize(2 * static_cast<std::size_t>(count + slots));
+                entries_.resize(std::max<std::size_t>(entries_.size(), count + slots + mostLanes));
                 for (int k = 0; k < slots; ++k)
                     entries_[count + k] = ListEntry::of(run.first * clusterSize + k, run.image);
                 count += slots;
@@ -163,7 +151,7 @@ void pruneOnCpu(const AtomsView& atoms, const PairListView& list, int cluster, f
     ListEntry* inner = gpu::rawPointer(list.innerRow(cluster));
     InnerCounts& counts = list.innerCounts[cluster];
     const auto keep = [&](int first, int count, int end) {
-        return end + HWY_DYNAMIC_DISPATCH(keepNearEntries)(atoms, cluster, radius, outer + first, count, inner + end);
+        return end + HWY_DYNAMIC_DISPATCH(keepNearEntries)(atoms, cluster, radius, std::span(outer + first, count), inner + end);
     };
     counts.ljEnd = keep(0, outerCounts.withLj, counts.masked);
     counts.end = keep(list.rowLength - outerCounts.withoutLj, outerCounts.withoutLj, counts.ljEnd);
