@@ -32,9 +32,13 @@ struct alignas(laneCount * sizeof(float)) Lanes {
     Lanes() : v(hn::Zero(FloatTag())) {}
     Lanes(float all) : v(hn::Set(FloatTag(), all)) {}  // NOLINT(google-explicit-constructor)
     explicit Lanes(Register values) : v(values) {}
-    // Not trivial, so that every instruction set passes it in memory where a call is not inlined.
-    Lanes(const Lanes& other) : v(other.v) {}  // NOLINT(modernize-use-equals-default)
-    Lanes& operator=(const Lanes&) = default;
+    // Copies are not trivial, so that every instruction set passes it in memory where a call is not inlined, and so
+    // that the compiler copies whole registers.
+    Lanes(const Lanes& other) : v{other.v.raw} {}
+    Lanes& operator=(const Lanes& other) {  // NOLINT(cert-oop54-cpp)
+        v.raw = other.v.raw;
+        return *this;
+    }
     ~Lanes() = default;
 
     static Lanes at(const float* values) { return Lanes(hn::LoadU(FloatTag(), values)); }

@@ -211,20 +211,37 @@ private:
 
     /// Most pairs of a system in water: Ewald forces alone. 1 / r^3 - above / below takes one division as one fraction,
     /// and a root from the divider leaves the multipliers free. With 512 bits, the divider is too slow for that.
+    /// The root, the division and the sums of a block fall in three passes of the loop, so that none waits for another.
     void addEwaldBlocks(int first, int end, Own& result) {
         if constexpr (laneCount > 8) return addBlocks<false, false>(first, end, result);
+        if (first == end) return;
         Own own = result;
         const auto fit = p_.fit.forceOverR;
         const float cutOff2 = p_.constants.coulombCutOff2;
-        constexpr float leastR2 = 1e-12F;
-        for (PartnerBlock& partners : std::span(blocks_).subspan(first, end - first)) {
+        Lanes r2;
+        Lanes r;
+        const auto measure = [&](const PartnerBlock& partners) {
+            constexpr float leastR2 = 1e-12F;
             const Vec3<Lanes> d = own.position - partners.position;
-            const Lanes r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z;
-            const Lanes r3 = r2 * sqrt(r2);
+            r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z;
+            r = sqrt(r2);
+        };
+        const auto forceOverR = [&](const PartnerBlock& partners) {
+            const Lanes r3 = r2 * r;
             const Lanes below = fit.below(r2);
-            const Lanes forceOverR = ((below - fit.above(r2) * r3) * (own.charge * partners.charge) / (below * r3)).where(r2 < cutOff2);
-            own.force += d * forceOverR;
-            partners.force -= d * forceOverR;
+            return ((below - fit.above(r2) * r3) * (own.charge * partners.charge)).where(r2 < cutOff2) / (below * r3);
+        };
+        PartnerBlock* partners = &blocks_[first];
+        measure(partners[0]);
+        Lanes force = forceOverR(partners[0]);
+        measure(partners[1]);  // it reads up to two blocks beyond the end, for nothing
+        for (int block = first; block < end; ++block, ++partners) {
+            const Lanes next = forceOverR(partners[1]);
+            measure(partners[2]);
+            const Vec3<Lanes> d = own.position - partners->position;
+            own.force += d * force;
+            partners->force -= d * force;
+            force = next;
         }
         result = own;
     }

@@ -18,8 +18,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavemd::md::HWY_NAMESPACE {
 
-/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`; it needs
-/// room for whole registers.
+/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`.
 HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radius, std::span<const ListEntry> from,
                                 ListEntry* to) {
     constexpr EntryTag tag;
@@ -27,16 +26,23 @@ HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radiu
     const ClusterReach reach(atoms, cluster, radius);
     std::array<std::uint32_t, laneCount> slots{};
     std::size_t kept = 0;
-    const auto test = [&](EntryLanes entries, std::size_t count) {
-        const std::array<Lanes, 4> p = loader.load(entries, slots.data());
+    const auto test = [&](const ListEntry* entries, std::size_t count) {
+        const std::array<Lanes, 4> p = loader.load(hn::LoadU(tag, &entries->bits), slots.data());
         // Unused slots are near each other, but never partners.
         const LaneTest near = hn::And(reach.leastDistance2<Lanes>({p[0], p[1], p[2]}) < radius * radius, p[0] < farAway / 2);
-        kept += hn::CompressStore(entries, hn::And(hn::RebindMask(tag, near), hn::FirstN(tag, count)), tag, &to[kept].bits);
+        std::array<std::uint8_t, 8> bytes{};
+        hn::StoreMaskBits(FloatTag(), near, bytes.data());
+        const unsigned bits = bytes[0] | bytes[1] << 8U;
+        // Highway 1.0's CompressStore() copies a table in each call when GCC builds it.
+        for (std::size_t lane = 0; lane < count; ++lane) {
+            to[kept] = entries[lane];
+            kept += bits >> lane & 1U;
+        }
     };
-    for (; from.size() >= laneCount; from = from.subspan(laneCount)) test(hn::LoadU(tag, &from[0].bits), laneCount);
+    for (; from.size() >= laneCount; from = from.subspan(laneCount)) test(from.data(), laneCount);
     std::array<ListEntry, laneCount> last{};
     std::ranges::copy(from, last.begin());
-    test(hn::LoadU(tag, &last[0].bits), from.size());
+    test(last.data(), from.size());
     return static_cast<int>(kept);
 }
 
@@ -80,7 +86,7 @@ private:
             for (int column = 0; column < window.columnCount(); ++column) {
                 const ClusterRun run = window.run(column);
                 const int slots = run.count * clusterSize;
-                entries_.resize(std::max<std::size_t>(entries_.size(), count + slots + mostLanes));
+                entries_.resize(std::max<std::size_t>(entries_.size(), count + slots));
                 for (int k = 0; k < slots; ++k)
                     entries_[count + k] = ListEntry::of(run.first * clusterSize + k, run.image);
                 count += slots;
