@@ -114,7 +114,8 @@ hn::Vec<Tag> loadBlocks(Tag tag, const Float4* vectors, const std::uint32_t* pla
         return hn::Load(tag, &vectors[places[0]].x);
     } else {
         constexpr hn::Half<Tag> half;
-        return hn::Combine(tag, loadBlocks(half, vectors, places + hn::MaxLanes(half)), loadBlocks(half, vectors, places));
+        return hn::Combine(tag, loadBlocks(half, vectors, places + hn::MaxLanes(half)),
+                           loadBlocks(half, vectors, places));
     }
 }
 

@@ -13,7 +13,10 @@ namespace {
 
 void addConstraints(const Topology& topology, std::vector<Mobility>& atoms) {
     const auto tie = [&](int atom, int partner, double length) {
-        if (length <= 0 || topology.masses[partner] <= atoms[atom].partnerMass) return;
+        constexpr float leastMassRatio = 0.4F;  // a lighter partner hardly holds an atom back
+        if (length <= 0 ||
+            topology.masses[partner] <= std::max(atoms[atom].partnerMass, leastMassRatio * atoms[atom].mass))
+            return;
         atoms[atom].partnerMass = topology.masses[partner];
         atoms[atom].length = static_cast<float>(length);
     };

@@ -308,7 +308,8 @@ private:
         for (const PartnerBlock& partners : std::span(blocks_).first(blocksFor(counts_.end))) {
             scatterAdd(partners.force, forces, slots);
             slots += laneCount;
-            if (complete) moment += outer(partners.position - Vec3<Lanes>{origin.x, origin.y, origin.z}, partners.force);
+            if (complete)
+                moment += outer(partners.position - Vec3<Lanes>{origin.x, origin.y, origin.z}, partners.force);
         }
         for (int k = 0; complete && k < 9; ++k) moment_[k / 3][k % 3] += moment[k / 3][k % 3].sum();
     }

@@ -43,7 +43,8 @@ public:
         const Vec3<Real> p = point - origin_.as<Real>();
         Real least = 0;
         WAVEMD_UNROLL
-        for (const Float4& plane : planes_) least = fmin(least, plane.w + plane.x * p.x + plane.y * p.y + plane.z * p.z);
+        for (const Float4& plane : planes_)
+            least = fmin(least, plane.w + plane.x * p.x + plane.y * p.y + plane.z * p.z);
         return least + p.x * p.x + p.y * p.y + p.z * p.z;
     }
 

@@ -48,7 +48,8 @@ void handOver(std::vector<Float4>& own, const ForceSums& sums, std::vector<std::
         for (std::size_t slot = part * slotsPerLock; slot < end; ++slot) {
             const Float4 force = std::exchange(own[slot], {});
             if (sums.fixed.empty()) {
-                shared[slot] = {shared[slot].x + force.x, shared[slot].y + force.y, shared[slot].z + force.z, shared[slot].w + force.w};
+                shared[slot] = {shared[slot].x + force.x, shared[slot].y + force.y, shared[slot].z + force.z,
+                                shared[slot].w + force.w};
             } else if (force.xyz() != Float3{}) {
                 addForce(sums, static_cast<int>(slot), force.xyz());
             }

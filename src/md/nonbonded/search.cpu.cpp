@@ -29,7 +29,8 @@ HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radiu
     const auto test = [&](const ListEntry* entries, std::size_t count) {
         const std::array<Lanes, 4> p = loader.load(hn::LoadU(tag, &entries->bits), slots.data());
         // Unused slots are near each other, but never partners.
-        const LaneTest near = hn::And(reach.leastDistance2<Lanes>({p[0], p[1], p[2]}) < radius * radius, p[0] < farAway / 2);
+        const LaneTest near =
+            hn::And(reach.leastDistance2<Lanes>({p[0], p[1], p[2]}) < radius * radius, p[0] < farAway / 2);
         std::array<std::uint8_t, 8> bytes{};
         hn::StoreMaskBits(FloatTag(), near, bytes.data());
         const unsigned bits = bytes[0] | bytes[1] << 8U;
@@ -67,8 +68,8 @@ public:
             return;
         }
         const int candidates = listCandidates(cluster);
-        const int near = HWY_DYNAMIC_DISPATCH(keepNearEntries)(a.atoms, cluster, a.radius, std::span(entries_).first(candidates),
-                                                               entries_.data());
+        const int near = HWY_DYNAMIC_DISPATCH(keepNearEntries)(a.atoms, cluster, a.radius,
+                                                               std::span(entries_).first(candidates), entries_.data());
         markExclusions(cluster);
         const int masked = static_cast<int>(std::count_if(entries_.begin(), entries_.begin() + near,
                                                           [&](ListEntry entry) { return needsMask(entry); }));
@@ -157,7 +158,8 @@ void pruneOnCpu(const AtomsView& atoms, const PairListView& list, int cluster, f
     ListEntry* inner = gpu::rawPointer(list.innerRow(cluster));
     InnerCounts& counts = list.innerCounts[cluster];
     const auto keep = [&](int first, int count, int end) {
-        return end + HWY_DYNAMIC_DISPATCH(keepNearEntries)(atoms, cluster, radius, std::span(outer + first, count), inner + end);
+        return end + HWY_DYNAMIC_DISPATCH(keepNearEntries)(atoms, cluster, radius, std::span(outer + first, count),
+                                                           inner + end);
     };
     counts.ljEnd = keep(0, outerCounts.withLj, counts.masked);
     counts.end = keep(list.rowLength - outerCounts.withoutLj, outerCounts.withoutLj, counts.ljEnd);
