@@ -60,7 +60,7 @@ void timeShape(gpu::Stream& stream, const Int3& size, const gpu::fft::Shape& wan
 
 void timeOtherShapes(gpu::Stream& stream, const Int3& size) {
     std::vector<gpu::fft::Shape> shapes;
-    for (const int threads : {256, 512, 1024}) shapes.push_back({.launches = 3, .tileThreads = threads});
+    for (const int threads : {256, 512}) shapes.push_back({.launches = 3, .tileThreads = threads});
     for (const int elements : {900, 1800, 3500}) shapes.push_back({.launches = 5, .tileElements = elements});
     shapes.push_back({.launches = 5, .tileThreads = 512, .tileElements = 8400});
     for (const int pairs : {2, 4, 8, 16}) shapes.push_back({.pairsPerBlock = pairs});

@@ -15,9 +15,15 @@ using Change = std::function<void(System&)>;
 
 constexpr md::Summation fixedPoint = md::Summation::fixedPoint;
 
-/// The reference has no pair list, so the device's must miss next to nothing.
+/// The reference misses no pair and converges its constraints, so the device must come close to that.
+void converge(md::Settings& settings) {
+    settings.pairList.driftTolerance = 1e-6;
+    settings.constraints.lincsOrder = 12;
+    settings.constraints.lincsIterations = 3;
+}
+
 io::RunInput inputOf(System system, const Change& change) {
-    system.settings.pairList.driftTolerance = 1e-6;
+    converge(system.settings);
     system.settings.motionRemoval.interval = system.settings.thermostat.interval = system.settings.barostat.interval =
         2;
     if (change) change(system);
@@ -40,7 +46,7 @@ std::function<io::RunInput()> argon(const Change& change = {}) {
 std::function<io::RunInput()> stored(const std::string& name) {
     return [name] {
         io::RunInput input = io::readBuiltInInput(name);
-        input.system.settings.pairList.driftTolerance = 1e-6;
+        converge(input.system.settings);
         return input;
     };
 }
@@ -85,10 +91,8 @@ Change integratedBy(md::Integrator integrator) {
     };
 }
 
-/// Makes the bonds along each chain one network of constraints. The reference converges them, so LINCS must too.
+/// Makes the bonds along each chain one network of constraints.
 void constrainChains(System& system) {
-    system.settings.constraints.lincsOrder = 12;
-    system.settings.constraints.lincsIterations = 3;
     md::InteractionList& constraints = system.topology.interactions[md::InteractionKind::constraint];
     for (int atom = 0; atom + 1 < system.topology.atomCount(); ++atom) {
         if ((atom + 1) % md::atomsPerChain != 0) constraints.add({atom, atom + 1}, {0.152});
@@ -145,6 +149,8 @@ void addDynamicsChecks(std::vector<Check>& checks) {
     add("water.sites", {"sites.*", "update.leapfrog.sites"}, {water({}, WaterModel::fourSite)});
     add("water.slab", {"external.*", "corrections.moments", "corrections.dipole"},
         {water(addSurroundings, WaterModel::rigid, diagonalMatrix(Double3{1, 1, 1}))});
+    add("peptide.amber", {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"}, {.input = stored("peptide"), .steps = 3});
+    add("peptide.charmm", {"update.networks*", "bonded.rare*"}, {.input = stored("charmm"), .steps = 1});
     add("pull.constraint", {"pull.constrain", "pull.shift", "pull.locate", "pull.slots"}, {stored("pull-constraint")});
     add("pull.cylinder", {"pull.spread", "pull.locate"}, {.input = stored("pull-cylinder"), .steps = 1});
 }

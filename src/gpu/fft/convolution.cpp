@@ -178,10 +178,10 @@ void Convolution::backward(Stream& stream, DeviceSpan<float> output) const {
 }
 
 void Convolution::launchTiles(Stream& stream, const Grid& grid, const TilePass& pass) const {
-    switch (shape_.tileThreads) {
-        case 1024: launch(stream, grid, TransformTiles<1024>{pass}); break;
-        case 512: launch(stream, grid, TransformTiles<512>{pass}); break;
-        default: launch(stream, grid, TransformTiles<256>{pass});
+    if (shape_.tileThreads == 512) {
+        launch(stream, grid, TransformTiles<512>{pass});
+    } else {
+        launch(stream, grid, TransformTiles<256>{pass});
     }
 }
 

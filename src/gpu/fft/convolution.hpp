@@ -11,7 +11,7 @@ namespace wavemd::gpu::fft {
 /// How a convolution is cut into blocks. A field that is 0 is chosen from the grid and the device.
 struct Shape {
     int launches = 0;       // 3: a block takes a whole yz-plane; 5: y and z have a pass each
-    int tileThreads = 0;    // 256, 512 or 1024
+    int tileThreads = 0;    // 256 or 512
     int tileElements = 0;   // with 5 launches: the most complex values in a tile, unless a single line has more
     int pairsPerBlock = 0;  // of lines along x; a power of two up to 32
 };

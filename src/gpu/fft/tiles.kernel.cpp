@@ -76,8 +76,7 @@ struct TransformTilesBody {
 };
 
 const Registration<TransformTilesBody<256>> smallTiles("fft.tiles256");
-const Registration<TransformTilesBody<512>> mediumTiles("fft.tiles512");
-const Registration<TransformTilesBody<1024>> largeTiles("fft.tiles1024");
+const Registration<TransformTilesBody<512>> largeTiles("fft.tiles512");
 
 }  // namespace
 }  // namespace wavemd::gpu::fft
