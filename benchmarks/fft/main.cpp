@@ -48,8 +48,8 @@ void timeShape(gpu::Stream& stream, const Int3& size, const gpu::fft::Shape& wan
     const double late = microsecondsOf(device, run);
     gpu::startKernelTiming(device);
     microsecondsOf(device, run);
-    fmt::print("  launches {} threads {:4} tile {:4} pairs {:2}: {:6.1f} us, {:6.1f} without early starts;",
-               shape.launches, shape.tileThreads, shape.tileElements, shape.pairsPerBlock, early, late);
+    fmt::print("  launches {} tile {:4} pairs {:2}: {:6.1f} us, {:6.1f} without early starts;", shape.launches,
+               shape.tileElements, shape.pairsPerBlock, early, late);
     for (const gpu::KernelTime& time : gpu::kernelTimes(device)) {
         fmt::print(" {} {:.1f}", time.name, 1e6 * time.seconds / static_cast<double>(time.calls));
     }
@@ -59,10 +59,8 @@ void timeShape(gpu::Stream& stream, const Int3& size, const gpu::fft::Shape& wan
 }
 
 void timeOtherShapes(gpu::Stream& stream, const Int3& size) {
-    std::vector<gpu::fft::Shape> shapes;
-    for (const int threads : {256, 512}) shapes.push_back({.launches = 3, .tileThreads = threads});
+    std::vector<gpu::fft::Shape> shapes{{.launches = 3}};
     for (const int elements : {900, 1800, 3500}) shapes.push_back({.launches = 5, .tileElements = elements});
-    shapes.push_back({.launches = 5, .tileThreads = 512, .tileElements = 8400});
     for (const int pairs : {2, 4, 8, 16}) shapes.push_back({.pairsPerBlock = pairs});
     for (const gpu::fft::Shape& shape : shapes) {
         try {

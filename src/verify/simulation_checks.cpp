@@ -112,16 +112,12 @@ void addPairChecks(std::vector<Check>& checks) {
                                       {.input = chains(useEveryGeneralForm), .steps = 1}));
 }
 
-/// Between them the grids give every radix to each kernel of the FFT.
+/// Between them the grids give every radix to each kernel of the FFT. The last one takes five launches.
 void addGridChecks(std::vector<Check>& checks) {
-    const std::vector<std::pair<Int3, const char*>> grids{
-        {{26, 33, 40}, "256"}, {{33, 26, 9}, "256"},  {{20, 42, 34}, "256"}, {{42, 72, 8}, "256"},
-        {{72, 120, 6}, "256"}, {{120, 16, 7}, "256"}, {{272, 8, 8}, "256"},  {{5, 26, 240}, "512"},
-        {{5, 33, 144}, "512"}, {{5, 20, 544}, "512"}, {{5, 42, 104}, "512"}, {{4, 128, 208}, "256"}};
-    for (const auto& [grid, threads] : grids) {
-        const auto setGrid = [size = grid](System& system) { system.settings.pme.grid = size; };
-        checks.push_back(againstReference(fmt::format("grid.{}x{}x{}", grid.x, grid.y, grid.z),
-                                          {std::string("fft.tiles") + threads, grid.x > 5 ? "pme.solve*" : ""},
+    for (const Int3 grid : {Int3{26, 33, 40}, Int3{33, 26, 9}, Int3{20, 42, 34}, Int3{42, 72, 8}, Int3{72, 120, 6},
+                            Int3{120, 16, 7}, Int3{272, 8, 8}, Int3{4, 128, 104}}) {
+        const auto setGrid = [grid](System& system) { system.settings.pme.grid = grid; };
+        checks.push_back(againstReference(fmt::format("grid.{}x{}x{}", grid.x, grid.y, grid.z), {"fft.*", "pme.solve*"},
                                           {.input = water(setGrid), .steps = 1}));
     }
 }
@@ -149,7 +145,8 @@ void addDynamicsChecks(std::vector<Check>& checks) {
     add("water.sites", {"sites.*", "update.leapfrog.sites"}, {water({}, WaterModel::fourSite)});
     add("water.slab", {"external.*", "corrections.moments", "corrections.dipole"},
         {water(addSurroundings, WaterModel::rigid, diagonalMatrix(Double3{1, 1, 1}))});
-    add("peptide.amber", {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"}, {.input = stored("peptide"), .steps = 3});
+    add("peptide.amber", {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"},
+        {.input = stored("peptide"), .steps = 3});
     add("peptide.charmm", {"update.networks*", "bonded.rare*"}, {.input = stored("charmm"), .steps = 1});
     add("pull.constraint", {"pull.constrain", "pull.shift", "pull.locate", "pull.slots"}, {stored("pull-constraint")});
     add("pull.cylinder", {"pull.spread", "pull.locate"}, {.input = stored("pull-cylinder"), .steps = 1});

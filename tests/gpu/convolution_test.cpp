@@ -93,7 +93,7 @@ TEST_P(Convolutions, LongAxesAndLargePrimes) {
 
 TEST_P(Convolutions, EveryShape) {
     for (const Int3 size : {Int3{20, 28, 24}, Int3{9, 34, 25}}) {
-        expectSameAsFftw(size, {.launches = 3, .tileThreads = 512, .pairsPerBlock = 32});
+        expectSameAsFftw(size, {.launches = 3, .pairsPerBlock = 32});
         expectSameAsFftw(size, {.launches = 5, .tileElements = 200, .pairsPerBlock = 2});
     }
 }

@@ -54,11 +54,13 @@ TEST_F(Verify, AKernelWithoutACheckIsNoPass) {
 }
 
 TEST_F(Verify, EachKindOfPlantIsPinnedOnItsKernel) {
-    for (const auto& [kernel, kind] : {std::pair{"pme.spread.any-order", "wrong"}, {"sort.rank", "fault"},
-                                       {"scan.totals", "hang"}, {"bonded.rare", "overrun"}}) {
+    for (const auto& [kernel, kind] : {std::pair{"pme.spread.any-order", "wrong"},
+                                       {"sort.rank", "fault"},
+                                       {"scan.totals", "hang"},
+                                       {"bonded.rare", "overrun"}}) {
         const bool hangs = std::string(kind) == "hang";
-        const Report report =
-            verified({.only = kernel, .plants = {Plant::parse(std::string(kernel) + ":" + kind)}, .timeout = hangs ? 1. : 0});
+        const Report report = verified(
+            {.only = kernel, .plants = {Plant::parse(std::string(kernel) + ":" + kind)}, .timeout = hangs ? 1. : 0});
         ASSERT_EQ(report.findings.size(), 1U) << summaryText(report);
         EXPECT_EQ(report.findings[0].kernel, kernel);
         EXPECT_STREQ(nameOf(report.findings[0].outcome.failure), kind);
@@ -169,7 +171,9 @@ TEST(Guard, PassesARightDeviceAndStopsAWrongOneOnWholeSystemsAndOnSamples) {
     const md::System system = md::makeChains();
     for (const double mostWork : {1e9, 0.}) {
         gpu::Device device(gpu::DeviceKind::emulator64);
-        const auto guard = [&] { return guardForces(device, system, system.start.x, system.start.box, {.mostWork = mostWork}); };
+        const auto guard = [&] {
+            return guardForces(device, system, system.start.x, system.start.box, {.mostWork = mostWork});
+        };
         EXPECT_PRED_FORMAT2(testing::IsSubstring, mostWork > 0 ? "virial agree" : "built-in system, agree", guard());
         for (const char* kernel : {"pairs.ewald", "pairs.ewald.totals", "bonded.common", "pme.gather"}) {
             device.runtime().hook = std::make_unique<PlantingHook>(kernel);
@@ -182,7 +186,8 @@ TEST(Guard, LeavesABadConfigurationToTheRun) {
     md::System system = md::makeArgon();
     system.start.x[1] = system.start.x[0] + Float3{0.001F, 0, 0};
     gpu::Device device(gpu::DeviceKind::cpu);
-    EXPECT_PRED_FORMAT2(testing::IsSubstring, "not compared", guardForces(device, system, system.start.x, system.start.box));
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "not compared",
+                        guardForces(device, system, system.start.x, system.start.box));
 }
 
 }  // namespace

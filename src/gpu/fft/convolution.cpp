@@ -30,20 +30,21 @@ std::size_t sharedBytesFor(std::size_t tableSize, int tileSize, bool withScratch
     return (tableSize + std::size_t{withScratch ? 2U : 1U} * tileSize) * sizeof(Float2);
 }
 
-/// The rules come from benchmarks/fft on an H100.
+/// The rules come from benchmarks/fft on an H200.
 Shape completed(Shape shape, const Int3& size, int depth, const DeviceProperties& device) {
+    constexpr int largestPlane = 6000;  // beyond this, more and smaller blocks gain more than two launches cost
+    constexpr int usualTile = 3500;
     const int plane = size.y * depth;
     const bool planeNeedsScratch = Axis(size.y).needsScratch() || Axis(depth).needsScratch();
     const std::size_t planeBytes = sharedBytesFor(size.y + depth, size.y * pitchFor(depth, true), planeNeedsScratch);
-    if (shape.launches == 0)
-        shape.launches = planeBytes <= std::min<std::size_t>(device.sharedBytesPerBlock, 100000) ? 3 : 5;
-    if (shape.tileThreads == 0) shape.tileThreads = shape.launches == 3 && plane > 2048 ? 512 : 256;
-    if (shape.tileElements == 0) shape.tileElements = 3500;
+    if (shape.launches == 0) shape.launches = plane <= largestPlane && planeBytes <= device.sharedBytesPerBlock ? 3 : 5;
+    if (shape.tileElements == 0) shape.tileElements = usualTile;
     if (shape.pairsPerBlock == 0) {
-        constexpr int mostTileElements = 3500;
-        shape.pairsPerBlock =
-            std::min(8, static_cast<int>(std::bit_floor(std::max(1U, mostTileElements / (2U * size.x)))));
-        if (Axis(size.x).needsScratch()) shape.pairsPerBlock = std::max(1, shape.pairsPerBlock / 2);
+        // A small grid needs many blocks to use every multiprocessor, and a large one needs long runs of memory.
+        shape.pairsPerBlock = plane <= usualTile ? 4 : 8;
+        const int copies = Axis(size.x).needsScratch() ? 2 : 1;
+        while (shape.pairsPerBlock > 1 && 2 * shape.pairsPerBlock * size.x * copies > usualTile)
+            shape.pairsPerBlock /= 2;
     }
     return shape;
 }
@@ -99,7 +100,7 @@ Convolution& Convolution::operator=(Convolution&&) noexcept = default;
 Convolution::~Convolution() = default;
 
 void Convolution::planCpu(Device& device) {
-    shape_ = {.launches = 3, .tileThreads = 256};
+    shape_ = {.launches = 3};
     cpu_ = std::make_unique<CpuTransforms>(size_);
     work_ = DeviceBuffer<Float2>(device, cpu_->spectrumSize());
     tilePasses_.push_back({{.cpu = cpu_.get()}, blocks(1)});
@@ -163,7 +164,7 @@ void Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, De
         pass.work = spectrum_.work;
         pass.scale = scale;
         if (i == 0) pass.input = input;
-        launchTiles(stream, tilePasses_[i].grid, pass);
+        launch(stream, tilePasses_[i].grid, pass);
     }
 }
 
@@ -173,15 +174,7 @@ void Convolution::backward(Stream& stream, DeviceSpan<float> output) const {
         pass.work = spectrum_.work;
         pass.backward = true;
         if (i == 0) pass.output = output;
-        launchTiles(stream, tilePasses_[i].grid, pass);
-    }
-}
-
-void Convolution::launchTiles(Stream& stream, const Grid& grid, const TilePass& pass) const {
-    if (shape_.tileThreads == 512) {
-        launch(stream, grid, TransformTiles<512>{pass});
-    } else {
-        launch(stream, grid, TransformTiles<256>{pass});
+        launch(stream, tilePasses_[i].grid, pass);
     }
 }
 

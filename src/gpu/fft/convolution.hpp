@@ -11,7 +11,6 @@ namespace wavemd::gpu::fft {
 /// How a convolution is cut into blocks. A field that is 0 is chosen from the grid and the device.
 struct Shape {
     int launches = 0;       // 3: a block takes a whole yz-plane; 5: y and z have a pass each
-    int tileThreads = 0;    // 256 or 512
     int tileElements = 0;   // with 5 launches: the most complex values in a tile, unless a single line has more
     int pairsPerBlock = 0;  // of lines along x; a power of two up to 32
 };
@@ -47,7 +46,6 @@ private:
     void planCpu(Device& device);
     void forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output);
     void backward(Stream& stream, DeviceSpan<float> output) const;
-    void launchTiles(Stream& stream, const Grid& grid, const TilePass& pass) const;
 
     Int3 size_;
     int depth_;  // complex values along z

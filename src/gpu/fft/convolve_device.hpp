@@ -25,7 +25,7 @@ struct ConvolveBody {
     using Arguments = Convolve<typename Solver::Parameters>;
     using Sums = std::array<float, Solver::sumCount>;
     static constexpr int blockSize = SpectrumPass::threads;
-    static constexpr int blocksPerMultiprocessor = 3;
+    static constexpr int blocksPerMultiprocessor = Solver::sumCount == 0 ? 3 : 2;
     static constexpr bool startsEarly = true;
     using Shared = BlockSums<(Solver::sumCount > 0 ? Solver::sumCount : 1), blockSize>;
 

@@ -18,7 +18,7 @@ auto alignedArray(std::size_t count) {
 
 fftwf_complex* native(Float2* values) { return reinterpret_cast<fftwf_complex*>(values); }
 
-void transformPlanesOnCpu(const TransformTiles<256>& a) {
+void transformPlanesOnCpu(const TilePass& a) {
     if (a.backward) {
         a.cpu->backwardPlanes(rawPointer(a.work), rawPointer(a.output));
     } else {
@@ -26,7 +26,7 @@ void transformPlanesOnCpu(const TransformTiles<256>& a) {
     }
 }
 
-const CpuTwin<TransformTiles<256>> planesTwin(&transformPlanesOnCpu);
+const CpuTwin<TilePass> planesTwin(&transformPlanesOnCpu);
 
 }  // namespace
 

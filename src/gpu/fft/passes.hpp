@@ -69,9 +69,6 @@ struct TilePass {
     const CpuTransforms* cpu;
 };
 
-template <int Threads>
-struct TransformTiles : TilePass {};
-
 /// A line along x and its mirror image, by their places in a plane.
 struct alignas(16) LinePair {
     int line, mirror;  // -1 pads the last block

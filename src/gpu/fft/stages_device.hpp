@@ -71,24 +71,34 @@ struct Butterfly {
     }
 };
 
+/// Where in the table the twiddles before and after a butterfly start, or -1. As two numbers they do not tempt the
+/// compiler to keep one set of addresses in registers across the butterfly.
+struct Twiddling {
+    int before, after;
+
+    WAVEMD_DEVICE Twiddling(const Stage& stage, bool backward)
+        : before(stage.gap.value > 1 && backward ? stage.firstTwiddle : -1),
+          after(stage.gap.value > 1 && !backward ? stage.firstTwiddle : -1) {}
+};
+
 template <int Radix>
 WAVEMD_DEVICE void twiddle(std::array<Complex, Radix>& v, const DeviceSpan<Complex>& table, int first, int step) {
     WAVEMD_UNROLL
-    for (int r = 1; r < Radix; ++r) v[r] = v[r] * table[first + r * step];
+    for (int r = 1; r < Radix; ++r) v[r] = v[r] * table[first += step];
 }
 
 template <int Radix>
-WAVEMD_DEVICE void runRegisterStage(const Thread& thread, const Stage& stage, const SharedTile& tile, bool backward) {
-    const bool hasTwiddles = stage.gap.value > 1;
+WAVEMD_DEVICE void runRegisterStage(const Thread& thread, const Stage& stage, const SharedTile& tile,
+                                    const Twiddling& twiddling) {
     WAVEMD_NO_UNROLL
     for (int index = thread.inBlock(); index < stage.butterflies; index += thread.blockSize()) {
         const Butterfly at(stage, Radix, index);
         std::array<Complex, Radix> v;
         WAVEMD_UNROLL
         for (int r = 0, i = at.first; r < Radix; ++r, i += at.step) v[r] = tile.values[i];
-        if (hasTwiddles && backward) twiddle<Radix>(v, tile.table, stage.firstTwiddle, at.twiddleStep);
+        if (twiddling.before >= 0) twiddle<Radix>(v, tile.table, twiddling.before, at.twiddleStep);
         transform<Radix>(v);
-        if (hasTwiddles && !backward) twiddle<Radix>(v, tile.table, stage.firstTwiddle, at.twiddleStep);
+        if (twiddling.after >= 0) twiddle<Radix>(v, tile.table, twiddling.after, at.twiddleStep);
         WAVEMD_UNROLL
         for (int r = 0, i = at.first; r < Radix; ++r, i += at.step) tile.values[i] = v[r];
     }
@@ -125,21 +135,22 @@ WAVEMD_DEVICE void runStages(const Thread& thread, const Stages& stages, const S
     WAVEMD_NO_UNROLL
     for (int i = 0; i < stages.count; ++i) {
         const Stage stage = stages.list[backward ? stages.count - 1 - i : i];
+        const Twiddling twiddling(stage, backward);
         thread.syncBlock();
         switch (stage.radix) {
-            case 2: runRegisterStage<2>(thread, stage, tile, backward); break;
-            case 3: runRegisterStage<3>(thread, stage, tile, backward); break;
-            case 4: runRegisterStage<4>(thread, stage, tile, backward); break;
-            case 5: runRegisterStage<5>(thread, stage, tile, backward); break;
-            case 6: runRegisterStage<6>(thread, stage, tile, backward); break;
-            case 7: runRegisterStage<7>(thread, stage, tile, backward); break;
-            case 8: runRegisterStage<8>(thread, stage, tile, backward); break;
-            case 9: runRegisterStage<9>(thread, stage, tile, backward); break;
-            case 10: runRegisterStage<10>(thread, stage, tile, backward); break;
-            case 11: runRegisterStage<11>(thread, stage, tile, backward); break;
-            case 12: runRegisterStage<12>(thread, stage, tile, backward); break;
-            case 13: runRegisterStage<13>(thread, stage, tile, backward); break;
-            case 16: runRegisterStage<16>(thread, stage, tile, backward); break;
+            case 2: runRegisterStage<2>(thread, stage, tile, twiddling); break;
+            case 3: runRegisterStage<3>(thread, stage, tile, twiddling); break;
+            case 4: runRegisterStage<4>(thread, stage, tile, twiddling); break;
+            case 5: runRegisterStage<5>(thread, stage, tile, twiddling); break;
+            case 6: runRegisterStage<6>(thread, stage, tile, twiddling); break;
+            case 7: runRegisterStage<7>(thread, stage, tile, twiddling); break;
+            case 8: runRegisterStage<8>(thread, stage, tile, twiddling); break;
+            case 9: runRegisterStage<9>(thread, stage, tile, twiddling); break;
+            case 10: runRegisterStage<10>(thread, stage, tile, twiddling); break;
+            case 11: runRegisterStage<11>(thread, stage, tile, twiddling); break;
+            case 12: runRegisterStage<12>(thread, stage, tile, twiddling); break;
+            case 13: runRegisterStage<13>(thread, stage, tile, twiddling); break;
+            case 16: runRegisterStage<16>(thread, stage, tile, twiddling); break;
             default: runGeneralStage(thread, stage, tile, backward);
         }
     }

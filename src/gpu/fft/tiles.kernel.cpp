@@ -57,11 +57,10 @@ WAVEMD_DEVICE void storeTile(const Thread& thread, const TilePass& a, const Tile
     }
 }
 
-template <int Threads>
 struct TransformTilesBody {
-    using Arguments = TransformTiles<Threads>;
-    static constexpr int blockSize = Threads;
-    static constexpr int blocksPerMultiprocessor = 1024 / Threads;
+    using Arguments = TilePass;
+    static constexpr int blockSize = 256;
+    static constexpr int blocksPerMultiprocessor = 4;
     static constexpr bool startsEarly = true;
 
     static WAVEMD_DEVICE void run(const Thread& thread, const Arguments& a) {
@@ -75,8 +74,7 @@ struct TransformTilesBody {
     }
 };
 
-const Registration<TransformTilesBody<256>> smallTiles("fft.tiles256");
-const Registration<TransformTilesBody<512>> largeTiles("fft.tiles512");
+const Registration<TransformTilesBody> transformTiles("fft.tiles");
 
 }  // namespace
 }  // namespace wavemd::gpu::fft
