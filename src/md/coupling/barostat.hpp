@@ -140,7 +140,12 @@ WAVEMD_HOST_DEVICE void accelerateBox(CouplingState<Real>& state, const Coupling
     const Tensor velocity =
         withShape(state.boxVelocity.template as<double>() + push, state.relativeBox.template as<double>(), p.geometry);
     state.boxVelocity = velocity.as<Real>();
-    state.drag = (relativeChange(p, box, velocity) * p.barostatPeriod).as<Real>();
+}
+
+template <class Real>
+WAVEMD_HOST_DEVICE Mat3<Real> dragOf(const CouplingState<Real>& state, const CouplingParameters& p) {
+    const Tensor rate = relativeChange(p, state.box.template as<double>(), state.boxVelocity.template as<double>());
+    return (rate * p.barostatPeriod).as<Real>();
 }
 
 /// Gives the box its new size, and sets the strains that the atoms have to follow.

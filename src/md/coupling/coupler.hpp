@@ -28,6 +28,7 @@ struct Coupler {
         if (plan.setsFactors) setFactors(plan);
         if (plan.observes) observe(fullStep);
         if (plan.keepsPressure) state.previousPressure = state.observed.pressure.template as<Real>();
+        if (plan.keepsPressure && plan.acceleratesBox) accelerateBox(state, parameters);
         if (plan.scalesBox) {
             const double fixed = parameters.ensembleTemperature;
             scaleBox(state, parameters, fixed >= 0 ? fixed : baths[0].referenceTemperature,
@@ -95,8 +96,8 @@ private:
                 applyThermostat(bath, parameters, {parameters.seed, plan.step, RandomUse::thermostat, index});
             }
         }
-        state.drag = {};
         if (plan.acceleratesBox) accelerateBox(state, parameters);
+        state.drag = plan.dragsAtoms ? dragOf(state, parameters) : Mat3<Real>{};
     }
 
     WAVEMD_HOST_DEVICE void observe(bool fullStep) {

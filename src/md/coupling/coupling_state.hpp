@@ -91,7 +91,8 @@ struct CouplingPlan {
     bool endsChainPeriod = false;    // md-vv with Nose-Hoover
     bool setsFactors = false;        // for the coming update; they do nothing unless one of the next two is set
     bool thermostat = false;
-    bool acceleratesBox = false;
+    bool dragsAtoms = false;
+    bool acceleratesBox = false;  // by the pressure that was kept last: before the drag, or else after keeping it
     bool observes = false;
     bool measuresConstraints = false;
     bool keepsPressure = false;

@@ -26,7 +26,12 @@ Occasions occasionsAt(const Settings& settings, std::int64_t step) {
 /// Parrinello-Rahman acts a step after the pressure is known, and the other barostats at once.
 void planBarostat(const Settings& settings, const Occasions& now, StepPlan& plan) {
     const bool delayed = settings.barostat.kind == Barostat::parrinelloRahman;
-    plan.beforeMove.acceleratesBox = delayed && now.afterBarostat;
+    if (settings.integrator == Integrator::velocityVerlet) {
+        plan.beforeHalfKick.setsFactors = plan.beforeHalfKick.dragsAtoms = delayed && now.afterBarostat;
+        plan.afterMove.acceleratesBox = delayed && now.barostat;
+    } else {
+        plan.beforeMove.acceleratesBox = plan.beforeMove.dragsAtoms = delayed && now.afterBarostat;
+    }
     plan.afterMove.keepsPressure = delayed && now.barostat;
     plan.afterMove.scalesBox = delayed ? now.afterBarostat : now.barostat;
     const PressureGeometry geometry = settings.barostat.geometry;
@@ -76,7 +81,7 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     const Occasions now = occasionsAt(settings, context.step);
     const bool verlet = settings.integrator == Integrator::velocityVerlet;
     StepPlan plan{.request = request, .context = context};
-    for (CouplingPlan* part : {&plan.beforeState, &plan.beforeSearch, &plan.beforeMove, &plan.afterMove}) {
+    for (CouplingPlan* part : {&plan.beforeState, &plan.beforeSearch, &plan.beforeHalfKick, &plan.beforeMove, &plan.afterMove}) {
         part->step = context.step;
     }
     plan.searches = context.stepsSinceSearch < 0 || context.step % context.searchInterval == 0;
@@ -92,7 +97,7 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     } else {
         planLeapFrog(now, plan);
     }
-    const bool coupled = plan.beforeMove.thermostat || plan.beforeMove.acceleratesBox;
+    const bool coupled = plan.beforeMove.thermostat || plan.beforeMove.dragsAtoms;
     plan.beforeMove.setsFactors = coupled || request.energies || annealsFriction(settings);
     (verlet ? plan.beforeMove : plan.afterMove).correctsPositions =
         now.motionRemoval && settings.motionRemoval.mode == MotionRemoval::linearAccelerationCorrection;

@@ -24,6 +24,7 @@ struct StepPlan {
     bool searches = false;
     CouplingPlan beforeSearch;
     ForcePlan forces;
+    CouplingPlan beforeHalfKick;
     bool halfKick = false;  // md-vv completes the velocities
     CouplingPlan beforeMove;
     Move<double> move;

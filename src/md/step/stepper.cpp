@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "gpu/error.hpp"
 #include "md/constraints/shake.hpp"
 #include "md/corrections/dispersion.hpp"
@@ -10,6 +12,10 @@
 
 namespace wavemd::md {
 namespace {
+
+bool hasFrozenAxes(const Settings& settings) {
+    return std::ranges::any_of(settings.frozenAxes, [](const Vec3<bool>& axes) { return axes != Vec3<bool>{}; });
+}
 
 /// The order of the stages, for every back end.
 class Stepper final : public Simulation {
@@ -118,7 +124,8 @@ private:
         const bool verlet = settings_.integrator == Integrator::velocityVerlet;
         if (!verlet && plan.beforeMove.any()) stages_->coupleAside(plan.beforeMove);
         stages_->addForces(plan.forces, true, plan.request.forces ? SiteChoice::all : SiteChoice::notInUpdate);
-        if (plan.halfKick) stages_->move({.kick = plan.move.kick, .projects = true});
+        couple(plan.beforeHalfKick);
+        if (plan.halfKick) stages_->move({.kick = plan.move.kick, .coupled = plan.beforeHalfKick.any(), .projects = true});
         if (verlet) couple(plan.beforeMove);
         if (plan.request.any()) stages_->reportAtoms(plan.request);
         stages_->move(plan.move);
@@ -148,12 +155,14 @@ private:
         load({.step = settings_.firstStep,
               .configuration = continues ? system_.start : withFrozenConstraintsMet(system_)});
         stages_->placeSites(SiteChoice::all);
+        // GROMACS has two forms of md-vv. That for virtual sites and frozen atoms continues from whole-step velocities.
+        const bool verlet = settings_.integrator == Integrator::velocityVerlet;
+        context_.fullStep = verlet && (!continues || !stages_->sites().sites.empty() || hasFrozenAxes(settings_));
         if (continues) return;
         constrainStart(0);
         stages_->placeSites(SiteChoice::all);
         if (settings_.integrator == Integrator::steepestDescent) return;
-        context_.fullStep = settings_.integrator == Integrator::velocityVerlet;
-        if (context_.fullStep) {
+        if (verlet) {
             stages_->move({.projects = true});
         } else {
             // The velocities of the half step before must lead here from positions that meet the constraints.

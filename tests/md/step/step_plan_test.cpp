@@ -55,6 +55,13 @@ TEST(StepPlan, VelocityVerletSplitsAChainsPeriodOverTwoSteps) {
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.any(); }), IsEmpty());
 }
 
+TEST(StepPlan, UnderVelocityVerletTheBoxIsAcceleratedAtOnceAndDragsOnTheNextHalfKick) {
+    const Settings settings = coupledSettings(Integrator::velocityVerlet, Thermostat::none, Barostat::parrinelloRahman);
+    EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.acceleratesBox; }), ElementsAre(0, 8, 16));
+    EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.beforeHalfKick.dragsAtoms; }), ElementsAre(1, 9));
+    EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.scalesBox; }), ElementsAre(1, 9));
+}
+
 TEST(StepPlan, SearchesAtTheFirstStepAndAtMultiplesBeyond32Bits) {
     constexpr std::int64_t first = 5'000'000'007;
     EXPECT_THAT(stepsWith({}, &StepPlan::searches, first), ElementsAre(0, 3, 13));
