@@ -81,7 +81,8 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     const Occasions now = occasionsAt(settings, context.step);
     const bool verlet = settings.integrator == Integrator::velocityVerlet;
     StepPlan plan{.request = request, .context = context};
-    for (CouplingPlan* part : {&plan.beforeState, &plan.beforeSearch, &plan.beforeHalfKick, &plan.beforeMove, &plan.afterMove}) {
+    for (CouplingPlan* part :
+         {&plan.beforeState, &plan.beforeSearch, &plan.beforeHalfKick, &plan.beforeMove, &plan.afterMove}) {
         part->step = context.step;
     }
     plan.searches = context.stepsSinceSearch < 0 || context.step % context.searchInterval == 0;

@@ -125,7 +125,8 @@ private:
         if (!verlet && plan.beforeMove.any()) stages_->coupleAside(plan.beforeMove);
         stages_->addForces(plan.forces, true, plan.request.forces ? SiteChoice::all : SiteChoice::notInUpdate);
         couple(plan.beforeHalfKick);
-        if (plan.halfKick) stages_->move({.kick = plan.move.kick, .coupled = plan.beforeHalfKick.any(), .projects = true});
+        if (plan.halfKick)
+            stages_->move({.kick = plan.move.kick, .coupled = plan.beforeHalfKick.any(), .projects = true});
         if (verlet) couple(plan.beforeMove);
         if (plan.request.any()) stages_->reportAtoms(plan.request);
         stages_->move(plan.move);
