@@ -17,6 +17,7 @@
 #include "cli/job.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/stopwatch.hpp"
+#include "cli/survey.hpp"
 #include "gpu/error.hpp"
 #include "io/input_file.hpp"
 
@@ -54,7 +55,9 @@ void addBenchFlags(Flags& flags, BenchOptions& options) {
     flags.add("compare", "FILE...", options.compared, "Time nothing, and set stored results side by side");
     flags.add("baseline", "FILE", options.baseline,
               "Time the systems of a stored result, and fail if this node is slower");
-    flags.add("tolerance", options.tolerance, "By how many percent a system may be slower than the baseline");
+    flags.add("tolerance", options.tolerance,
+              "By how many percent a system may be slower than the baseline, or on several ranks than the median of "
+              "its kind of device");
 }
 
 void checkBenchFiles(const BenchOptions& options) {
@@ -73,12 +76,13 @@ void checkBenchFiles(const BenchOptions& options) {
 }
 
 void checkBenchOptions(const BenchOptions& options, const Flags& flags, const Ranks& ranks) {
-    if (ranks.count() > 1) throw Error("wavemd bench times one device. Start it once for each, with -gpu_id.");
     if (!(options.seconds > 0 && options.seconds <= 1e6)) throw Error("-time must be above 0 and at most 1000000.");
     if (options.repeats < 1 || options.repeats > 1000) throw Error("-repeats must be from 1 to 1000.");
     if (!(options.tolerance >= 0 && options.tolerance < 100))
         throw Error("-tolerance must be at least 0 and below 100.");
-    if (flags.given("tolerance") && options.baseline.empty()) throw Error("-tolerance needs -baseline.");
+    if (flags.given("tolerance") && options.baseline.empty() && ranks.count() == 1) {
+        throw Error("-tolerance needs -baseline, or several ranks.");
+    }
     for (const char* timingFlag : {"s", "systems", "time", "repeats", "json", "baseline"}) {
         if (!options.compared.empty() && flags.given(timingFlag)) {
             throw Error(fmt::format("-compare times nothing, so it cannot go with -{}.", timingFlag));
@@ -229,8 +233,13 @@ int benchCommand(const Invocation& invocation) {
                 "Times built-in systems or your own, and checks the physics of each timed run. Without flags it takes "
                 "about a minute, and leaves out the systems that are too large for that.");
     addBenchFlags(flags, options);
+    SurveyOptions survey{.command = "bench"};
+    addSurveyFlags(flags, survey);
     if (!flags.parse(invocation.arguments)) return 0;
+    checkSurveyFlags(flags, survey, invocation.ranks);
     checkBenchOptions(options, flags, invocation.ranks);
+    survey.tolerancePercent = options.tolerance;
+    if (invocation.ranks.count() > 1) return surveyCluster(invocation, survey, options.backend.name, options.json);
     return options.compared.empty() ? timeAndReport(options, invocation.ranks) : compareStored(options);
 }
 

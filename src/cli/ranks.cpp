@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "cli/stopwatch.hpp"
 #include "gpu/error.hpp"
 
 #ifdef WAVEMD_MPI
@@ -18,9 +19,8 @@
 namespace wavemd::cli {
 namespace {
 
-/// The number of ranks according to mpirun, Hydra or srun.
 long launchedRanks() {
-    for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    for (const char* variable : launcherVariables) {
         if (const char* value = std::getenv(variable)) return std::strtol(value, nullptr, 10);
     }
     return 1;
@@ -36,9 +36,10 @@ std::vector<std::string> Ranks::gather(const std::string& bytes) const {
 
 namespace {
 
+constexpr std::chrono::microseconds longestNap(2000);
+
 /// MPI's own wait spins, which would take the core from a rank or a writer that still has work.
 void awaitRequests(std::vector<MPI_Request>& requests) {
-    constexpr std::chrono::microseconds longestNap(2000);
     std::chrono::microseconds nap(20);
     for (int done = 0; done == 0; nap = std::min(nap + nap / 8, longestNap)) {
         MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
@@ -100,6 +101,35 @@ std::vector<std::string> Ranks::route(const std::vector<std::string>& parcels) c
     return received;
 }
 
+std::vector<std::optional<std::string>> Ranks::collect(const std::string& bytes, double mostSeconds) const {
+    constexpr int collectTag = 1;
+    if (index_ != 0) {
+        std::vector<MPI_Request> requests(1);
+        MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, collectTag, MPI_COMM_WORLD,
+                  requests.data());
+        awaitRequests(requests);
+        return {};
+    }
+    std::vector<std::optional<std::string>> answers(count_);
+    answers[0] = bytes;
+    const Stopwatch waiting;
+    for (int missing = count_ - 1; missing > 0 && waiting.wallSeconds() < mostSeconds;) {
+        int arrived = 0;
+        MPI_Status status{};
+        MPI_Iprobe(MPI_ANY_SOURCE, collectTag, MPI_COMM_WORLD, &arrived, &status);
+        if (arrived == 0) {
+            std::this_thread::sleep_for(longestNap);
+            continue;
+        }
+        int size = 0;
+        MPI_Get_count(&status, MPI_BYTE, &size);
+        std::string& answer = answers[status.MPI_SOURCE].emplace(size, '\0');
+        MPI_Recv(answer.data(), size, MPI_BYTE, status.MPI_SOURCE, collectTag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        --missing;
+    }
+    return answers;
+}
+
 void Ranks::abortAll(int exitCode) const {
     if (count_ > 1) MPI_Abort(MPI_COMM_WORLD, exitCode);
 }
@@ -118,6 +148,10 @@ Ranks::Ranks() {
 Ranks::~Ranks() = default;
 
 std::vector<std::string> Ranks::route(const std::vector<std::string>& parcels) const { return parcels; }
+
+std::vector<std::optional<std::string>> Ranks::collect(const std::string& bytes, double /*mostSeconds*/) const {
+    return {bytes};
+}
 
 void Ranks::abortAll(int /*exitCode*/) const {}
 

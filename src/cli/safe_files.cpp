@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "cli/console.hpp"
 #include "gpu/error.hpp"
@@ -17,11 +19,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty if there is nothing to keep.
-std::string freeBackupPath(const std::string& path) {
+long backupLimit() {
     constexpr long defaultLimit = 99;
     const char* variable = std::getenv("GMX_MAXBACKUP");
-    const long limit = variable != nullptr ? std::strtol(variable, nullptr, 10) : defaultLimit;
+    return variable != nullptr ? std::strtol(variable, nullptr, 10) : defaultLimit;
+}
+
+/// Empty if there is nothing to keep.
+std::string freeBackupPath(const std::string& path) {
+    const long limit = backupLimit();
     std::error_code unused;
     if (limit <= 0 || !fs::is_regular_file(path, unused)) return {};
     for (long number = 1; number <= limit; ++number) {
@@ -62,6 +68,12 @@ void syncFolderOf(const std::string& path) {
 
 bool fileExists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
+std::string readText(const std::string& path) {
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    return text.str();
+}
+
 std::string canonicalPath(const std::string& path) {
     std::error_code failure;
     const fs::path canonical = fs::weakly_canonical(fs::absolute(path), failure);
@@ -79,6 +91,8 @@ void backUp(const std::string& path) {
     renameFile(path, backup);
     tell(fmt::format("Backed up {} to {}\n", path, backup));
 }
+
+bool backupsAllowed() { return backupLimit() > 0; }
 
 void checkCanCreate(const std::string& path, bool backups) {
     if (backups) freeBackupPath(path);

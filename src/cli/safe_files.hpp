@@ -7,12 +7,16 @@
 namespace wavemd::cli {
 
 bool fileExists(const std::string& path);
+/// Empty if the file cannot be read.
+std::string readText(const std::string& path);
 /// The absolute path, with the links of its existing part resolved.
 std::string canonicalPath(const std::string& path);
 bool samePath(const std::string& a, const std::string& b);
 
 /// Renames a regular file to `#name.N#`, as far as GMX_MAXBACKUP allows, and says so on stderr.
 void backUp(const std::string& path);
+/// Whether GMX_MAXBACKUP allows backups at all.
+bool backupsAllowed();
 /// Throws the Error that backUp() would, or one for a folder that cannot take the file.
 void checkCanCreate(const std::string& path, bool backups);
 

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/safe_files.hpp"
+#include "cli/survey.hpp"
 #include "gpu/error.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/verdicts.hpp"
@@ -18,6 +19,7 @@ struct VerifyFlags {
     std::vector<std::string> plants;
     std::string json, junit;
     bool list = false;
+    SurveyOptions survey{.command = "verify"};
 };
 
 [[nodiscard]] bool parseVerifyFlags(const Invocation& invocation, VerifyFlags& given) {
@@ -39,7 +41,9 @@ struct VerifyFlags {
               "Write what a compiler's vendor needs for the first failing kernel.");
     flags.add("plant", "KERNEL:KIND", given.plants,
               "A drill: put a fault into a kernel's fast build. KIND is wrong, fault, hang or overrun.");
+    addSurveyFlags(flags, given.survey);
     if (!flags.parse(invocation.arguments)) return false;
+    checkSurveyFlags(flags, given.survey, invocation.ranks);
     if (options.timeout < 0) throw Error("-timeout cannot be negative.");
     if (!options.reproFolder.empty() && fileExists(options.reproFolder + "/wavemd")) {
         throw Error(fmt::format("{} already holds a wavemd; give -repro another folder.", options.reproFolder));
@@ -81,6 +85,7 @@ int verifyCommand(const Invocation& invocation) {
         }
         return 0;
     }
+    if (invocation.ranks.count() > 1) return surveyCluster(invocation, given.survey, given.options.backend, given.json);
     const verify::Report report = verify::verifyNode(verify::allChecks(), given.options, printNow);
     printNow("\n");
     keepVerdict(report);

@@ -179,23 +179,16 @@ TEST_F(Batches, EachReplicaKeepsItsTemperature) {
 
 #ifdef WAVEMD_MPIEXEC
 
-/// Over shared memory alone.
-std::string onRanks(int ranks, const std::string& flags) {
-    return fmt::format(
-        "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "
-        "OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0; "
-        "exec '{}' --oversubscribe --bind-to none -n {} {}",
-        WAVEMD_MPIEXEC, ranks, mdrunCommandLine(flags));
-}
+std::string mdrunOnRanks(int ranks, const std::string& flags) { return onRanks(ranks, mdrunCommandLine(flags)); }
 
 TEST_F(Batches, RanksGiveTheBitsOfOneProcessAcrossARestart) {
     const std::string exchange = "-replex 10 -reseed 3 -nsteps ";
     ASSERT_TRUE(succeeds(mdrun(windows("one") + exchange + "60")));
-    const Ending onTwo = Child(onRanks(2, windows("many") + exchange + "30")).wait();
+    const Ending onTwo = Child(mdrunOnRanks(2, windows("many") + exchange + "30")).wait();
     ASSERT_TRUE(succeeds(onTwo));
     EXPECT_THAT(onTwo.said,
                 AllOf(HasSubstr("Rank 0 runs many/0 to many/1"), HasSubstr("Rank 1 runs many/2 to many/3")));
-    ASSERT_TRUE(succeeds(Child(onRanks(4, windows("many") + exchange + "30")).wait()));
+    ASSERT_TRUE(succeeds(Child(mdrunOnRanks(4, windows("many") + exchange + "30")).wait()));
     expectSameResults("one", "many");
 }
 
@@ -203,15 +196,15 @@ TEST_F(Batches, AFailingRankEndsTheJobOnlyIfOthersNeedIt) {
     const std::string flags = ladder("run") + "-nsteps 20 ";
     ASSERT_TRUE(succeeds(mdrun(flags)));
     plantClash("run/3");
-    EXPECT_TRUE(failsWith(Child(onRanks(4, flags + "-replex 10 -c coupled")).wait(), "In run/3: "));
+    EXPECT_TRUE(failsWith(Child(mdrunOnRanks(4, flags + "-replex 10 -c coupled")).wait(), "In run/3: "));
     EXPECT_FALSE(fileExists("run/0/coupled.gro"));
-    EXPECT_TRUE(failsWith(Child(onRanks(2, flags + "-c free")).wait(), "run/3: FAILED"));
+    EXPECT_TRUE(failsWith(Child(mdrunOnRanks(2, flags + "-c free")).wait(), "run/3: FAILED"));
     EXPECT_TRUE(fileExists("run/0/free.gro") && fileExists("run/2/free.gro"));
 }
 
 TEST_F(Batches, ASingleRunOnSeveralRanksIsRefused) {
     take("argon-100.tpr", "topol.tpr");
-    EXPECT_TRUE(failsWith(Child(onRanks(2, "")).wait(), "One simulation runs on one rank"));
+    EXPECT_TRUE(failsWith(Child(mdrunOnRanks(2, "")).wait(), "One simulation runs on one rank"));
     EXPECT_FALSE(fileExists("md.log"));
 }
 

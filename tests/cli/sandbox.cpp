@@ -72,6 +72,7 @@ void Sandbox::SetUp() {
     ASSERT_NE(mkdtemp(folder_.data()), nullptr);
     std::filesystem::current_path(folder_);
     unsetenv("GMX_MAXBACKUP");
+    setenv("WAVEMD_VERDICTS", folder_.c_str(), 1);
 }
 
 void Sandbox::TearDown() {
@@ -101,6 +102,16 @@ Ending mdrun(const std::string& flags) { return runLine(mdrunOnOneThread + flags
 std::string mdrunCommandLine(const std::string& flags) {
     return fmt::format("'{}' {}{}", WAVEMD_PROGRAM, mdrunOnOneThread, flags);
 }
+
+#ifdef WAVEMD_MPIEXEC
+std::string onRanks(int ranks, const std::string& command) {
+    return fmt::format(
+        "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "
+        "OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0; "
+        "exec '{}' --oversubscribe --bind-to none -n {} {}",
+        WAVEMD_MPIEXEC, ranks, command);
+}
+#endif
 
 testing::AssertionResult succeeds(const Ending& ending) {
     return testing::AssertionResult(ending.exitCode == 0) << "exit code " << ending.exitCode << ": " << ending.said;

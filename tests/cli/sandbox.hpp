@@ -56,6 +56,8 @@ Ending runLine(const std::string& line);
 Ending mdrun(const std::string& flags);
 /// That mdrun as a shell command.
 std::string mdrunCommandLine(const std::string& flags);
+/// A shell command on ranks that talk through shared memory. It is only there in a build with MPI.
+std::string onRanks(int ranks, const std::string& command);
 
 testing::AssertionResult succeeds(const Ending& ending);
 /// Exit code 1, with these words in the message.
