@@ -33,9 +33,12 @@ public:
         together([this] { prepareJobs(); });
         checkStarts();
         if (exchanging()) prepareReplicas();
-        together([this] { backend_ = openBackend(options_.backend, ranks_); });
+        together([this] {
+            backend_ = openBackend(options_.backend, ranks_);
+            guard_ = std::make_unique<DeviceGuard>(options_, backend_);
+        });
         announce();
-        const RunContext context{options_, backend_, sinceLaunch};
+        const RunContext context{options_, backend_, *guard_, sinceLaunch};
         std::vector<std::unique_ptr<Run>> runs;
         together([&] {
             for (Job& job : jobs_) runs.push_back(makeRun(std::move(job), context));
@@ -187,6 +190,7 @@ private:
     std::vector<Job> jobs_;
     std::vector<ReplicaTraits> traits_;
     Backend backend_;
+    std::unique_ptr<DeviceGuard> guard_;
 };
 
 /// Each member holds up to seven files open, so a study can pass the usual soft limit of 1024.

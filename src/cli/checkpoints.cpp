@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
-#include <iterator>
 
 #include "cli/safe_files.hpp"
 #include "cli/schedule.hpp"
@@ -99,8 +97,7 @@ void readPullState(const pull::Settings& settings, const io::Checkpoint& checkpo
 
 std::vector<io::CompanionRecord> readCompanion(const std::string& path) {
     if (!fileExists(path)) return {};
-    std::ifstream file(path);
-    return io::parseCompanion(std::string(std::istreambuf_iterator<char>(file), {}), path);
+    return io::parseCompanion(readText(path), path);
 }
 
 void requireFinite(const md::RunState& state) {

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
+#include "gpu/error.hpp"
 
 namespace wavemd::cli {
 
@@ -87,11 +89,16 @@ Due DynamicsRun::plan(std::int64_t step) const {
 void DynamicsRun::takeStep(std::int64_t step) {
     const Due due = plan(step);
     const md::StepRequest request = requestFor(due, job(), options());
+    const int guardInterval = options().guardInterval;
+    if (guardInterval > 0 && step != job().firstStep && (due.checkpoint || fallsOn(step, guardInterval))) {
+        catchUp();
+        log(context().guard.check(job(), simulation().currentState()));
+    }
     // Frames that come in quick succession must not pile up until the slice ends.
     constexpr std::size_t mostAwaited = 4;
     if (request.any() && awaited_.size() >= mostAwaited) collect();
     simulation().advance(request);
-    if (request.any()) awaited_.push_back(due);
+    if (request.any()) awaited_.push_back({step, due});
 }
 
 void DynamicsRun::advance() {
@@ -111,10 +118,10 @@ void DynamicsRun::advance() {
     collect();
 }
 
-void DynamicsRun::collect() {
-    std::vector<StepRecord> steps;
+void DynamicsRun::takeArrivedReports() {
     while (std::optional<md::StepReport> report = simulation().takeReport()) {
-        StepRecord& step = steps.emplace_back(awaited_.front(), std::move(*report));
+        if (report->step != awaited_.front().step) return;  // a report before this one has failed
+        StepRecord& step = arrived_.emplace_back(StepRecord{awaited_.front().due, std::move(*report)});
         awaited_.pop_front();
         step.time = timeAt(step.report.step, job().settings());
         if (step.due.structure) {
@@ -127,9 +134,24 @@ void DynamicsRun::collect() {
             step.pullState = pulling()->stateFrom(step.report.state->bias);
         }
     }
+}
+
+void DynamicsRun::collect() {
+    takeArrivedReports();
     // A checkpoint that is still on its way has to find the pull files as they were before its step.
-    const bool rowsMayGo = pulling() != nullptr && std::ranges::none_of(awaited_, &Due::checkpoint);
-    write(std::move(steps), rowsMayGo ? pulling()->takeRows() : std::vector<pull::Row>{});
+    const bool rowsMayGo = pulling() != nullptr && std::ranges::none_of(awaited_, &Due::checkpoint, &Awaited::due);
+    write(std::exchange(arrived_, {}), rowsMayGo ? pulling()->takeRows() : std::vector<pull::Row>{});
+}
+
+/// The frames before a blow-up show its cause. A checkpoint so close to it is not wanted.
+void DynamicsRun::salvage() {
+    try {
+        takeArrivedReports();
+    } catch (const Error&) {
+        awaited_.clear();  // the reports from the fault on
+    }
+    for (StepRecord& step : arrived_) step.due.checkpoint = false;
+    write(std::exchange(arrived_, {}));
 }
 
 void DynamicsRun::resetTimingIfDue(std::int64_t step) {

@@ -41,11 +41,18 @@ public:
     void setEpilogue(std::string text) { epilogue_ = std::move(text); }
 
 private:
+    struct Awaited {
+        std::int64_t step = 0;
+        Due due;
+    };
+
     void begin() override;
     void announce() override;
+    void salvage() override;
 
     Due plan(std::int64_t step) const;
     void takeStep(std::int64_t step);
+    void takeArrivedReports();
     void collect();
     void resetTimingIfDue(std::int64_t step);
     void conclude();
@@ -55,7 +62,8 @@ private:
     std::optional<std::int64_t> pauseStep_;
     std::optional<std::int64_t> checkpointStep_;
     int stopSignals_ = 0;
-    std::deque<Due> awaited_;  // one for each report that is on its way
+    std::deque<Awaited> awaited_;      // one for each report that is on its way
+    std::vector<StepRecord> arrived_;  // not yet with the writer
     md::StepReport finalStructure_;
     std::string epilogue_;
 

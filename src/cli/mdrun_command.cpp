@@ -41,7 +41,8 @@ int mdrunCommand(const Invocation& invocation) {
     const Backend backend = openBackend(options->backend, invocation.ranks);
     if (!options->quiet) tell(fmt::format("{}, {}\n", versionText(), backend.description()));
     if (!backend.note.empty()) tell(backend.note + '\n');
-    return runAlone(std::move(job), {*options, backend, sinceLaunch});
+    DeviceGuard guard(*options, backend);
+    return runAlone(std::move(job), {*options, backend, guard, sinceLaunch});
 }
 
 }  // namespace wavemd::cli

@@ -10,6 +10,7 @@ namespace {
 /// Flags that only shape other options, or that nothing reads.
 struct IndirectFlags {
     bool append = true;
+    bool verify = true;
     int totalThreads = 0;
     std::string nonbonded = "auto";
     std::optional<std::string> unusedFile;
@@ -63,6 +64,12 @@ void addComputingFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indir
     flags.add("nstlist", options.searchInterval, "Search for pairs every N steps. By default wavemd chooses.");
     flags.add("tunepme", options.tunePme, "Keep the cut-off, grid and order of the .tpr.");
 
+    flags.add("verify", indirect.verify,
+              "Do not compare a GPU's forces with the CPU's before the first step, and run even if wavemd verify has "
+              "found this GPU wrong.");
+    flags.add("verifyevery", options.guardInterval,
+              "Repeat that comparison every N steps, and before each checkpoint.");
+
     flags.section("Watching");
     flags.add("v", options.verbose, "Show the step, the speed and the time left.");
     flags.add("stepout", options.progressInterval, "Steps between two lines of -v. By default there is one a second.");
@@ -90,6 +97,7 @@ void addForeignFlags(Flags& flags) {
 
 void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, MdrunOptions& options) {
     if (flags.given("append")) options.appending = indirect.append ? Appending::required : Appending::never;
+    if (flags.given("verify") || options.guardInterval > 0) options.guard = indirect.verify;
     BackendOptions& backend = options.backend;
     if (indirect.totalThreads != 0 && (backend.threads == 0 || indirect.totalThreads < backend.threads)) {
         backend.threads = indirect.totalThreads;
@@ -116,6 +124,8 @@ void checkMdrunOptions(const MdrunOptions& options) {
     };
     const ExchangeOptions& exchange = options.exchange;
     require(options.steps >= MdrunOptions::stepsOfInput, "-nsteps must be a count, -1 (endless) or -2 (as the .tpr).");
+    require(options.guardInterval >= 0, "-verifyevery cannot be negative.");
+    require(options.guardInterval == 0 || options.guard.value_or(true), "-verifyevery contradicts -noverify.");
     require(options.searchInterval >= 0, "-nstlist cannot be negative.");
     require(options.progressInterval >= 0, "-stepout cannot be negative.");
     require(exchange.interval >= 0 && exchange.randomPairs >= 0, "-replex and -nex cannot be negative.");

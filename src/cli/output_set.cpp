@@ -29,9 +29,12 @@ void lockLog(io::OutputFile& log) {
 OutputSet::OutputSet(const Job& job, bool backups) : job_(job), backups_(backups) {
     const RunFiles& names = job.files;
     if (!job.restart || !job.appending) {
-        if (names.checkpointIn.empty() || !fileExists(names.pathOf(Output::log))) return;
+        // A live run must not be overwritten, nor be displaced by the next job of its chain before its first
+        // checkpoint.
+        const bool mayDisplace = names.checkpointIn.empty() && backups && backupsAllowed();
+        if (mayDisplace || !fileExists(names.pathOf(Output::log))) return;
         io::OutputFile log(names.pathOf(Output::log), io::OutputFile::Mode::append);
-        lockLog(log);  // a job of this chain may be alive, and have written no checkpoint yet
+        lockLog(log);
         return;
     }
     for (const io::FileMark& mark : job.restart->outputs) {

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
+#include <utility>
 
 #include "cli/console.hpp"
 #include "gpu/kernels.hpp"
+#include "verify/report.hpp"
 
 namespace wavemd::cli {
 namespace {
@@ -45,7 +45,7 @@ void Run::makeSimulation() {
             std::make_unique<pull::Pull>(*job_.input.pull, system, job_.restart ? job_.restart->pull : pull::State{});
     }
     const md::SimulationOptions choices{
-        .summation = options().reproducible ? md::Summation::fixedPoint : md::Summation::floatAtomics,
+        .summation = summationOf(options()),
         .forces = {.searchInterval = options().searchInterval,
                    .tunePme = options().tunePme && !job_.isRerun() && !job_.isMinimisation(),
                    .everyStepSearches = job_.isRerun() || job_.isMinimisation()},
@@ -61,6 +61,7 @@ void Run::makeSimulation() {
 }
 
 void Run::start() {
+    const std::string guardText = context_.guard.checkStart(job_);
     try {
         makeSimulation();
         context_.restartKernelTiming();
@@ -72,29 +73,28 @@ void Run::start() {
     PullTraits traits;
     if (pull_) traits = {pull_->energyTerm().has_value(), pull_->movingCoordinates()};
     recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, traits);
-    recorder_->log(openingText());
+    recorder_->log(openingText(guardText));
     writer_ = std::make_unique<WriterThread>();
     if (options().directories.empty()) tell(linesText(job_.notes));
     announce();
 }
 
-std::string Run::openingText() const {
-    std::array<char, HOST_NAME_MAX + 1> host{};
-    gethostname(host.data(), HOST_NAME_MAX);
+std::string Run::openingText(const std::string& guardText) const {
     const Backend& backend = context_.backend;
     std::string text = job_.appending ? "\nRestarting from checkpoint, appending to previous log file.\n\n" : "";
     text += fmt::format("{}\nHost:      {}, process {}\nBack end:  {}\n{}\nCommand line:\n  {}\n\n", versionText(),
-                        host.data(), getpid(), backend.description(), backend.note.empty() ? "" : backend.note + '\n',
-                        options().commandLine);
+                        verify::hostName(), getpid(), backend.description(),
+                        backend.note.empty() ? "" : backend.note + '\n', options().commandLine);
     text += fmt::format("Reading file {}, {} ({} precision)\n{}\n", job_.files.input, job_.input.writtenBy,
                         job_.input.doublePrecision ? "double" : "single", linesText(job_.notes));
     if (!job_.appending) text += io::parametersText(job_.input.parameters);
     text += fmt::format("There are: {} Atoms\n", job_.topology().atomCount()) + linesText(simulation_->describe());
     if (pull_) text += linesText(pull_->describe());
-    return text + io::startedText();
+    return text + guardText + io::startedText();
 }
 
 void Run::log(std::string text) {
+    deliver();
     writer_->post([this, text = std::move(text)] { recorder_->log(text); });
 }
 
@@ -107,14 +107,25 @@ void Run::write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows) 
     if (steps.empty() && pullRows.empty()) return;
     std::size_t bytes = 0;
     for (const StepRecord& step : steps) bytes += bytesHeldBy(step.report);
-    auto task = [this, steps = std::move(steps), pullRows = std::move(pullRows)]() mutable {
-        for (StepRecord& step : steps) recorder_->record(step);
-        recorder_->recordPullRows(pullRows);
+    held_.push_back({std::move(steps), std::move(pullRows)});
+    constexpr double longestHoldSeconds = 0.25;
+    if (bytes > 0 || sinceDelivery_.wallSeconds() > longestHoldSeconds) deliver(bytes);
+}
+
+void Run::deliver(std::size_t bytes) {
+    if (held_.empty()) return;
+    auto task = [this, deliveries = std::exchange(held_, {})]() mutable {
+        for (Delivery& delivery : deliveries) {
+            for (StepRecord& step : delivery.steps) recorder_->record(step);
+            recorder_->recordPullRows(delivery.pullRows);
+        }
     };
     writer_->post(std::move(task), bytes);
+    sinceDelivery_ = {};
 }
 
 Recorder& Run::drainedRecorder() {
+    deliver();
     writer_->drain();
     return *recorder_;
 }
@@ -142,9 +153,17 @@ void Run::rescuePullRows() {
 }
 
 void Run::fail(const std::string& message) {
-    rescuePullRows();
+    std::string text = message;
+    try {
+        if (writer_) salvage();
+        rescuePullRows();
+        if (writer_) drainedRecorder();
+    } catch (const std::exception& error) {
+        if (!message.ends_with(error.what()))
+            text += fmt::format("\nThe last steps were not written: {}", error.what());
+    }
     release();
-    outputs_.recordFailure(message);
+    outputs_.recordFailure(text);
     exitCode_ = 1;
 }
 

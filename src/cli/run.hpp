@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/device_guard.hpp"
 #include "cli/recorder.hpp"
 #include "cli/stopwatch.hpp"
 #include "cli/writer_thread.hpp"
@@ -16,6 +17,7 @@ namespace wavemd::cli {
 struct RunContext {
     const MdrunOptions& options;
     const Backend& backend;
+    DeviceGuard& guard;
     Stopwatch sinceLaunch;
 
     /// Whether 99% of -maxh is used.
@@ -61,13 +63,16 @@ protected:
     virtual void begin() = 0;
     /// The lines that open the steps, for the log and stderr.
     virtual void announce() = 0;
+    /// After a failure, hands the writer the sound steps that it has not got yet.
+    virtual void salvage() {}
 
     const RunContext& context() const { return context_; }
     const MdrunOptions& options() const { return context_.options; }
     md::Simulation& simulation() const { return *simulation_; }
     pull::Pull* pulling() const { return pull_.get(); }
 
-    /// Hands steps, and the pull rows that follow them, to the writer.
+    /// Hands steps, and the pull rows that follow them, to the writer. Energies and rows alone are held back for a
+    /// moment, since each wake of the writer costs the feeding thread as much as a step.
     void write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows = {});
     /// Waits for the writer, after which the recorder is free to use.
     Recorder& drainedRecorder();
@@ -77,10 +82,16 @@ protected:
     void end(bool complete, int exitCode, const std::optional<io::Timing>& timing = std::nullopt);
 
 private:
+    struct Delivery {
+        std::vector<StepRecord> steps;
+        std::vector<pull::Row> pullRows;
+    };
+
     void makeSimulation();
-    std::string openingText() const;
     /// Writes the rows from before a failure that are still on the device.
     void rescuePullRows();
+    void deliver(std::size_t bytes = 0);
+    std::string openingText(const std::string& guardText) const;
     void release();
 
     Job job_;
@@ -90,6 +101,8 @@ private:
     std::unique_ptr<md::Simulation> simulation_;
     std::unique_ptr<Recorder> recorder_;
     std::unique_ptr<WriterThread> writer_;  // last, since its tasks use the others
+    std::vector<Delivery> held_;
+    Stopwatch sinceDelivery_;
     std::optional<int> exitCode_;
     bool complete_ = false;
     std::optional<io::Timing> timing_;

@@ -30,13 +30,10 @@ void WriterThread::post(std::function<void()> task, std::size_t bytes) {
     changed_.notify_all();
 }
 
-void WriterThread::settle() {
+void WriterThread::drain() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return tasks_.empty(); });
-}
 
-void WriterThread::drain() {
-    settle();
     if (failure_) std::rethrow_exception(failure_);
 }
 

@@ -24,8 +24,6 @@ public:
     void post(std::function<void()> task, std::size_t bytes = 0);
     /// Waits for all tasks, and throws the exception of one.
     void drain();
-    /// Waits for all tasks, and throws nothing.
-    void settle();
 
 private:
     struct Task {

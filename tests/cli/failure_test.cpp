@@ -78,6 +78,7 @@ TEST_F(Failures, ALiveRunKeepsASecondOneOut) {
     ASSERT_TRUE(appears("md.log", "Restarting from checkpoint"));
     EXPECT_TRUE(failsWith(mdrun("-deffnm md -cpi"), "md.log is locked"));
     EXPECT_TRUE(failsWith(mdrun("-deffnm md -cpi not-yet-written"), "md.log is locked"));
+    EXPECT_TRUE(failsWith(mdrun("-deffnm md -nobackup"), "md.log is locked"));
 }
 
 TEST_F(Failures, AFullDiskNamesTheFileAndLeavesTheCheckpointUsable) {
