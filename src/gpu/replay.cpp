@@ -86,25 +86,26 @@ void Replay::send() {
         }
         graphsAhead_ = true;
         graph->launch();
+        ++origin_->device().runtime().graphLaunches;
     } else if (!operations_.empty()) {
         for (Stream* stream : held_) {
             if (graphsAhead_ && stream != origin_) stream->queue_->waitFor(*origin_->queue_);
         }
         graphsAhead_ = false;
-        sendAsItIs();
+        sendAsItIs(operations_, signature_);
     }
     operations_.clear();
     signature_.clear();
     rounds_ = 0;
 }
 
-void Replay::sendAsItIs() const {
-    for (const Operation& operation : operations_) {
+void Replay::sendAsItIs(const std::vector<Operation>& operations, const std::string& signature) {
+    for (const Operation& operation : operations) {
         if (operation.awaited != nullptr) {
             operation.queue->waitFor(*operation.awaited);
         } else {
             Launch launch = operation.launch;
-            launch.arguments = signature_.data() + operation.argumentsAt;
+            launch.arguments = signature.data() + operation.argumentsAt;
             operation.queue->launch(launch);
         }
     }
@@ -118,7 +119,10 @@ Graph* Replay::graphOfSequence() {
         if (forksAndJoins()) graphs_.emplace(signature_, nullptr);
         return nullptr;
     }
-    if (!known->second) known->second = origin_->queue_->capture([this] { sendAsItIs(); });
+    if (!known->second) {
+        known->second = origin_->queue_->capture(
+            [operations = operations_, &signature = known->first] { sendAsItIs(operations, signature); });
+    }
     return known->second.get();
 }
 

@@ -43,7 +43,7 @@ private:
 
     Queue* hold(Stream& stream);
     void send();
-    void sendAsItIs() const;
+    static void sendAsItIs(const std::vector<Operation>& operations, const std::string& signature);
     Graph* graphOfSequence();
     bool forksAndJoins() const;
 

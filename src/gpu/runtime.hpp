@@ -89,6 +89,7 @@ public:
     std::vector<bool> usesSafeBuild;  // by Kernel::index; may be short
     std::unique_ptr<LaunchHook> hook;
     Replay* replay = nullptr;  // the one that is taking notes
+    std::size_t graphLaunches = 0;
 
 protected:
     virtual void* allocateBytes(std::size_t bytes) = 0;

@@ -32,6 +32,16 @@ public:
     double seconds{};
 };
 
+/// It gains nothing, but lets the emulator run what a Replay decides.
+class HostGraph final : public Graph {
+public:
+    explicit HostGraph(std::function<void()> work) : work_(std::move(work)) {}
+    void launch() override { work_(); }
+
+private:
+    std::function<void()> work_;
+};
+
 class HostQueue final : public Queue {
 public:
     HostQueue(const DeviceProperties& device, std::uint64_t shuffleSeed)
@@ -64,6 +74,10 @@ public:
     void record(Event::Handle& event) override { static_cast<HostEvent&>(event).seconds = omp_get_wtime(); }
     void waitFor(Queue& /*other*/) override {}
     void synchronize() override {}
+    bool makesGraphs() const override { return emulatesAll_; }
+    std::unique_ptr<Graph> capture(const std::function<void()>& enqueue) override {
+        return std::make_unique<HostGraph>(enqueue);
+    }
 
 private:
     static void runChunk(const Launch& launch, int first) {
