@@ -229,7 +229,7 @@ private:
         const auto forceOverR = [&](const PartnerBlock& partners) {
             const Lanes r3 = r2 * r;
             const Lanes below = fit.below(r2);
-            return ((below - fit.above(r2) * r3) * (own.charge * partners.charge)).where(r2 < cutOff2) / (below * r3);
+            return ((below - fit.above(r2) * r3) * (own.charge * partners.charge) / (below * r3)).where(r2 < cutOff2);
         };
         PartnerBlock* partners = &blocks_[first];
         measure(partners[0]);

@@ -19,8 +19,8 @@ ForceResult forcesOnCpu(const System& system, int threads, const test::TermRun& 
     return test::readForces(stream, atoms);
 }
 
-// Rounded positions and the fitted Ewald term each give 1e-5 of an atom's summed pair forces, which reach 1e4 kJ/mol/nm.
-// Totals are those errors times 0.3 nm, added in quadrature over 2,400 atoms.
+// Rounded positions and the fitted Ewald term each give 1e-5 of an atom's summed pair forces, which reach 1e4
+// kJ/mol/nm. Totals are those errors times 0.3 nm, added in quadrature over 2,400 atoms.
 constexpr test::ForceBounds twinBounds{.force = 0.2, .energy = 3, .virial = 3};
 
 System twinWater() { return makeWater({.molecules = 800, .box = octahedronShape, .cutOff = 0.7}); }
