@@ -37,7 +37,7 @@ public:
         const auto part = [&](int index) {
             const Float4 quad = quads_[partnerType * (rowLength / 4) + index * quadsPerPart + firstAtom / 4];
             return gpu::makePack<Real>(
-                [&](int k) { return std::array{quad.x, quad.y, quad.z, quad.w}[firstAtom % 4 + k]; });
+                [&](int k) { return std::array<float, 4>{quad.x, quad.y, quad.z, quad.w}[firstAtom % 4 + k]; });
         };
         in.lj = {part(0), part(1)};
         if constexpr (form == PairForm::ewaldForceSwitch) in.forceSwitch = {part(2), part(3)};
