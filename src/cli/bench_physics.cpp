@@ -17,6 +17,9 @@ constexpr double wobbleOfKineticEnergy = 5e-3;
 // Scaling a box stretches bonds and constraints, against a stress of about one kinetic energy per volume. The conserved
 // energy, in GROMACS too, jumps by that much times the change in ln V. The jumps add at random; this allows four sigma.
 constexpr double jumpOfKineticEnergy = 4;
+// Each jump also has a part of second order, which only adds. In water it is 30 kinetic energies times the squared
+// change in ln V, with both engines; this allows twice that. It matters only in a small box, whose volume is restless.
+constexpr double heatingOfKineticEnergy = 60;
 
 }  // namespace
 
@@ -39,7 +42,8 @@ void compareEnergies(const md::EnergySample& first, const md::EnergySample& last
                      int atoms, double volumeWalk, BenchPhysics& physics) {
     const double tolerance = std::fmax(settings.pairList.driftTolerance, md::PairListSettings{}.driftTolerance);
     physics.drift = (last.conserved - first.conserved) / atoms;
-    const double noise = wobbleOfKineticEnergy + jumpOfKineticEnergy * volumeWalk;
+    const double noise =
+        wobbleOfKineticEnergy + (jumpOfKineticEnergy + heatingOfKineticEnergy * volumeWalk) * volumeWalk;
     physics.driftLimit = tolerance * physics.picoseconds + noise * first.kinetic / atoms;
 }
 
