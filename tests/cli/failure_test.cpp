@@ -112,6 +112,16 @@ TEST_F(Failures, ABlowUpNamesTheStepAndKeepsTheCheckpoint) {
     EXPECT_FALSE(fileExists("md.gro"));
 }
 
+TEST_F(Failures, TheFramesBeforeABlowUpAreWritten) {
+    ASSERT_TRUE(succeeds(mdrun("-deffnm md -nsteps 10")));
+    editCheckpoint("md", [](io::Checkpoint& checkpoint) {
+        constexpr float timeStep = 0.005F;
+        checkpoint.v[1] = (checkpoint.x[0] + Float3{0.01F, 0, 0} - checkpoint.x[1]) / timeStep;  // a clash at step 11
+    });
+    EXPECT_TRUE(failsWith(mdrun("-deffnm md -cpi -nstlist 10"), "At step 11"));
+    EXPECT_THAT(energySteps("md.edr"), testing::ElementsAre(0, 10));
+}
+
 TEST_F(Failures, ALackOfDeviceMemoryEndsTheSetUp) {
     EXPECT_TRUE(failsWith(mdrun("-deffnm md -maxmem 0.001"), "memory"));
     EXPECT_THAT(filesIn("."), testing::UnorderedElementsAre("md.tpr", "md.log"));
