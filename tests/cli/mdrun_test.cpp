@@ -80,7 +80,8 @@ TEST_F(Mdrun, TheLogHasTheLinesThatToolsParse) {
     for (const char* pattern :
          {"\nCommand line:\n  wavemd mdrun", "\nInput Parameters:\n", "\n   ld-seed += 100\n",
           "\nStarted mdrun on rank 0 ",
-          "\n           Step           Time\n             30        0.15000\n\n   Energies \\(kJ/mol\\)\n", "\n        LJ \\(SR\\)   Coulomb \\(SR\\)      Potential    Kinetic En.   Total Energy\n   -[0-9.]{7}e\\+03 ",
+          "\n           Step           Time\n             30        0.15000\n\n   Energies \\(kJ/mol\\)\n",
+          "\n        LJ \\(SR\\)   Coulomb \\(SR\\)      Potential    Kinetic En.   Total Energy\n   -[0-9.]{7}e\\+03 ",
           "\n  Conserved En.    Temperature Pressure \\(bar\\)\n", "\nWriting checkpoint, step 30 ",
           "\n  Conserved energy drift: -?[0-9.]+e-[0-9]+ kJ/mol/ps per atom\n", "A V E R A G E S",
           "Statistics over 31 steps using 7 frames", "Ignoring -pin",
