@@ -18,7 +18,7 @@ struct DispersionTail {
     WAVEMD_HOST_DEVICE double virial(double volume) const { return virialTimesVolume / volume; }
     /// "Pres. DC", in bar. The virial of the forces already includes it.
     WAVEMD_HOST_DEVICE double pressure(double volume) const {
-        return -2 * barPerEnergyDensity * virial(volume) / volume;
+        return 0 - 2 * barPerEnergyDensity * virial(volume) / volume;  // no virial gives 0, not -0
     }
 };
 
