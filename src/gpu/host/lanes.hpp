@@ -34,9 +34,9 @@ struct alignas(laneCount * sizeof(float)) Lanes {
     explicit Lanes(Register values) : v(values) {}
     // Copies are not trivial, so that every instruction set passes it in memory where a call is not inlined, and so
     // that the compiler copies whole registers.
-    Lanes(const Lanes& other) : v{other.v.raw} {}
-    Lanes& operator=(const Lanes& other) {  // NOLINT(cert-oop54-cpp)
-        v.raw = other.v.raw;
+    Lanes(const Lanes& other) : v(other.v) {}  // NOLINT(modernize-use-equals-default)
+    Lanes& operator=(const Lanes& other) {     // NOLINT(cert-oop54-cpp,modernize-use-equals-default)
+        v = other.v;
         return *this;
     }
     ~Lanes() = default;

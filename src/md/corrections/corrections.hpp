@@ -15,8 +15,6 @@ public:
     Corrections& operator=(const Corrections&) = delete;
     ~Corrections();
 
-    /// The kernels look each slot up, so a search leaves nothing to do.
-    void onNewSlots(gpu::Stream& /*stream*/) {}
     /// With `totals`, adds energies and the virial too. It launches nothing if the system has no such term.
     void addForces(gpu::Stream& stream, bool totals);
 

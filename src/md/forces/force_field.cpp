@@ -55,8 +55,6 @@ void ForceField::search(gpu::Stream& stream) {
     p.nonbonded.startSearch(p.pairStream);
     for (Mesh& mesh : p.meshes) mesh.onNewSlots(stream);
     p.bonded.onNewSlots(stream);
-    p.external.onNewSlots(stream);
-    p.corrections.onNewSlots(stream);
     p.nonbonded.finishSearch(p.pairStream);
     stream.waitFor(p.pairStream);
 }
