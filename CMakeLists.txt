@@ -14,6 +14,9 @@ include(cmake/dependencies.cmake)
 add_library(wavemd_settings INTERFACE)
 target_include_directories(wavemd_settings INTERFACE src)
 set(host_flags -Wall -Wextra -Wshadow -Werror -Wno-unknown-pragmas -Wno-missing-field-initializers -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13 AND CMAKE_BUILD_TYPE MATCHES ^Rel)
+  list(APPEND host_flags -Wno-restrict)  # GCC 12's optimiser reports it for any "text" + std::string
+endif()
 target_compile_options(wavemd_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")
 target_link_libraries(wavemd_settings INTERFACE ${wavemd_libraries})
 
