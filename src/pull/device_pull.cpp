@@ -1,7 +1,6 @@
 #include "pull/device_pull.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "gpu/launch.hpp"
@@ -56,8 +55,6 @@ DevicePull::DevicePull(gpu::Stream& stream, Session& session, const md::AtomsVie
       arrivals_(stream.device(), 1),
       before_(stream.device(), session.model.constrains ? session.model.members.size() : 0),
       own_(stream.device(), gpu::Priority::high) {
-    if (const char* shape = std::getenv("WAVEMD_PULL_SHAPE")) shape_ = shape[0] - '0';
-    if ((shape_ & 2) != 0) spreadsAtOnce_ = false;
     uploadMembers(stream);
     uploadMovableAtoms(stream);
     view_ = {atoms, makeTables(), members_.span(), before_.span(), sums_.span(), arrivals_.span()};
@@ -141,16 +138,6 @@ void DevicePull::afterSearch(gpu::Stream& stream) {
 
 void DevicePull::start(gpu::Stream& stream, const md::BiasPlan& plan) {
     own_.waitFor(stream);
-    plan_ = plan;
-    if ((shape_ & 1) == 0) launchForces(plan);
-}
-
-void DevicePull::join(gpu::Stream& stream) {
-    if ((shape_ & 1) != 0) launchForces(plan_);
-    stream.waitFor(own_);
-}
-
-void DevicePull::launchForces(const md::BiasPlan& plan) {
     const bool cylinders = cylinderChunks_.size() > 0;
     if (cylinders) locateGroups(own_, Goal::locations);
     LocateSites last = pass(cylinders, spreadsAtOnce_ ? Goal::atomForces : Goal::siteForces);

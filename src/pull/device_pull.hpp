@@ -12,7 +12,7 @@ public:
 
     void afterSearch(gpu::Stream& stream) override;
     void start(gpu::Stream& stream, const md::BiasPlan& plan) override;
-    void join(gpu::Stream& stream) override;
+    void join(gpu::Stream& stream) override { stream.waitFor(own_); }
     void noteDirections(gpu::Stream& stream) override { locateGroups(stream, Goal::directions); }
     void constrain(gpu::Stream& stream, const md::BiasConstraintPlan& plan, const md::BiasVelocities& velocities,
                    gpu::DeviceSpan<gpu::Sum> virial) override;
@@ -29,10 +29,6 @@ private:
     LocateSites pass(bool cylinders, Goal goal) const;
     void locateGroups(gpu::Stream& stream, Goal goal) const;
 
-    void launchForces(const md::BiasPlan& plan);
-
-    int shape_ = 0;  // 1: launch after the force field; 2: spread in a launch of its own
-    md::BiasPlan plan_;
     Session* session_;
     gpu::Stream* main_;
     RowBuffer rows_;
