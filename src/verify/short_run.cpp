@@ -108,7 +108,31 @@ Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const io::RunInput input = run.input();
     const Engine engine(device, input, {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
     const bool minimises = input.system.settings.integrator == md::Integrator::steepestDescent;
-    return resultsOf(input.system, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
+    const md::System& system = input.system;
+    Results results = resultsOf(system, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
+    if (run.returnsToStart) {
+        const std::vector<double> forces =
+            flattened(engine.simulation->evaluate(0, system.start.x, system.start.box).f);
+        results.push_back({"forces back at the start", forces, forceTolerance(system, forces, 0)});
+    }
+    return results;
+}
+
+/// What the first step reports, as a multiple of the deviation of the positions that it leaves.
+double reportedOverTrueDeviation(gpu::Device& device, const io::RunInput& input) {
+    const Engine engine(&device, input, {});
+    engine.simulation->advance({.energies = true});
+    engine.simulation->advance({.positions = true});
+    const std::vector<md::StepReport> reports = engine.finish();
+    const std::vector<Float3>& x = reports.at(1).x;
+    const auto box = md::Box<double>::from(reports[1].box, input.system.settings.periodicAxes);
+    const md::InteractionList& constraints = input.system.topology.interactions[md::InteractionKind::constraint];
+    std::vector<double> deviations;
+    for (std::size_t i = 0; i < constraints.size(); ++i) {
+        const Double3 bond = x[constraints.atoms(i)[0]].as<double>() - x[constraints.atoms(i)[1]].as<double>();
+        deviations.push_back(norm(box.nearestImage(bond)) / constraints.parametersOf(i)[0] - 1);
+    }
+    return reports[0].energies->constraintRmsd / rootMeanSquare(deviations);
 }
 
 bool isCompared(const std::string& term) {
@@ -153,6 +177,14 @@ Check againstReference(std::string name, std::vector<std::string> aims, const Sh
     return {std::move(name), std::move(aims), [run](gpu::Device& device) { return resultsOn(&device, run); },
             [run](const gpu::DeviceProperties&) { return resultsOn(nullptr, run); },
             run.summation == md::Summation::fixedPoint};
+}
+
+Check againstOwnConstraints(std::string name, std::vector<std::string> aims,
+                            const std::function<io::RunInput()>& input) {
+    constexpr double tolerance = 0.02;  // a length is rounded to 2e-6 of itself, and the deviations are above 1e-4
+    return {std::move(name), std::move(aims),
+            [input](gpu::Device& device) { return Results{{"", {reportedOverTrueDeviation(device, input())}}}; },
+            [](const gpu::DeviceProperties&) { return Results{{"reported over true deviation", {1}, tolerance}}; }};
 }
 
 Check againstStoredEnergies(const std::string& name, std::vector<std::string> aims) {

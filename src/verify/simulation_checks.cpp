@@ -99,6 +99,18 @@ void constrainChains(System& system) {
     }
 }
 
+void constrainLoosely(System& system) {
+    constrainChains(system);
+    system.settings.constraints.lincsOrder = system.settings.constraints.lincsIterations = 1;
+    system.settings.constraints.continuation = true;
+}
+
+void misplaceSites(System& system) {
+    for (int atom = 0; atom < system.topology.atomCount(); ++atom) {
+        if (system.topology.particleKinds[atom] == md::ParticleKind::virtualSite) system.start.x[atom].x += 0.01F;
+    }
+}
+
 void addPairChecks(std::vector<Check>& checks) {
     const std::vector<std::pair<std::string, Change>> forms{
         {"ewald", {}}, {"force-switch", useForceSwitch}, {"reaction-field", useReactionField}};
@@ -128,11 +140,11 @@ void addDynamicsChecks(std::vector<Check>& checks) {
         checks.push_back(againstReference(name, std::move(aims), run));
     };
     add("argon.search", {"atoms.*", "sort.*", "list.*", "update.slots", "update.velocities", "update.leapfrog"},
-        {.input = argon(), .steps = 40, .summation = fixedPoint, .searchInterval = 20});
+        {.input = argon(), .steps = 40, .summation = fixedPoint, .searchInterval = 20, .returnsToStart = true});
     add("argon.angular", {"sums.moments", "coupling.atoms"},
         {argon([](System& system) { system.settings.motionRemoval.mode = md::MotionRemoval::angular; })});
     add("chains.bonded", {"bonded.*"}, {chains()});
-    add("chains.constrained", {"update.networks", "sums.constraints"}, {chains(constrainChains)});
+    add("chains.constrained", {"update.networks"}, {chains(constrainChains)});
     add("water.rescaled",
         {"coupling*", "sums.motion", "corrections.volume", "update.*l", "pme.*-bricks", "pme.spread", "pme.gather"},
         {.input = water(coupledBy(Thermostat::velocityRescale, Barostat::cellRescale)),
@@ -142,7 +154,7 @@ void addDynamicsChecks(std::vector<Check>& checks) {
     add("water.verlet", {"update.general"}, {water(integratedBy(Integrator::velocityVerlet))});
     add("water.stochastic", {"update.general"}, {water(integratedBy(Integrator::stochastic))});
     add("water.steep", {"update.keep"}, {water(integratedBy(Integrator::steepestDescent), WaterModel::flexible)});
-    add("water.sites", {"sites.*", "update.leapfrog.sites"}, {water({}, WaterModel::fourSite)});
+    add("water.sites", {"sites.*", "update.leapfrog.sites"}, {water(misplaceSites, WaterModel::fourSite)});
     add("water.slab", {"external.*", "corrections.moments", "corrections.dipole"},
         {water(addSurroundings, WaterModel::rigid, diagonalMatrix(Double3{1, 1, 1}))});
     add("peptide.amber", {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"},
@@ -159,6 +171,7 @@ std::vector<Check> simulationChecks() {
     addPairChecks(checks);
     addGridChecks(checks);
     addDynamicsChecks(checks);
+    checks.push_back(againstOwnConstraints("chains.loose", {"sums.constraints"}, chains(constrainLoosely)));
     for (const char* name : {"pull-umbrella-3d", "pull-umbrella-2d", "pull-constraint", "pull-transformation"}) {
         checks.push_back(againstStoredEnergies(name, {}));
     }

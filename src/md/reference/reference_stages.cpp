@@ -89,9 +89,11 @@ public:
     bool movesSucceeded() override { return std::exchange(atoms_.fault, {}).kind == FaultKind::none; }
 
     void reportState() override {
-        open_.state = {.configuration = {.x = inFloat(atoms_.x), .v = inFloat(atoms_.v)},
-                       .bias = bias_ == nullptr ? std::vector<double>{} : bias_->state()};
-        atoms_.coupling.saveTo(*open_.state, system_.settings);
+        RunState& state = open_.state.emplace();
+        state.configuration.x = inFloat(atoms_.x);
+        state.configuration.v = inFloat(atoms_.v);
+        if (bias_ != nullptr) state.bias = bias_->state();
+        atoms_.coupling.saveTo(state, system_.settings);
     }
 
     void reportAtoms(const StepRequest& request) override {
