@@ -14,23 +14,39 @@ public:
     WAVEMD_HOST_DEVICE float operator[](int k) const { return values_[k]; }
 
 #ifdef __HIP__
+    WAVEMD_HOST_DEVICE FloatPair operator-() const { return from(-values_); }
     friend WAVEMD_HOST_DEVICE FloatPair operator+(FloatPair a, FloatPair b) { return from(a.values_ + b.values_); }
     friend WAVEMD_HOST_DEVICE FloatPair operator-(FloatPair a, FloatPair b) { return from(a.values_ - b.values_); }
     friend WAVEMD_HOST_DEVICE FloatPair operator*(FloatPair a, FloatPair b) { return from(a.values_ * b.values_); }
+    friend WAVEMD_HOST_DEVICE FloatPair multiplyAdd(FloatPair a, FloatPair b, FloatPair c) {
+#pragma clang fp contract(on)
+        return from(a.values_ * b.values_ + c.values_);
+    }
 
 private:
     using Values = float __attribute__((ext_vector_type(2)));
     static WAVEMD_HOST_DEVICE FloatPair from(Values values) { return {values.x, values.y}; }
     Values values_;
 #else
+    WAVEMD_HOST_DEVICE FloatPair operator-() const { return {-values_[0], -values_[1]}; }
     friend WAVEMD_HOST_DEVICE FloatPair operator+(FloatPair a, FloatPair b) { return {a[0] + b[0], a[1] + b[1]}; }
     friend WAVEMD_HOST_DEVICE FloatPair operator-(FloatPair a, FloatPair b) { return {a[0] - b[0], a[1] - b[1]}; }
     friend WAVEMD_HOST_DEVICE FloatPair operator*(FloatPair a, FloatPair b) { return {a[0] * b[0], a[1] * b[1]}; }
+    friend WAVEMD_HOST_DEVICE FloatPair multiplyAdd(FloatPair a, FloatPair b, FloatPair c) { return a * b + c; }
 
 private:
     float values_[2];  // NOLINT(modernize-avoid-c-arrays): std::array costs a call in unoptimised builds
 #endif
 };
+
+/// One instruction even where the product has a second use, which keeps clang from fusing a plain a * b + c.
+WAVEMD_HOST_DEVICE float multiplyAdd(float a, float b, float c) {
+#ifdef WAVEMD_GPU_COMPILER
+    return __builtin_fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
 
 WAVEMD_HOST_DEVICE FloatPair max(FloatPair a, FloatPair b) {
     return {a[0] > b[0] ? a[0] : b[0], a[1] > b[1] ? a[1] : b[1]};

@@ -117,6 +117,11 @@ private:
         return {gpu::element(v.x, k), gpu::element(v.y, k), gpu::element(v.z, k)};
     }
 
+    static WAVEMD_DEVICE void addScaled(Vec3<Real>& sum, const Vec3<Real>& v, Real factor) {
+        using gpu::multiplyAdd;
+        sum = {multiplyAdd(v.x, factor, sum.x), multiplyAdd(v.y, factor, sum.y), multiplyAdd(v.z, factor, sum.z)};
+    }
+
     /// 0 where the mask has the bit of an atom of this pack, otherwise 1.
     static WAVEMD_DEVICE Real unless(unsigned mask, int pack) {
         return gpu::makePack<Real>([&](int k) { return (mask >> (pack * width + k) & 1) != 0 ? 0.F : 1.F; });
@@ -148,8 +153,8 @@ private:
             if (withLj) lj_.load(pack * width, ljType, masked ? unless(mask.skipped, pack) : Real(1), in);
             const PairOutput<Real> out = withLj ? pairInteraction<form, true, withTotals>(in, p)
                                                 : pairInteraction<form, false, withTotals>(in, p);
-            forces_[pack] += d * out.forceOverR;
-            force -= d * out.forceOverR;
+            addScaled(forces_[pack], d, out.forceOverR);
+            addScaled(force, d, -out.forceOverR);
             if constexpr (withTotals) {
                 coulombEnergy_ = coulombEnergy_ + out.coulombEnergy;
                 if (withLj) ljEnergy_ = ljEnergy_ + out.ljEnergy;
