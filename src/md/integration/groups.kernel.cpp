@@ -290,6 +290,7 @@ constexpr int groupsPerBlock = 64;
 
 struct LeapFrogGroupsBody {
     using Arguments = LeapFrogGroups;
+    static constexpr bool startsEarly = true;
     static constexpr int blockSize = groupsPerBlock;
 
     static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<Variant::leapFrog>(item, a); }
