@@ -113,7 +113,7 @@ void checkForces(BenchRun& run, const io::RunInput& input, gpu::Device* judge, B
     const md::RunState state = run.pull() != nullptr ? run.simulation().currentState() : md::RunState{};
     const md::StepReport got = run.report({.positions = true, .forces = true});
 
-    BenchRun again(input, judge, {.tunePme = false, .everyStepSearches = true});
+    BenchRun again(input, judge, {.everyStepSearches = true});
     if (run.pull() != nullptr) again.pull()->setPreviousCentres(run.pull()->stateFrom(state.bias).previousCentres);
     physics.judge = judge != nullptr ? "cpu" : "reference";
     compareForces(got.f, again.simulation().evaluate(got.step, got.x, got.box).f, physics);

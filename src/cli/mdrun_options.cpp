@@ -62,7 +62,7 @@ void addComputingFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indir
     flags.addChoice("nb", {"auto", "cpu", "gpu"}, indirect.nonbonded, "The same as -backend.");
     flags.add("reprod", options.reproducible, "Give the same bits in every run on one device and binary.");
     flags.add("nstlist", options.searchInterval, "Search for pairs every N steps. By default wavemd chooses.");
-    flags.add("tunepme", options.tunePme, "Keep the cut-off, grid and order of the .tpr.");
+    flags.add("tunepme", options.tunePme, "Keep the cut-off, grid and order of the .tpr, as wavemd always does.");
 
     flags.add("verify", indirect.verify,
               "Do not compare a GPU's forces with the CPU's before the first step, and run even if wavemd verify has "

@@ -21,6 +21,10 @@ const Kernel* mutantOf(const Kernel& kernel);
 /// is no such kernel or build.
 void useSafeBuild(Device& device, std::string_view kernel);
 
+/// Tells the device that its work fills it. Kernels then no longer start early, since their waiting blocks would take
+/// the places of working ones.
+void expectFullDevice(Device& device);
+
 struct KernelTime {
     std::string name;
     std::int64_t calls{};

@@ -16,7 +16,7 @@ namespace wavemd::verify {
 namespace {
 
 constexpr int sampleSize = 2000;
-constexpr md::ForceOptions singlePoint{.tunePme = false, .everyStepSearches = true};
+constexpr md::ForceOptions singlePoint{.everyStepSearches = true};
 
 /// The short-range and bonded forces, with the interface of a ForceField.
 class LocalForces {

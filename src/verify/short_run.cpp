@@ -17,7 +17,6 @@ namespace {
 struct Engine {
     Engine(gpu::Device* device, const io::RunInput& input, md::SimulationOptions options) {
         if (input.pull) options.bias = &pull.emplace(*input.pull, input.system);
-        options.forces.tunePme = false;
         simulation = device != nullptr ? md::makeDeviceSimulation(*device, input.system, options)
                                        : md::makeReferenceSimulation(input.system, options);
     }

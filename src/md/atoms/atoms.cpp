@@ -47,6 +47,7 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
     gpu::Device& device = stream.device();
     if (summation == Summation::fixedPoint) {
         fixedForces_ = {device, xq.size()};
+        roundedForces_ = {device, xq.size()};
     } else {
         floatForces_ = {device, xq.size()};
     }
@@ -58,7 +59,7 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
     step_ = gpu::toDevice(stream, std::vector{system.settings.firstStep});
 
     view_ = {.xq = xq_.span(),
-             .forces = {floatForces_.span(), fixedForces_.span()},
+             .forces = {floatForces_.span(), fixedForces_.span(), roundedForces_.span()},
              .slotOfAtom = slotOfAtom_.span(),
              .atomOfSlot = atomOfSlot_.span(),
              .cell = cell_.span(),
@@ -98,6 +99,7 @@ std::vector<Float3> Atoms::forces(gpu::Stream& stream) const {
 void Atoms::clearForces(gpu::Stream& stream) const {
     if (summation() == Summation::fixedPoint) {
         gpu::clear(stream, view_.forces.fixed);
+        gpu::clear(stream, view_.forces.rounded);
     } else {
         gpu::clear(stream, view_.forces.floats);
     }

@@ -19,10 +19,12 @@ enum class Summation : std::uint8_t {
     fixedPoint,  // the same bits whatever the order of the terms
 };
 
-/// The force on each slot, in kJ/mol/nm. One of the two spans is empty. Kernels use atoms_device.hpp.
+/// The force on each slot, in kJ/mol/nm. Kernels use atoms_device.hpp.
 struct ForceSums {
-    gpu::DeviceSpan<Float4> floats;
+    gpu::DeviceSpan<Float4> floats;  // empty with Summation::fixedPoint
+    // Both empty with Summation::floatAtomics. The force is their sum.
     gpu::DeviceSpan<Vec4<std::int64_t>> fixed;
+    gpu::DeviceSpan<Float4> rounded;
 };
 
 /// Where each total stands among AtomsView::totals.
@@ -78,6 +80,7 @@ private:
     int periodicAxes_;
     gpu::DeviceBuffer<Float4> xq_;
     gpu::DeviceBuffer<Float4> floatForces_;
+    gpu::DeviceBuffer<Float4> roundedForces_;
     gpu::DeviceBuffer<Vec4<std::int64_t>> fixedForces_;
     gpu::DeviceBuffer<int> slotOfAtom_;
     gpu::DeviceBuffer<int> atomOfSlot_;

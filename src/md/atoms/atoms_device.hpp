@@ -10,11 +10,7 @@ inline constexpr float fixedForceScale = 0x1p24F;
 
 WAVEMD_DEVICE std::int64_t toFixedForce(float force) { return std::llrint(force * fixedForceScale); }
 
-WAVEMD_DEVICE void addForce(const ForceSums& forces, int slot, const Float3& force) {
-    if (forces.fixed.empty()) {
-        gpu::atomicAdd(forces.floats[slot], force);
-        return;
-    }
+WAVEMD_DEVICE void addFixedForce(const ForceSums& forces, int slot, const Float3& force) {
     Vec4<std::int64_t>& sum = forces.fixed[slot];
     constexpr float largest = 0x1p35F;
     if (!(std::abs(force.x) + std::abs(force.y) + std::abs(force.z) < largest)) {
@@ -26,13 +22,35 @@ WAVEMD_DEVICE void addForce(const ForceSums& forces, int slot, const Float3& for
     gpu::atomicAdd(sum.z, toFixedForce(force.z));
 }
 
+WAVEMD_DEVICE void addForce(const ForceSums& forces, int slot, const Float3& force) {
+    if (forces.fixed.empty()) {
+        gpu::atomicAdd(forces.floats[slot], force);
+    } else {
+        addFixedForce(forces, slot, force);
+    }
+}
+
+/// For Summation::fixedPoint, at a fifth of the memory traffic. A small force is rounded to a multiple of 2^-9, which
+/// is 2e-6 of a usual force between charges. Floats add such multiples exactly, and so in any order, up to 2^15.
+WAVEMD_DEVICE void addRoundedForce(const ForceSums& forces, int slot, const Float3& force) {
+    constexpr float largest = 512;  // more than 64 of these on one atom, all in one direction, would pass 2^15
+    if (std::abs(force.x) + std::abs(force.y) + std::abs(force.z) < largest) {
+        constexpr Float3 offset{0x1.8p14F, 0x1.8p14F, 0x1.8p14F};
+        gpu::atomicAdd(forces.rounded[slot], (force + offset) - offset);
+    } else {
+        addFixedForce(forces, slot, force);
+    }
+}
+
 WAVEMD_DEVICE Float3 readForce(const ForceSums& forces, int slot) {
     if (forces.fixed.empty()) {
         const Float4 force = forces.floats[slot];
         return force.xyz();
     }
     const Vec4<std::int64_t> sum = forces.fixed[slot];
-    return sum.xyz().as<float>() * (sum.w == 0 ? 1 / fixedForceScale : std::numeric_limits<float>::quiet_NaN());
+    const Float4 rounded = forces.rounded[slot];
+    return rounded.xyz() +
+           sum.xyz().as<float>() * (sum.w == 0 ? 1 / fixedForceScale : std::numeric_limits<float>::quiet_NaN());
 }
 
 WAVEMD_DEVICE void clearForce(const ForceSums& forces, int slot) {
@@ -40,6 +58,7 @@ WAVEMD_DEVICE void clearForce(const ForceSums& forces, int slot) {
         forces.floats[slot] = {};
     } else {
         forces.fixed[slot] = {};
+        forces.rounded[slot] = {};
     }
 }
 

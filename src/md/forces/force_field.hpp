@@ -10,7 +10,6 @@ namespace wavemd::md {
 
 struct ForceOptions {
     int searchInterval = 0;          // steps between searches; 0 leaves the choice to the force field
-    bool tunePme = true;             // may shift work between pairs and grid at equal accuracy
     bool everyStepSearches = false;  // minimisation and reruns: the list needs no buffer
 };
 

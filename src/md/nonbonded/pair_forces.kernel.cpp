@@ -4,9 +4,6 @@
 
 // Every lane holds the cluster's eight atoms and takes one partner at a time. So a partner's force is complete after
 // eight pairs, with no exchange between lanes, and the cluster's forces are reduced once, at the end.
-#ifndef V_BLOCKS
-#define V_BLOCKS 12
-#endif
 namespace wavemd::md {
 namespace {
 
@@ -106,10 +103,14 @@ private:
     WAVEMD_DEVICE int slot(int k) const { return cluster_ * clusterSize + k; }
 
     WAVEMD_DEVICE void addForceOn(int slot, const Float3& force) const {
-        if constexpr (work == PairWork::floatForces) {
-            gpu::atomicAdd(a_.atoms.forces.floats[slot], force);
+        const ForceSums& sums = a_.atoms.forces;
+        const bool hasEitherSummation = withTotals || form == PairForm::general;
+        if (work == PairWork::floatForces || (hasEitherSummation && sums.fixed.empty())) {
+            gpu::atomicAdd(sums.floats[slot], force);
+        } else if constexpr (form == PairForm::ewald || form == PairForm::ewaldForceSwitch) {
+            addRoundedForce(sums, slot, force);
         } else {
-            addForce(a_.atoms.forces, slot, force);
+            addFixedForce(sums, slot, force);  // without charges, forces can be too weak to round
         }
     }
 
@@ -221,9 +222,10 @@ template <PairForm form, PairWork work>
 struct AddPairForcesBody {
     using Arguments = AddPairForces<form, work>;
     static constexpr int blockSize = pairBlockSize;
-    static constexpr int blocksPerMultiprocessor = work == PairWork::floatForces ? V_BLOCKS
-                                                   : form == PairForm::general   ? 6
-                                                                                 : 8;
+    static constexpr int blocksPerMultiprocessor = form == PairForm::general       ? 6
+                                                   : work == PairWork::floatForces ? 12
+                                                   : work == PairWork::forces      ? 10
+                                                                                   : 8;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
         const int cluster = clusterOfWave(thread);

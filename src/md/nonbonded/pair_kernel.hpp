@@ -16,8 +16,8 @@ enum class PairForm : std::uint8_t {
 
 enum class PairWork : std::uint8_t {
     floatForces,  // only for Summation::floatAtomics, and not for the general form; it needs the fewest registers
-    forces,
-    totals,  // energies and the virial too
+    forces,       // for Summation::fixedPoint; the general form takes either
+    totals,       // energies and the virial too
 };
 
 /// The floats of shared memory that a wave needs for each LJ type: two or four for each of its atoms, and four that

@@ -1,4 +1,5 @@
 #include "gpu/error.hpp"
+#include "gpu/kernels.hpp"
 #include "gpu/replay.hpp"
 #include "md/integration/device_integrator.hpp"
 #include "md/step/device_reports.hpp"
@@ -47,6 +48,9 @@ public:
                    {atoms_.view(), coupling_.view(), layout.constraints.measuredCount,
                     [this](const Fault& fault) { check(fault); }}),
           fault_(device, 1) {
+        constexpr int atomsToFillAMultiprocessor = 400;  // two rounds of the pair kernel's blocks
+        if (atoms_.count() > atomsToFillAMultiprocessor * device.properties().multiprocessors)
+            gpu::expectFullDevice(device);
         // Its table must exist before a step is recorded for replay.
         if (bias_ != nullptr && options.bias->constrains()) integrator_.velocitiesForBias(stream_, 0);
     }

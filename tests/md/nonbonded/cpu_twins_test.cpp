@@ -12,7 +12,7 @@ ForceResult forcesOnCpu(const System& system, int threads, const test::TermRun& 
     gpu::Device device(gpu::DeviceKind::cpu, {.threads = threads});
     gpu::Stream stream(device);
     const Atoms atoms(stream, system, run.summation);
-    ForceField field(stream, system, atoms, {.searchInterval = 10, .tunePme = false});
+    ForceField field(stream, system, atoms, {.searchInterval = 10});
     field.search(stream);
     field.addForces(stream, {.totals = run.totals});
     field.join(stream);
