@@ -40,8 +40,9 @@ void timeStages(gpu::Device& device, const md::System& system) {
         nonbonded.startSearch(stream);
         nonbonded.finishSearch(stream);
     });
-    report("pairs", [&] { nonbonded.addForces(stream, false); });
-    report("pairs+totals", [&] { nonbonded.addForces(stream, true); });
+    report("pairs", [&] { nonbonded.addForces(stream, {}); });
+    report("pairs+virial", [&] { nonbonded.addForces(stream, {.totals = true, .virialAlone = true}); });
+    report("pairs+totals", [&] { nonbonded.addForces(stream, {.totals = true}); });
 
     md::BondedForces bonded(stream, system, atoms);
     bonded.onNewSlots(stream);

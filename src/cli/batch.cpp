@@ -13,7 +13,6 @@
 #include "cli/signals.hpp"
 #include "gpu/error.hpp"
 
-#include "gpu/kernels.hpp"
 namespace wavemd::cli {
 namespace {
 
@@ -36,7 +35,6 @@ public:
         if (exchanging()) prepareReplicas();
         together([this] {
             backend_ = openBackend(options_.backend, ranks_);
-            if (backend_.device && jobs_.size() > 1) gpu::expectFullDevice(*backend_.device);
             guard_ = std::make_unique<DeviceGuard>(options_, backend_);
         });
         announce();

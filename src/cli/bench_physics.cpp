@@ -7,9 +7,9 @@
 namespace wavemd::cli {
 namespace {
 
-// The timed run may trade cut-off for grid, so it may differ from its judge by twice the error of PME itself. That is
-// 5e-4 of the RMS force with a grid of 0.12 nm, and 2e-3 with one of 0.16 nm.
-constexpr double forceErrorLimit = 5e-3;
+// The judge has the same cut-off and grid, so only rounding and the pairs that a list misses set them apart: 1e-5 in a
+// box of 10 nm. Rounding grows with the box, and a loose verlet-buffer-tolerance with a plain cut-off misses more.
+constexpr double forceErrorLimit = 1e-3;
 // Among a million atoms, the worst has about ten times the RMS error.
 constexpr double worstAtomErrorLimit = 10 * forceErrorLimit;
 // At the longest sound time steps, the conserved energy wobbles by a few thousandths of the kinetic energy.

@@ -32,7 +32,7 @@ public:
     }
     void addForces(gpu::Stream& stream, const md::ForcePlan& plan) {
         bonded_.addForces(stream, plan.totals);
-        nonbonded_.addForces(stream, plan.totals);
+        nonbonded_.addForces(stream, plan);
     }
     void join(gpu::Stream& /*stream*/) {}
 

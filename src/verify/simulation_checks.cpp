@@ -111,13 +111,24 @@ void misplaceSites(System& system) {
     }
 }
 
+/// On steps without energies the virial shows only in the box, so the box follows the pressure closely.
+Change withQuickBarostat(const Change& change) {
+    return [change](System& system) {
+        if (change) change(system);
+        coupledBy(md::Thermostat::none, md::Barostat::berendsen)(system);
+        system.settings.barostat.interval = 1;
+        system.settings.barostat.couplingTime = 0.2;
+    };
+}
+
 void addPairChecks(std::vector<Check>& checks) {
     const std::vector<std::pair<std::string, Change>> forms{
         {"ewald", {}}, {"force-switch", useForceSwitch}, {"reaction-field", useReactionField}};
     for (const auto& [form, change] : forms) {
         const std::string kernel = "pairs." + form;
         checks.push_back(againstReference("water." + form, {kernel, kernel + ".totals"}, {water(change)}));
-        checks.push_back(againstReference("chains." + form + ".fixed-point", {kernel + ".*"},
+        checks.push_back(againstReference("water." + form + ".barostat", {kernel + ".virial"}, {water(withQuickBarostat(change))}));
+        checks.push_back(againstReference("chains." + form + ".fixed-point", {kernel + ".fixed-point", kernel + ".totals"},
                                           {.input = chains(change), .steps = 1, .summation = fixedPoint}));
     }
     checks.push_back(againstReference("chains.general", {"pairs.general*", "pme.*.any-order", "pme.solve.general"},

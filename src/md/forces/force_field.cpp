@@ -67,7 +67,7 @@ void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     p.bonded.addForces(p.listedStream, plan.totals);
     p.external.addForces(p.listedStream, plan.totals);
     p.corrections.addForces(p.listedStream, plan.totals);
-    p.nonbonded.addForces(p.pairStream, plan.totals);
+    p.nonbonded.addForces(p.pairStream, plan);
     for (Mesh& mesh : p.meshes) mesh.convolveAndGather(stream, plan.totals);
 }
 

@@ -16,7 +16,7 @@ struct ForceOptions {
 /// What one evaluation of the forces has to give.
 struct ForcePlan {
     bool totals = false;  // energies and the virial as well
-    int stepsSinceSearch = 0;
+    bool virialAlone = false;  // with `totals`: nobody reads the energies, so terms may leave theirs out
 };
 
 /// All forces of a system on a device, apart from biases and the spreading from virtual sites.

@@ -27,9 +27,11 @@ double scheduleCost(const ListSchedule& schedule, double density, int atoms) {
     constexpr double searchPerEntry = 1.5;
     constexpr double sortPerCluster = 150;
     constexpr double launchesPerSearch = 8e6;  // a search is many short kernels and a wait, whatever the size
+    // A large system gives up some speed for lists that are a third smaller, since they are most of its memory.
+    const double memoryPerEntry = 0.07 * std::min(1., atoms / 1e6);
     const double outer = entries(schedule.outerRadius);
     const double search = searchPerEntry * outer + sortPerCluster + launchesPerSearch * clusterSize / atoms;
-    return entries(schedule.innerRadius) + pruningPerEntry * outer / schedule.pruneInterval +
+    return entries(schedule.innerRadius) + (pruningPerEntry / schedule.pruneInterval + memoryPerEntry) * outer +
            search / schedule.searchInterval;
 }
 

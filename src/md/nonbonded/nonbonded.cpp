@@ -23,12 +23,14 @@ PairForm fastestPairForm(const Settings& settings, bool hasEwaldFit) {
 }
 
 template <PairForm form>
-void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, bool totals) {
+void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, const ForcePlan& plan) {
     gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
     const int wavesPerBlock = pairBlockSize / stream.device().properties().waveSize;
     grid.dynamicSharedBytes =
         sizeof(float) * stagedLjRowLength(form) * arguments.parameters.ljTypeCount * wavesPerBlock;
-    if (totals) {
+    if (plan.totals && plan.virialAlone && form != PairForm::general) {
+        gpu::launch(stream, grid, AddPairForces<form, PairWork::virial>{arguments});
+    } else if (plan.totals) {
         gpu::launch(stream, grid, AddPairForces<form, PairWork::totals>{arguments});
     } else if (form != PairForm::general && arguments.atoms.forces.fixed.empty()) {
         gpu::launch(stream, grid, AddPairForces<form, PairWork::floatForces>{arguments});
@@ -93,7 +95,7 @@ void Nonbonded::finishSearch(gpu::Stream& stream) {
     isPruned_ = false;
 }
 
-void Nonbonded::addForces(gpu::Stream& stream, bool totals) {
+void Nonbonded::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     const int rollingInterval = schedule_.pruneInterval < schedule_.searchInterval ? schedule_.pruneInterval : 0;
     const PairArguments arguments{atoms_,
                                   list_.view(),
@@ -101,11 +103,12 @@ void Nonbonded::addForces(gpu::Stream& stream, bool totals) {
                                   parameters_,
                                   {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1}};
     isPruned_ = true;
-    switch (totals && parameters_.groupCount > 1 ? PairForm::general : form_) {
-        case PairForm::ewald: return launchPairForces<PairForm::ewald>(stream, arguments, totals);
-        case PairForm::ewaldForceSwitch: return launchPairForces<PairForm::ewaldForceSwitch>(stream, arguments, totals);
-        case PairForm::reactionField: return launchPairForces<PairForm::reactionField>(stream, arguments, totals);
-        case PairForm::general: return launchPairForces<PairForm::general>(stream, arguments, totals);
+    const bool needsGroups = plan.totals && !plan.virialAlone && parameters_.groupCount > 1;
+    switch (needsGroups ? PairForm::general : form_) {
+        case PairForm::ewald: return launchPairForces<PairForm::ewald>(stream, arguments, plan);
+        case PairForm::ewaldForceSwitch: return launchPairForces<PairForm::ewaldForceSwitch>(stream, arguments, plan);
+        case PairForm::reactionField: return launchPairForces<PairForm::reactionField>(stream, arguments, plan);
+        case PairForm::general: return launchPairForces<PairForm::general>(stream, arguments, plan);
     }
 }
 

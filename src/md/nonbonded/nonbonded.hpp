@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "md/forces/force_field.hpp"
 #include "md/nonbonded/list_schedule.hpp"
 #include "md/nonbonded/lj_types.hpp"
 #include "md/nonbonded/pair_kernel.hpp"
@@ -23,7 +24,7 @@ public:
     /// Waits for the device.
     void finishSearch(gpu::Stream& stream);
 
-    void addForces(gpu::Stream& stream, bool totals);
+    void addForces(gpu::Stream& stream, const ForcePlan& plan);
 
     std::vector<std::string> describe() const;
 

@@ -36,8 +36,9 @@ class ClusterForces {
     using Real = std::conditional_t<form == PairForm::general, float, gpu::FloatPack>;
     static constexpr int width = gpu::packWidth<Real>;
     static constexpr int packs = clusterSize / width;
-    static constexpr bool withTotals = work == PairWork::totals;
-    static constexpr bool withGroups = withTotals && form == PairForm::general;
+    static constexpr bool withEnergies = work == PairWork::totals;
+    static constexpr bool withTotals = withEnergies || work == PairWork::virial;
+    static constexpr bool withGroups = withEnergies && form == PairForm::general;
 
 public:
     WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster,
@@ -145,7 +146,7 @@ private:
             constexpr float leastR2 = 1e-12F;  // keeps r^-6 finite, so atoms that coincide and do not interact add 0
             PairInput<Real> in{
                 .r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * charge, .included = 1};
-            if constexpr (withTotals) in.r2 = atLeastSmallestDistance2(in.r2);
+            if constexpr (withEnergies) in.r2 = atLeastSmallestDistance2(in.r2);
             if constexpr (masked) {
                 in.qq = in.qq * unless(mask.skipped, pack);
                 in.included = unless(mask.excluded, pack);
@@ -156,7 +157,7 @@ private:
                                                 : pairInteraction<form, false, withTotals>(in, p);
             addScaled(forces_[pack], d, out.forceOverR);
             addScaled(force, d, -out.forceOverR);
-            if constexpr (withTotals) {
+            if constexpr (withEnergies) {
                 coulombEnergy_ = coulombEnergy_ + out.coulombEnergy;
                 if (withLj) ljEnergy_ = ljEnergy_ + out.ljEnergy;
             }
@@ -174,7 +175,7 @@ private:
         const PairParameters& p = a_.parameters;
         float coulombSelf = 0;
         float ljSelf = 0;
-        if (const int lane = thread_.lane(); lane < clusterSize) {
+        if (const int lane = thread_.lane(); withEnergies && lane < clusterSize) {
             const float charge = a_.atoms.xq[slot(lane)].w;
             coulombSelf = p.coulombSelfEnergy * charge * charge;
             if (form == PairForm::general && !p.meshC6Table.empty()) {
@@ -259,12 +260,15 @@ using PairKernel = gpu::Registration<AddPairForcesBody<form, work>>;
 
 const PairKernel<PairForm::ewald, PairWork::floatForces> ewaldPairs("pairs.ewald");
 const PairKernel<PairForm::ewald, PairWork::forces> ewaldFixedPairs("pairs.ewald.fixed-point");
+const PairKernel<PairForm::ewald, PairWork::virial> ewaldPairVirial("pairs.ewald.virial");
 const PairKernel<PairForm::ewald, PairWork::totals> ewaldPairTotals("pairs.ewald.totals");
 const PairKernel<PairForm::ewaldForceSwitch, PairWork::floatForces> switchedPairs("pairs.force-switch");
 const PairKernel<PairForm::ewaldForceSwitch, PairWork::forces> switchedFixedPairs("pairs.force-switch.fixed-point");
+const PairKernel<PairForm::ewaldForceSwitch, PairWork::virial> switchedPairVirial("pairs.force-switch.virial");
 const PairKernel<PairForm::ewaldForceSwitch, PairWork::totals> switchedPairTotals("pairs.force-switch.totals");
 const PairKernel<PairForm::reactionField, PairWork::floatForces> fieldPairs("pairs.reaction-field");
 const PairKernel<PairForm::reactionField, PairWork::forces> fieldFixedPairs("pairs.reaction-field.fixed-point");
+const PairKernel<PairForm::reactionField, PairWork::virial> fieldPairVirial("pairs.reaction-field.virial");
 const PairKernel<PairForm::reactionField, PairWork::totals> fieldPairTotals("pairs.reaction-field.totals");
 const PairKernel<PairForm::general, PairWork::forces> generalPairs("pairs.general");
 const PairKernel<PairForm::general, PairWork::totals> generalPairTotals("pairs.general.totals");

@@ -6,10 +6,10 @@
 namespace wavemd::md {
 namespace {
 
-/// A tenth to spare, so that rows seldom grow twice, in whole waves.
+/// A little to spare, so that rows seldom grow twice, in whole cache lines.
 int rowLengthFor(int entries) {
-    constexpr int alignment = 64;
-    return (entries + entries / 10) / alignment * alignment + alignment;
+    constexpr int alignment = 32;
+    return (entries + entries / 16) / alignment * alignment + alignment;
 }
 
 }  // namespace

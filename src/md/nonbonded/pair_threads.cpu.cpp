@@ -73,12 +73,13 @@ void addPairsOnCpu(const PairArguments& a, PairForm form, bool totals) {
 template <PairForm form, PairWork work>
 struct PairTwin {
     gpu::CpuTwin<AddPairForces<form, work>> twin{
-        [](const AddPairForces<form, work>& a) { addPairsOnCpu(a, form, work == PairWork::totals); }};
+        [](const AddPairForces<form, work>& a) { addPairsOnCpu(a, form, work == PairWork::totals || work == PairWork::virial); }};
 };
 
 template <PairForm form>
 struct PairTwins : PairTwin<form, PairWork::floatForces>,
                    PairTwin<form, PairWork::forces>,
+                   PairTwin<form, PairWork::virial>,
                    PairTwin<form, PairWork::totals> {};
 
 const PairTwins<PairForm::ewald> ewaldTwins;

@@ -132,7 +132,7 @@ public:
         return false;
     }
 
-    void repeatable(int /*kind*/, const std::function<void()>& stages) override { replay_.run(stages); }
+    void repeatable(const std::function<void()>& stages) override { replay_.run(stages); }
 
     void reportState() override {
         reportPositions(DeviceReports::Vectors::stateX);

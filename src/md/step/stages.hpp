@@ -45,8 +45,8 @@ public:
     /// Waits, and returns whether all moves since the last call were possible. A failure is forgotten.
     virtual bool movesSucceeded() = 0;
 
-    /// `stages` calls the same stages whenever `kind` is the same, so a back end may replay them instead.
-    virtual void repeatable(int /*kind*/, const std::function<void()>& stages) { stages(); }
+    /// `stages` mostly enqueues the same work each time, so a back end may replay it.
+    virtual void repeatable(const std::function<void()>& stages) { stages(); }
 
     // A report is put together over a step and then sent.
     virtual void reportState() = 0;

@@ -70,7 +70,7 @@ bool annealsFriction(const Settings& settings) {
 StepContext StepPlan::nextContext() const {
     StepContext next = context;
     ++next.step;
-    next.stepsSinceSearch = forces.stepsSinceSearch + 1;
+    next.hasList = true;
     next.kineticKnown = afterMove.takesKinetic;
     next.fullStep = false;
     next.fresh = false;
@@ -85,10 +85,10 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
          {&plan.beforeState, &plan.beforeSearch, &plan.beforeHalfKick, &plan.beforeMove, &plan.afterMove}) {
         part->step = context.step;
     }
-    plan.searches = context.stepsSinceSearch < 0 || context.step % context.searchInterval == 0;
-    plan.forces.stepsSinceSearch = plan.searches ? 0 : context.stepsSinceSearch;
+    plan.searches = !context.hasList || context.step % context.searchInterval == 0;
     // Kernels with totals round differently, so where a run may be split, the request must not choose them.
-    plan.forces.totals = request.energies || now.barostat || (context.reproducible && plan.searches);
+    const bool energies = request.energies || (context.reproducible && plan.searches);
+    plan.forces = {.totals = energies || now.barostat, .virialAlone = !energies};
     plan.afterMove.observes = plan.forces.totals;
     plan.afterMove.measuresConstraints = request.energies;
 

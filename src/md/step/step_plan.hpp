@@ -10,7 +10,7 @@ namespace wavemd::md {
 struct StepContext {
     std::int64_t step = 0;
     int searchInterval = 1;
-    int stepsSinceSearch = -1;  // below 0: the atoms have been loaded and need a search
+    bool hasList = false;  // atoms that have just been loaded need a search
     bool kineticKnown = false;  // the coupling holds the kinetic energy of the last half step
     bool fullStep = false;      // md-vv: the velocities are already those of this step
     bool fresh = false;         // no step has come before
@@ -30,7 +30,7 @@ struct StepPlan {
     Move<double> move;
     CouplingPlan afterMove;
 
-    /// The forces and the move alone. All such steps with the same forces.stepsSinceSearch launch the same work.
+    /// The forces and the move alone. Such steps launch the same work, so they can be replayed.
     bool ordinary() const { return !request.any() && !beforeMove.any() && !afterMove.any() && !context.fullStep; }
 
     StepContext context;

@@ -50,7 +50,7 @@ public:
         couple(plan.beforeSearch);
         if (plan.searches) stages_->search();
         if (plan.ordinary()) {
-            stages_->repeatable(plan.forces.stepsSinceSearch, [&] { integrate(plan); });
+            stages_->repeatable([&] { integrate(plan); });
         } else {
             integrate(plan);
         }
@@ -146,7 +146,7 @@ private:
         requireUsableState(system_, state);
         stages_->load(state);
         context_.step = state.step;
-        context_.stepsSinceSearch = -1;
+        context_.hasList = false;
         context_.kineticKnown = !state.halfStepKinetic.empty();
         context_.fullStep = state.fullStepVelocities;
     }

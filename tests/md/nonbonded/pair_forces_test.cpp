@@ -16,13 +16,13 @@ namespace {
 
 WAVEMD_ON_EVERY_DEVICE(PairForces);
 
-ForceResult pairForcesOn(gpu::Stream& stream, const System& system, const test::TermRun& run) {
+ForceResult pairForcesOn(gpu::Stream& stream, const System& system, const test::TermRun& run, bool virialAlone = false) {
     const Atoms atoms(stream, system, run.summation);
     Nonbonded nonbonded(stream, system, atoms.view(), {});
     nonbonded.sort(stream);
     nonbonded.startSearch(stream);
     nonbonded.finishSearch(stream);
-    nonbonded.addForces(stream, run.totals);
+    nonbonded.addForces(stream, {run.totals, virialAlone});
     return test::readForces(stream, atoms);
 }
 
@@ -38,6 +38,9 @@ void expectReferenceForces(gpu::Stream& stream, const System& system) {
     const double totalBound =
         pairRounding * 0.3 * std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.));
     EXPECT_TRUE(test::within(pairForcesOn(stream, system, {}), expected, {forceBound, totalBound, totalBound}));
+    const ForceResult forBarostat = pairForcesOn(stream, system, {}, true);
+    EXPECT_TRUE(test::within(forBarostat.forces, expected.forces, forceBound));
+    EXPECT_TRUE(test::within(forBarostat.virial, expected.virial, totalBound));
     for (const Summation summation : {Summation::floatAtomics, Summation::fixedPoint}) {
         EXPECT_TRUE(test::within(pairForcesOn(stream, system, {false, summation}).forces, expected.forces, forceBound));
     }

@@ -91,7 +91,7 @@ void searchAndPrune(gpu::Stream& stream, Nonbonded& nonbonded) {
     nonbonded.sort(stream);
     nonbonded.startSearch(stream);
     nonbonded.finishSearch(stream);
-    nonbonded.addForces(stream, false);
+    nonbonded.addForces(stream, {});
 }
 
 void expectNoPairMissed(gpu::Stream& stream, const System& system) {
@@ -171,7 +171,7 @@ TEST_P(PairLists, TakeInNewPairsWithinOnePruningInterval) {
     atoms.setPositions(stream(), x, system.start.box);
     for (std::int64_t step = 1; step <= schedule.pruneInterval; ++step) {
         gpu::upload(stream(), {&step, 1}, atoms.view().step);
-        nonbonded.addForces(stream(), false);
+        nonbonded.addForces(stream(), {});
     }
     expectCompleteList(stream(), system, atoms, nonbonded, schedule.innerRadius);
 }

@@ -65,11 +65,10 @@ TEST(StepPlan, UnderVelocityVerletTheBoxIsAcceleratedAtOnceAndDragsOnTheNextHalf
 TEST(StepPlan, SearchesAtTheFirstStepAndAtMultiplesBeyond32Bits) {
     constexpr std::int64_t first = 5'000'000'007;
     EXPECT_THAT(stepsWith({}, &StepPlan::searches, first), ElementsAre(0, 3, 13));
-    EXPECT_THAT(stepsWith({}, [](auto& p) { return p.forces.stepsSinceSearch == 2; }, first), ElementsAre(2, 5, 15));
 }
 
 TEST(StepPlan, AStepAtWhichAReproducibleRunMayBeSplitDoesNotDependOnItsRequest) {
-    const StepContext context{.step = 20, .searchInterval = 10, .stepsSinceSearch = 10, .reproducible = true};
+    const StepContext context{.step = 20, .searchInterval = 10, .hasList = true, .reproducible = true};
     EXPECT_TRUE(planStep({}, context, {}).forces.totals);
     EXPECT_EQ(planStep({}, context, {}).move.virialFactor, planStep({}, context, {.energies = true}).move.virialFactor);
 }
