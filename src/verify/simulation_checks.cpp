@@ -127,8 +127,10 @@ void addPairChecks(std::vector<Check>& checks) {
     for (const auto& [form, change] : forms) {
         const std::string kernel = "pairs." + form;
         checks.push_back(againstReference("water." + form, {kernel, kernel + ".totals"}, {water(change)}));
-        checks.push_back(againstReference("water." + form + ".barostat", {kernel + ".virial"}, {water(withQuickBarostat(change))}));
-        checks.push_back(againstReference("chains." + form + ".fixed-point", {kernel + ".fixed-point", kernel + ".totals"},
+        checks.push_back(
+            againstReference("water." + form + ".barostat", {kernel + ".virial"}, {water(withQuickBarostat(change))}));
+        checks.push_back(againstReference("chains." + form + ".fixed-point",
+                                          {kernel + ".fixed-point", kernel + ".totals"},
                                           {.input = chains(change), .steps = 1, .summation = fixedPoint}));
     }
     checks.push_back(againstReference("chains.general", {"pairs.general*", "pme.*.any-order", "pme.solve.general"},

@@ -15,7 +15,7 @@ struct ForceOptions {
 
 /// What one evaluation of the forces has to give.
 struct ForcePlan {
-    bool totals = false;  // energies and the virial as well
+    bool totals = false;       // energies and the virial as well
     bool virialAlone = false;  // with `totals`: nobody reads the energies, so terms may leave theirs out
 };
 

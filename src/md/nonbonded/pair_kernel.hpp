@@ -17,7 +17,7 @@ enum class PairForm : std::uint8_t {
 enum class PairWork : std::uint8_t {
     floatForces,  // only for Summation::floatAtomics, and not for the general form; it needs the fewest registers
     forces,       // for Summation::fixedPoint; the general form takes either
-    virial,  // forces and the virial, which is all that a barostat needs; not for the general form
+    virial,       // forces and the virial, which is all that a barostat needs; not for the general form
     totals,       // energies and the virial too
 };
 

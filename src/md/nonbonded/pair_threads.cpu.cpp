@@ -72,8 +72,9 @@ void addPairsOnCpu(const PairArguments& a, PairForm form, bool totals) {
 
 template <PairForm form, PairWork work>
 struct PairTwin {
-    gpu::CpuTwin<AddPairForces<form, work>> twin{
-        [](const AddPairForces<form, work>& a) { addPairsOnCpu(a, form, work == PairWork::totals || work == PairWork::virial); }};
+    gpu::CpuTwin<AddPairForces<form, work>> twin{[](const AddPairForces<form, work>& a) {
+        addPairsOnCpu(a, form, work == PairWork::totals || work == PairWork::virial);
+    }};
 };
 
 template <PairForm form>

@@ -10,7 +10,7 @@ namespace wavemd::md {
 struct StepContext {
     std::int64_t step = 0;
     int searchInterval = 1;
-    bool hasList = false;  // atoms that have just been loaded need a search
+    bool hasList = false;       // atoms that have just been loaded need a search
     bool kineticKnown = false;  // the coupling holds the kinetic energy of the last half step
     bool fullStep = false;      // md-vv: the velocities are already those of this step
     bool fresh = false;         // no step has come before

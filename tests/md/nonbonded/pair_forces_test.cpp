@@ -16,7 +16,8 @@ namespace {
 
 WAVEMD_ON_EVERY_DEVICE(PairForces);
 
-ForceResult pairForcesOn(gpu::Stream& stream, const System& system, const test::TermRun& run, bool virialAlone = false) {
+ForceResult pairForcesOn(gpu::Stream& stream, const System& system, const test::TermRun& run,
+                         bool virialAlone = false) {
     const Atoms atoms(stream, system, run.summation);
     Nonbonded nonbonded(stream, system, atoms.view(), {});
     nonbonded.sort(stream);

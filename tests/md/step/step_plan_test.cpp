@@ -55,6 +55,13 @@ TEST(StepPlan, VelocityVerletSplitsAChainsPeriodOverTwoSteps) {
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.any(); }), IsEmpty());
 }
 
+TEST(StepPlan, ABarostatAsksForTheVirialAloneUnlessEnergiesAreRequested) {
+    const Settings settings = coupledSettings(Integrator::leapFrog, Thermostat::none, Barostat::cellRescale);
+    const auto virialAlone = [](auto& p) { return p.forces.totals && p.forces.virialAlone; };
+    EXPECT_THAT(stepsWith(settings, virialAlone), ElementsAre(0, 8, 16));
+    EXPECT_FALSE(planStep(settings, {.step = 8}, {.energies = true}).forces.virialAlone);
+}
+
 TEST(StepPlan, UnderVelocityVerletTheBoxIsAcceleratedAtOnceAndDragsOnTheNextHalfKick) {
     const Settings settings = coupledSettings(Integrator::velocityVerlet, Thermostat::none, Barostat::parrinelloRahman);
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.acceleratesBox; }), ElementsAre(0, 8, 16));
