@@ -105,7 +105,7 @@ TEST(BenchPhysicsCheck, CatchesOneWrongAtomASmallBiasAndNaN) {
         return physicsFailure(physics);
     };
     EXPECT_EQ(failureWith(1.0002F, 1), "");
-    EXPECT_THAT(failureWith(1.01F, 0), HasSubstr("0.01 RMS"));
+    EXPECT_THAT(failureWith(1.002F, 0), HasSubstr("0.002 RMS"));
     EXPECT_THAT(failureWith(1, 100), HasSubstr("0.1 on the worst atom"));
     EXPECT_THAT(failureWith(1, NAN), HasSubstr("forces differ"));
 }
