@@ -49,7 +49,7 @@ void timeStages(gpu::Device& device, const md::System& system) {
     report("bonded", [&] { bonded.addForces(stream, false); });
 
     if (system.settings.coulomb.kind == md::CoulombKind::pme) {
-        md::Mesh mesh(stream, system, atoms.view(), md::MeshKind::coulomb);
+        md::Mesh mesh(stream, system, atoms.view(), md::meshSources(system).front());
         mesh.onNewSlots(stream);
         report("spread", [&] { mesh.spread(stream); });
         report("FFT+gather", [&] { mesh.convolveAndGather(stream, false); });

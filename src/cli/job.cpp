@@ -72,7 +72,6 @@ void findLastStep(const MdrunOptions& options, Job& job) {
 void requireSupported(const io::RunInput& input, const std::string& name) {
     std::vector<std::string> lacking = input.unsupported;
     for (std::string& setting : md::unsupportedDynamics(input.system)) lacking.push_back(std::move(setting));
-    for (std::string& setting : md::unsupportedForces(input.system)) lacking.push_back(std::move(setting));
     if (lacking.empty()) return;
     throw Error(
         fmt::format("{} asks for what wavemd does not support:\n  {}\nChange the input, or run it with GROMACS.", name,

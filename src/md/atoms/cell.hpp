@@ -29,8 +29,16 @@ struct Cell {
         const Mat3<float> rounded = vectors.as<float>();
         box = Box<float>::from(rounded, periodicAxes);
         reciprocal = inverse(rounded.as<double>()).as<float>();
-        for (int image = 0; image < Image::count; ++image) {
-            shifts[image] = withW(Image::multiples(image).as<float>() * rounded, 0);
+        // One thread of a kernel runs this, so it takes a row at a time and divides nothing.
+        WAVEMD_NO_UNROLL
+        for (int z = -Image::reachZ; z <= Image::reachZ; ++z) {
+            WAVEMD_NO_UNROLL
+            for (int y = -Image::reachY; y <= Image::reachY; ++y) {
+                WAVEMD_UNROLL
+                for (int x = -Image::reachX; x <= Image::reachX; ++x) {
+                    shifts[Image::index({x, y, z})] = withW(Int3{x, y, z}.as<float>() * rounded, 0);
+                }
+            }
         }
     }
 };

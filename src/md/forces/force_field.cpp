@@ -14,8 +14,7 @@ namespace {
 
 std::vector<Mesh> makeMeshes(gpu::Stream& stream, const System& system, const AtomsView& atoms) {
     std::vector<Mesh> meshes;
-    if (system.settings.coulomb.kind == CoulombKind::pme) meshes.emplace_back(stream, system, atoms, MeshKind::coulomb);
-    if (system.settings.vdw.kind == VdwKind::pme) meshes.emplace_back(stream, system, atoms, MeshKind::dispersion);
+    for (const MeshSource& source : meshSources(system)) meshes.emplace_back(stream, system, atoms, source);
     return meshes;
 }
 
@@ -82,14 +81,6 @@ std::vector<std::string> ForceField::describe() const {
         lines.push_back(fmt::format("PME grid: {} x {} x {}, order {}", pme.grid.x, pme.grid.y, pme.grid.z, pme.order));
     }
     return lines;
-}
-
-std::vector<std::string> unsupportedForces(const System& system) {
-    const Settings& settings = system.settings;
-    if (settings.vdw.kind == VdwKind::pme && settings.pme.ljCombinationRule != MeshCombinationRule::geometric) {
-        return {"lj-pme-comb-rule = Lorentz-Berthelot"};
-    }
-    return {};
 }
 
 }  // namespace wavemd::md

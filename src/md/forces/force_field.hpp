@@ -47,7 +47,4 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
-/// The system's settings that the kernels lack, each by its .mdp name.
-std::vector<std::string> unsupportedForces(const System& system);
-
 }  // namespace wavemd::md

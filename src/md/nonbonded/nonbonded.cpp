@@ -22,6 +22,11 @@ PairForm fastestPairForm(const Settings& settings, bool hasEwaldFit) {
     return modifier == Modifier::forceSwitch ? PairForm::ewaldForceSwitch : PairForm::ewald;
 }
 
+void sumClusterTotals(gpu::Stream& stream, const PairArguments& a) {
+    const int items = static_cast<int>(a.clusterTotals.size()) / SumClusterTotals::clustersPerItem + 1;
+    gpu::launch(stream, gpu::items(items), SumClusterTotals{a.list.innerCounts, a.clusterTotals, a.atoms.totals, items});
+}
+
 template <PairForm form>
 void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, const ForcePlan& plan) {
     gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
@@ -37,6 +42,7 @@ void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, const
     } else {
         gpu::launch(stream, grid, AddPairForces<form, PairWork::forces>{arguments});
     }
+    if (plan.totals) sumClusterTotals(stream, arguments);
 }
 
 }  // namespace
@@ -49,7 +55,8 @@ Nonbonded::Nonbonded(gpu::Stream& stream, const System& system, const AtomsView&
     : atoms_(atoms),
       schedule_(chooseListSchedule(system, options, density)),
       sort_(stream, ColumnGrid::covering(system.start.box, system.topology.atomCount(), density), types.ofAtom),
-      list_(stream, system.topology.exclusions, atoms, sort_.view(), schedule_.outerRadius) {
+      list_(stream, system.topology.exclusions, atoms, sort_.view(), schedule_.outerRadius),
+      clusterTotals_(stream.device(), sort_.view().count) {
     setParameters(stream, system, types);
 }
 
@@ -101,7 +108,8 @@ void Nonbonded::addForces(gpu::Stream& stream, const ForcePlan& plan) {
                                   list_.view(),
                                   sort_.view().ljTypeOfSlot,
                                   parameters_,
-                                  {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1}};
+                                  {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1},
+ clusterTotals_.span()};
     isPruned_ = true;
     const bool needsGroups = plan.totals && !plan.virialAlone && parameters_.groupCount > 1;
     switch (needsGroups ? PairForm::general : form_) {

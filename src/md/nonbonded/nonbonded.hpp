@@ -37,6 +37,7 @@ private:
     ListSchedule schedule_;
     ClusterSort sort_;
     PairList list_;
+    gpu::DeviceBuffer<ClusterTotals> clusterTotals_;
     bool isPruned_ = false;
 
     PairForm form_ = PairForm::general;

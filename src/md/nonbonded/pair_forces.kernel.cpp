@@ -153,22 +153,27 @@ private:
             }
             const bool withLj = pack * width < ljAtoms;
             if (withLj) lj_.load(pack * width, ljType, masked ? unless(mask.skipped, pack) : Real(1), in);
-            const PairOutput<Real> out = withLj ? pairInteraction<form, true, withTotals>(in, p)
-                                                : pairInteraction<form, false, withTotals>(in, p);
-            addScaled(forces_[pack], d, out.forceOverR);
-            addScaled(force, d, -out.forceOverR);
-            if constexpr (withEnergies) {
-                coulombEnergy_ = coulombEnergy_ + out.coulombEnergy;
-                if (withLj) ljEnergy_ = ljEnergy_ + out.ljEnergy;
+            const auto add = [&](const PairOutput<Real>& out) {
+                addScaled(forces_[pack], d, out.forceOverR);
+                addScaled(force, d, -out.forceOverR);
+                if constexpr (withEnergies) {
+                    coulombEnergy_ = coulombEnergy_ + out.coulombEnergy;
+                    if (withLj) ljEnergy_ = ljEnergy_ + out.ljEnergy;
+                }
+                if constexpr (withGroups) groups_.add(a_, slot(pack), entry.slot(), out.coulombEnergy, out.ljEnergy);
+            };
+            if (withLj) {
+                addInteraction<form, true, withTotals>(in, p, add);
+            } else {
+                addInteraction<form, false, withTotals>(in, p, add);
             }
-            if constexpr (withGroups) groups_.add(a_, slot(pack), entry.slot(), out.coulombEnergy, out.ljEnergy);
         }
         return {gpu::sumOf(force.x), gpu::sumOf(force.y), gpu::sumOf(force.z)};
     }
 
     /// The forces of a wave sum to zero, so positions may count from the first atom, which keeps them small.
     WAVEMD_DEVICE void addMoment(const Float3& position, const Float3& force) {
-        if constexpr (withTotals) moment_ += outer(position - unpacked(positions_[0], 0), force);
+        if constexpr (withTotals) moment_.add(position - unpacked(positions_[0], 0), force);
     }
 
     WAVEMD_DEVICE void addTotals() {
@@ -185,19 +190,12 @@ private:
         }
         if constexpr (withGroups) groups_.flush(a_);
 
-        // Lane k adds total k; the moment is symmetric once the wave has summed it.
         const std::array<Float3, 4> parts{
-            moment_.x * -0.5F, moment_.y * -0.5F, moment_.z * -0.5F,
+            moment_.diagonal * -0.5F, moment_.below * -0.5F,
             Float3{gpu::sumOf(coulombEnergy_) + coulombSelf, gpu::sumOf(ljEnergy_) + ljSelf, 0}};
         Float3 total = reduceAcrossLanes(thread_, parts);
         total += thread_.shuffleXor(total, 4);
-        const int row = thread_.lane() % 4;
-        const int column = thread_.lane() / 4;
-        if (column < (row < 3 ? 3 : 2)) {
-            const EnergyTerm term = column == 0 ? EnergyTerm::coulombShortRange : EnergyTerm::ljShortRange;
-            const float value = column == 0 ? total.x : column == 1 ? total.y : total.z;
-            gpu::addTo(a_.atoms.totals[row < 3 ? TotalIndex::virial(row, column) : TotalIndex::energy(term)], value);
-        }
+        if (thread_.lane() < 3) a_.clusterTotals[cluster_].parts[thread_.lane()] = total;
     }
 
     const gpu::Thread& thread_;
@@ -215,7 +213,7 @@ private:
     std::array<Real, packs> charges_;
     std::array<Vec3<Real>, packs> forces_{};
     Real coulombEnergy_ = 0, ljEnergy_ = 0;
-    Mat3<float> moment_;
+    Moment<float> moment_;
     GroupEnergies groups_;
 };
 

@@ -89,11 +89,14 @@ WAVEMD_DEVICE PairOutput<float> generalPair(const PairInput<float>& in, const Pa
     return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy};
 }
 
-/// The interaction of a pack of pairs at any distance.
-template <PairForm form, bool withLj, bool withTotals, class Real>
-WAVEMD_DEVICE PairOutput<Real> pairInteraction(const PairInput<Real>& in, const PairParameters& p) {
+/// Calls add() with the interaction of a pack of pairs at any distance, unless it is known to be zero.
+template <PairForm form, bool withLj, bool withTotals, class Real, class Add>
+WAVEMD_DEVICE void addInteraction(const PairInput<Real>& in, const PairParameters& p, const Add& add) {
     if constexpr (form == PairForm::general) {
-        return generalPair<withLj>(in, p);
+        add(generalPair<withLj>(in, p));
+    } else if constexpr (gpu::packWidth<Real> == 1) {
+        const PairOutput<Real> out = commonPair<form, withLj, withTotals>(in, p);
+        if (in.r2 < p.constants.coulombCutOff2) add(out);
     } else {
         const PairOutput<Real> out = commonPair<form, withLj, withTotals>(in, p);
         const auto cut = [&](Real value) {
@@ -101,7 +104,7 @@ WAVEMD_DEVICE PairOutput<Real> pairInteraction(const PairInput<Real>& in, const 
                 return gpu::element(in.r2, k) < p.constants.coulombCutOff2 ? gpu::element(value, k) : 0.F;
             });
         };
-        return {cut(out.forceOverR), cut(out.coulombEnergy), cut(out.ljEnergy)};
+        add(PairOutput<Real>{cut(out.forceOverR), cut(out.coulombEnergy), cut(out.ljEnergy)});
     }
 }
 

@@ -56,16 +56,44 @@ struct Pruning {
     }
 };
 
+/// What one cluster adds to the totals. A second kernel sums these, since the atomics of every wave on the same few
+/// addresses would take longer than the forces do.
+struct ClusterTotals {
+    std::array<Float3, 3> parts;  // the virial's xx, yy and zz; its yx, zx and zy; the Coulomb and LJ energies
+};
+
+/// The sum of r (x) F. Over the pairs of a cluster it is symmetric, so its lower triangle will do.
+template <class Real>
+struct Moment {
+    Vec3<Real> diagonal, below;
+
+    WAVEMD_HOST_DEVICE void add(const Vec3<Real>& r, const Vec3<Real>& force) {
+        diagonal += scaled(r, force);
+        below += {r.y * force.x, r.z * force.x, r.z * force.y};
+    }
+};
+
 struct PairArguments {
     AtomsView atoms;
     PairListView list;
     gpu::DeviceSpan<const int> ljTypeOfSlot;
     PairParameters parameters;
     Pruning pruning;
+    gpu::DeviceSpan<ClusterTotals> clusterTotals;
 };
 
 /// The kernel that prunes and adds the short-range forces: one wave for each cluster.
 template <PairForm form, PairWork work>
 struct AddPairForces : PairArguments {};
+
+/// Follows a pair kernel that has totals.
+struct SumClusterTotals {
+    static constexpr int clustersPerItem = 4;
+
+    gpu::DeviceSpan<const InnerCounts> counts;
+    gpu::DeviceSpan<const ClusterTotals> ofCluster;
+    gpu::DeviceSpan<gpu::Sum> totals;
+    int items;
+};
 
 }  // namespace wavemd::md

@@ -29,14 +29,6 @@ std::size_t checkedGridPoints(const PmeSettings& pme) {
     return static_cast<std::size_t>(points);
 }
 
-std::vector<float> dispersionWeights(const Topology& topology) {
-    std::vector<float> weights;
-    weights.reserve(topology.ljTypes.size());
-    for (const int type : topology.ljTypes)
-        weights.push_back(static_cast<float>(std::sqrt(topology.lj(type, type).c6)));
-    return weights;
-}
-
 /// The finest units in which no grid point can overflow. One atom then adds less than 2^22, as roundedProduct() needs.
 float fixedPointScale(const std::vector<float>& weights, double cellVolume) {
     float largest = 0;
@@ -58,7 +50,7 @@ std::vector<float> inverseModuliOf(const PmeSettings& pme) {
 
 }  // namespace
 
-Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, MeshKind kind)
+Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source)
     : density_(stream.device(), checkedGridPoints(system.settings.pme)),
       potential_(stream.device(), density_.size()),
       inverseModuli_(gpu::toDevice(stream, inverseModuliOf(system.settings.pme))),
@@ -70,9 +62,8 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, Me
       brickSlots_(stream.device(), atoms.slotOfAtom.size()),
       placeOfSlot_(stream.device(), atoms.xq.size()) {
     const Settings& settings = system.settings;
-    const bool dispersion = kind == MeshKind::dispersion;
-    const std::vector<float> weights = dispersion ? dispersionWeights(system.topology) : system.topology.charges;
-    if (dispersion) weights_ = gpu::toDevice(stream, weights);
+    const bool dispersion = source.kind == MeshKind::dispersion;
+    if (dispersion) weights_ = gpu::toDevice(stream, source.weights);
     const double heightFactor = meshHeightFactor(settings);
     const double cellVolume = determinant(system.start.box) * heightFactor / static_cast<double>(density_.size());
     view_ = {.atoms = atoms,
@@ -80,7 +71,7 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, Me
              .order = settings.pme.order,
              .inverseHeightFactor = static_cast<float>(1 / heightFactor),
              .weightOfAtom = weights_.span(),
-             .toFixed = fixedPointScale(weights, cellVolume),
+             .toFixed = fixedPointScale(source.weights, cellVolume),
              .density = density_.span(),
              .potential = potential_.span()};
     const auto constants = makePairConstants<float>(settings);
@@ -90,7 +81,7 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, Me
               .size = view_.size,
               .inverseHeightFactor = view_.inverseHeightFactor,
               .beta = dispersion ? constants.ljBeta : constants.ewaldBeta,
-              .scale = dispersion ? 1 : constants.coulombScale,
+              .scale = static_cast<float>(source.coupling),
               .dispersion = dispersion};
     bricks_.starts = brickStarts_.span();
     bricks_.slots = brickSlots_.span();

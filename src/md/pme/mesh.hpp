@@ -1,20 +1,17 @@
 #pragma once
 
-#include <cstdint>
-
 #include "gpu/fft/convolution.hpp"
 #include "gpu/scan.hpp"
 #include "md/pme/mesh_kernels.hpp"
 #include "md/pme/solve.hpp"
+#include "md/pme/sources.hpp"
 
 namespace wavemd::md {
-
-enum class MeshKind : std::uint8_t { coulomb, dispersion };
 
 /// The reciprocal part of smooth PME on one grid: spread, convolve, gather.
 class Mesh {
 public:
-    Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, MeshKind kind);
+    Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source);
 
     /// Must follow each search.
     void onNewSlots(gpu::Stream& stream);

@@ -19,16 +19,16 @@ WAVEMD_ON_EVERY_DEVICE(Meshes);
 ForceResult meshForcesOn(gpu::Stream& stream, const System& system, const std::vector<Float3>& sortedAt,
                          bool totals = true) {
     Atoms atoms(stream, system, Summation::fixedPoint);
-    Mesh mesh(stream, system, atoms.view(),
-              system.settings.vdw.kind == VdwKind::pme ? MeshKind::dispersion : MeshKind::coulomb);
+    std::vector<Mesh> meshes;
+    for (const MeshSource& source : meshSources(system)) meshes.emplace_back(stream, system, atoms.view(), source);
     test::scrambleSlots(stream, atoms);
     atoms.setPositions(stream, sortedAt, system.start.box);
-    mesh.onNewSlots(stream);
+    for (Mesh& mesh : meshes) mesh.onNewSlots(stream);
     atoms.setPositions(stream, system.start.x, system.start.box);
     for (const bool last : {false, true}) {  // the second pass shows that the first leaves a clean grid
         atoms.clearForces(stream);
-        mesh.spread(stream);
-        mesh.convolveAndGather(stream, totals && last);
+        for (Mesh& mesh : meshes) mesh.spread(stream);
+        for (Mesh& mesh : meshes) mesh.convolveAndGather(stream, totals && last);
     }
     return test::readForces(stream, atoms);
 }
@@ -75,7 +75,10 @@ TEST_P(Meshes, MatchTheReferenceForDispersion) {
     System system = makeChains({.molecules = 12, .box = dodecahedronShape});
     system.settings.coulomb.kind = CoulombKind::cutOff;
     system.settings.vdw.kind = VdwKind::pme;
-    expectReferenceMesh(stream(), system, system.start.x);
+    for (const auto rule : {MeshCombinationRule::geometric, MeshCombinationRule::lorentzBerthelot}) {
+        system.settings.pme.ljCombinationRule = rule;
+        expectReferenceMesh(stream(), system, system.start.x);
+    }
 }
 
 TEST_P(Meshes, AddExactlyNothingForUnchargedAtoms) {
@@ -94,6 +97,33 @@ TEST_P(Meshes, RefuseAGridSmallerThanTheSplines) {
     System system = makeWater({.molecules = 20});
     system.settings.pme.grid.y = 3;
     EXPECT_THROW(meshForcesOn(stream(), system, system.start.x), Error);
+}
+
+TEST(MeshSources, AddUpToTheRuleOfLorentzAndBerthelot) {
+    System system;
+    system.settings.coulomb.kind = CoulombKind::cutOff;
+    system.settings.vdw.kind = VdwKind::pme;
+    system.settings.pme.ljCombinationRule = MeshCombinationRule::lorentzBerthelot;
+    const std::vector<double> sigmas{0.04, 0.25, 0.32, 0.47, 0};
+    const int types = system.topology.ljTypeCount = static_cast<int>(sigmas.size());
+    system.topology.ljTable.resize(sigmas.size() * sigmas.size());
+    for (int type = 0; type < types; ++type) {
+        system.topology.ljTypes.push_back(type);
+        system.topology.ljTable[type * types + type] = {std::pow(sigmas[type], 6), std::pow(sigmas[type], 12)};
+    }
+    const std::vector<MeshSource> sources = meshSources(system);
+    for (int i = 0; i < types; ++i) {
+        for (int j = 0; j < types; ++j) {
+            double c6 = 0;
+            double sizes = 0;
+            for (const MeshSource& source : sources) {
+                c6 += source.coupling * source.weights[i] * source.weights[j];
+                sizes += std::abs(source.coupling * source.weights[i] * source.weights[j]);
+            }
+            const double expected = sigmas[i] * sigmas[j] == 0 ? 0 : std::pow((sigmas[i] + sigmas[j]) / 2, 6);
+            EXPECT_NEAR(c6, expected, 2 * test::floatRounding * sizes) << i << " and " << j;
+        }
+    }
 }
 
 TEST(Splines, TheCubicOneAgreesWithTheRecursion) {
