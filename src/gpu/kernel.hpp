@@ -33,17 +33,17 @@
 #include <limits>
 
 #include "gpu/buffer.hpp"
+#include "gpu/inverse_sqrt.hpp"
 #include "gpu/kernel_table.hpp"
 #include "gpu/sum.hpp"
 #include "gpu/vector.hpp"
+#include "gpu/wave_sizes.hpp"
 
 namespace wavemd::gpu {
 
 struct OnlyKernelsMayTouchDeviceMemory {};
 
 using LaneMask = std::uint64_t;
-inline constexpr int minWaveSize = 32;
-inline constexpr int maxWaveSize = 64;
 
 }  // namespace wavemd::gpu
 
@@ -72,12 +72,6 @@ WAVEMD_DEVICE void addTo(Sum& sum, double term) {
     if (fine != 0) atomicAdd(sum.fine, static_cast<std::int64_t>(fine));
 }
 
-/// Adds the terms of all lanes.
-WAVEMD_DEVICE void addAcrossWave(const Thread& thread, Sum& sum, double term) {
-    const double total = thread.waveSum(term);
-    if (thread.lane() == 0) addTo(sum, total);
-}
-
 /// Shared memory for addAcrossBlock().
 template <int Count, int BlockSize>
 using BlockSums = std::array<std::array<double, Count>, BlockSize / minWaveSize>;
@@ -98,6 +92,13 @@ WAVEMD_DEVICE void addAcrossBlock(const Thread& thread, const typename Body::Arg
         for (int wave = 0; wave < thread.blockSize() / thread.waveSize(); ++wave) total += ofWave[wave][k];
         if (total != 0) addTo(Body::sumAt(arguments, k), total);
     }
+}
+
+/// Adds a tensor's elements, by rows, to nine of an item's sums.
+template <std::size_t Count>
+WAVEMD_DEVICE void addElements(std::array<float, Count>& sums, const Mat3<float>& tensor, int first = 0) {
+    WAVEMD_UNROLL
+    for (int k = 0; k < 9; ++k) sums[first + k] += tensor[k / 3][k % 3];
 }
 
 template <class Body>

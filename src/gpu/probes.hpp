@@ -18,7 +18,7 @@ struct AddUp {
 struct WaveResults {
     std::uint64_t ballot;
     double wide;
-    int shuffled, crossed, shifted, sum, lowest, highest, scan, oddBelow, firstOdd;
+    int shuffled, crossed, shifted, sum, scan, oddBelow;
 };
 
 struct WaveOperations {
@@ -29,7 +29,7 @@ struct WaveOperations {
 struct Counters {
     Float4 vector;
     std::int64_t wide;
-    int count, lowest, highest, winner, wins;
+    int count, highest, winner, wins;
     unsigned bits;
     float real;
 };

@@ -28,11 +28,8 @@ struct WaveOperationsBody {
         r.crossed = thread.shuffleXor(Int3{0, 1, value}, 5).z;
         r.shifted = thread.shuffleUp(value, 3);
         r.sum = thread.waveSum(value);
-        r.lowest = thread.waveMin(value);
-        r.highest = static_cast<int>(thread.waveMax(static_cast<float>(value)));
         r.scan = thread.waveInclusiveScan(value);
         r.oddBelow = popcount(r.ballot & thread.lanesBelow());
-        r.firstOdd = firstBit(r.ballot);
     }
 };
 
@@ -42,9 +39,8 @@ struct AtomicsBody {
         Counters& c = a.counters[0];
         a.tickets[item] = atomicAdd(c.count, 1);
         atomicAdd(c.wide, -(std::int64_t{1} << 33));
-        atomicAdd(c.real, fastDivide(fastRsqrt(4), bitCast<float>(0x3F800000)));
+        atomicAdd(c.real, fastDivide(inverseSqrt(4.F), bitCast<float>(0x3F800000)));
         atomicAdd(c.vector, Float3{1, 2, 3});
-        atomicMin(c.lowest, -item);
         atomicMax(c.highest, item);
         atomicOr(c.bits, 1U << (item % 31));
         if (atomicCompareExchange(c.winner, 0, item + 1) == 0) atomicAdd(c.wins, 1);

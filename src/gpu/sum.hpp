@@ -8,7 +8,7 @@
 namespace wavemd::gpu {
 
 /// A total in fixed point, so that the order of its terms cannot change its bits. Zero bytes are the value 0.
-/// Kernels add to it with addTo() and addAcrossWave() of gpu/kernel.hpp.
+/// Kernels add to it with addTo() of gpu/kernel.hpp.
 struct Sum {
     static constexpr double fineUnit = 0x1p-30;
     static constexpr double coarseUnit = 0x1p6;

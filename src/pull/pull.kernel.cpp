@@ -70,7 +70,7 @@ struct ShiftAtomsBody {
         xq = withW(xq.xyz() + shift, xq.w);
         if (a.velocities.values.empty()) return;
         const int atom = a.atomOfMember[index];
-        Float4& v = a.velocities.values[a.velocities.indexOfAtom.empty() ? atom : a.velocities.indexOfAtom[atom]];
+        Float4& v = a.velocities.values[a.velocities.indexOfAtom[atom]];
         v = withW(v.xyz() + shift * a.velocities.perDisplacement, v.w);
     }
 };

@@ -167,7 +167,7 @@ md::System meshStandIn(const md::Settings& settings) {
 std::string guardForces(gpu::Device& device, const md::System& system, std::span<const Float3> x, const Tensor& box,
                         const GuardOptions& options) {
     const md::Settings& settings = system.settings;
-    const double cutOff = std::max(settings.coulomb.cutOff, settings.vdw.cutOff);
+    const double cutOff = settings.longestCutOff();
     const bool whole = static_cast<double>(x.size()) * cutOff * cutOff * cutOff <= options.mostWork;
     const std::optional<double> share = (whole ? compareAll : compareSample)(device, system, x, box, options.summation);
     if (!share) return "The device's forces were not compared with the CPU's: the configuration is out of their range.";

@@ -27,7 +27,7 @@ std::vector<int> irregular(std::size_t count) {
 }
 
 Results atomicResults(const Counters& c, const std::vector<int>& tickets) {
-    return {{"integer add, min, max and exchange", asDoubles(std::vector{c.count, c.lowest, c.highest, c.wins})},
+    return {{"integer add, max and exchange", asDoubles(std::vector{c.count, c.highest, c.wins})},
             {"64-bit add and or", {static_cast<double>(c.wide), static_cast<double>(c.bits)}},
             {"float add", {c.real}, 0x1p-20 * c.real},  // its terms come from approximate instructions
             {"vector add", {c.vector.x, c.vector.y, c.vector.z, c.vector.w}},
@@ -53,7 +53,6 @@ Check atomicsCheck() {
         return atomicResults({.vector = {count, 2 * count, 3 * count, 0},
                               .wide = -(std::int64_t{count} << 33),
                               .count = count,
-                              .lowest = 1 - count,
                               .highest = count - 1,
                               .wins = 1 + 3 * 5,
                               .bits = 0x7FFFFFFF,
@@ -69,10 +68,10 @@ Results waveResults(const std::vector<WaveResults>& lanes) {
         to.values.insert(to.values.end(), values.begin(), values.end());
     };
     for (const WaveResults& r : lanes) {
-        append(results[0], {static_cast<int>(r.ballot), static_cast<int>(r.ballot >> 32U), r.oddBelow, r.firstOdd});
+        append(results[0], {static_cast<int>(r.ballot), static_cast<int>(r.ballot >> 32U), r.oddBelow});
         append(results[1], {r.shuffled, r.crossed, r.shifted});
         results[1].values.push_back(r.wide);
-        append(results[2], {r.sum, r.lowest, r.highest, r.scan});
+        append(results[2], {r.sum, r.scan});
     }
     return results;
 }
@@ -87,11 +86,8 @@ WaveResults expectedOfLane(std::span<const int> wave, std::size_t lane) {
             .crossed = wave[lane ^ 5U],
             .shifted = wave[lane < 3 ? lane : lane - 3],
             .sum = std::accumulate(wave.begin(), wave.end(), 0),
-            .lowest = std::ranges::min(wave),
-            .highest = std::ranges::max(wave),
             .scan = std::accumulate(below.begin(), below.end(), wave[lane]),
-            .oddBelow = static_cast<int>(std::ranges::count_if(below, [](int v) { return v % 2 != 0; })),
-            .firstOdd = std::countr_zero(odd)};
+            .oddBelow = static_cast<int>(std::ranges::count_if(below, [](int v) { return v % 2 != 0; }))};
 }
 
 Check wavesCheck() {

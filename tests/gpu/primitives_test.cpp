@@ -109,10 +109,9 @@ void expectWaveResults(std::span<const int> v, std::span<const WaveResults> resu
         EXPECT_EQ(r.ballot, odd);
         EXPECT_EQ(r.wide, v[lane ^ 1] * 0x1p40 + 1);
         EXPECT_EQ(
-            (std::vector{r.shuffled, r.crossed, r.shifted, r.sum, r.lowest, r.highest, r.scan, r.oddBelow, r.firstOdd}),
+            (std::vector{r.shuffled, r.crossed, r.shifted, r.sum, r.scan, r.oddBelow}),
             (std::vector{v[v.size() - 1 - lane], v[lane ^ 5], v[lane < 3 ? lane : lane - 3],
-                         std::accumulate(v.begin(), v.end(), 0), *std::min_element(v.begin(), v.end()),
-                         *std::max_element(v.begin(), v.end()), scan, oddBelow, __builtin_ctzll(odd)}));
+                         std::accumulate(v.begin(), v.end(), 0), scan, oddBelow}));
         oddBelow += v[lane] % 2 != 0 ? 1 : 0;
     }
 }
@@ -135,7 +134,7 @@ TEST_P(Primitives, Atomics) {
     DeviceBuffer<int> tickets(device, count);
     launch(stream, items(count), Atomics{counters.span(), tickets.span()});
     const Counters c = toHost(stream, counters.span())[0];
-    EXPECT_EQ((std::vector{c.count, c.lowest, c.highest, c.wins}), (std::vector{count, 1 - count, count - 1, 1}));
+    EXPECT_EQ((std::vector{c.count, c.highest, c.wins}), (std::vector{count, count - 1, 1}));
     EXPECT_EQ(c.wide, -(std::int64_t{count} << 33));
     EXPECT_EQ(c.bits, 0x7FFFFFFFU);
     EXPECT_FLOAT_EQ(c.real, 0.5F * count);

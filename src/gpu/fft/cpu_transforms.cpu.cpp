@@ -8,13 +8,17 @@
 namespace wavemd::gpu::fft {
 namespace {
 
-constexpr std::size_t simdValues = 8;         // a plan may be reused only on arrays that are aligned alike
+constexpr int simdValues = 4;         // a plan may be reused only on arrays that are aligned alike
 constexpr unsigned planning = FFTW_ESTIMATE;  // a plan chosen by timing would change the bits from run to run
 
+/// It starts as zeros.
 template <class T>
-auto alignedArray(std::size_t count) {
-    return std::unique_ptr<T, void (*)(void*)>(static_cast<T*>(fftwf_malloc(count * sizeof(T))), &fftwf_free);
-}
+struct AlignedArray : std::unique_ptr<T, void (*)(void*)> {
+    explicit AlignedArray(std::size_t count)
+        : std::unique_ptr<T, void (*)(void*)>(static_cast<T*>(fftwf_malloc(count * sizeof(T))), &fftwf_free) {
+        std::fill_n(this->get(), count, T{});
+    }
+};
 
 fftwf_complex* native(Float2* values) { return reinterpret_cast<fftwf_complex*>(values); }
 
@@ -30,61 +34,64 @@ const CpuTwin<TilePass> planesTwin(&transformPlanesOnCpu);
 
 }  // namespace
 
+// FFTW's estimates choose good plans only for transforms out of place, along one axis, with aligned rows.
 CpuTransforms::CpuTransforms(const Int3& size)
     : size_(size),
-      depth_(size.z / 2 + 1),
+      rowLength_((size.z / 2 + simdValues) / simdValues * simdValues),
       realPlane_(static_cast<std::size_t>(size.y) * size.z),
-      planeStride_((size.y * depth_ + simdValues - 1) / simdValues * simdValues),
-      planeForward_(planPlane(FFTW_FORWARD)),
-      planeBackward_(planPlane(FFTW_BACKWARD)),
-      slabForward_(planSlab(FFTW_FORWARD)),
-      slabBackward_(planSlab(FFTW_BACKWARD)) {}
+      plane_(static_cast<std::size_t>(size.y) * rowLength_),
+      zForward_(planRows(FFTW_FORWARD)),
+      zBackward_(planRows(FFTW_BACKWARD)),
+      yForward_(planColumns(size.y, rowLength_, rowLength_, FFTW_FORWARD)),
+      yBackward_(planColumns(size.y, rowLength_, rowLength_, FFTW_BACKWARD)),
+      xForward_(planColumns(size.x, static_cast<int>(plane_), rowLength_, FFTW_FORWARD)),
+      xBackward_(planColumns(size.x, rowLength_, static_cast<int>(plane_), FFTW_BACKWARD)) {}
 
-CpuTransforms::Plan CpuTransforms::planPlane(int sign) const {
-    const auto real = alignedArray<float>(realPlane_);
-    const auto plane = alignedArray<fftwf_complex>(planeStride_);
-    return {sign == FFTW_FORWARD ? fftwf_plan_dft_r2c_2d(size_.y, size_.z, real.get(), plane.get(), planning)
-                                 : fftwf_plan_dft_c2r_2d(size_.y, size_.z, plane.get(), real.get(), planning),
+CpuTransforms::Plan CpuTransforms::planRows(int sign) const {
+    const AlignedArray<float> real(realPlane_);
+    const AlignedArray<Float2> rows(plane_);
+    return {sign == FFTW_FORWARD ? fftwf_plan_many_dft_r2c(1, &size_.z, size_.y, real.get(), nullptr, 1, size_.z,
+                                                           native(rows.get()), nullptr, 1, rowLength_, planning)
+                                 : fftwf_plan_many_dft_c2r(1, &size_.z, size_.y, native(rows.get()), nullptr, 1,
+                                                           rowLength_, real.get(), nullptr, 1, size_.z, planning),
             &fftwf_destroy_plan};
 }
 
-CpuTransforms::Plan CpuTransforms::planSlab(int sign) const {
-    const auto slab = alignedArray<fftwf_complex>(size_.x * depth_);
-    const int lines = static_cast<int>(depth_);
-    return {fftwf_plan_many_dft(1, &size_.x, lines, slab.get(), nullptr, lines, 1, slab.get(), nullptr, lines, 1, sign,
-                                planning),
+CpuTransforms::Plan CpuTransforms::planColumns(int length, int fromStride, int toStride, int sign) const {
+    const AlignedArray<Float2> from(static_cast<std::size_t>(length) * fromStride);
+    const AlignedArray<Float2> to(static_cast<std::size_t>(length) * toStride);
+    return {fftwf_plan_many_dft(1, &length, rowLength_, native(from.get()), nullptr, fromStride, 1, native(to.get()),
+                                nullptr, toStride, 1, sign, planning),
             &fftwf_destroy_plan};
 }
 
 void CpuTransforms::forwardPlanes(int* input, float scale, Float2* spectrum) const {
 #pragma omp parallel
     {
-        const auto real = alignedArray<float>(realPlane_);
+        const AlignedArray<float> real(realPlane_);
+        const AlignedArray<Float2> rows(plane_);
 #pragma omp for
         for (int x = 0; x < size_.x; ++x) {
             int* plane = input + x * realPlane_;
             std::transform(plane, plane + realPlane_, real.get(),
                            [scale](int v) { return static_cast<float>(v) * scale; });
             std::fill_n(plane, realPlane_, 0);
-            fftwf_execute_dft_r2c(planeForward_.get(), real.get(), native(spectrum + x * planeStride_));
+            fftwf_execute_dft_r2c(zForward_.get(), real.get(), native(rows.get()));
+            fftwf_execute_dft(yForward_.get(), native(rows.get()), native(spectrum + x * plane_));
         }
     }
 }
 
-void CpuTransforms::convolveSlabs(Float2* spectrum, void (*multiply)(const void*, int, Float2*),
-                                  const void* context) const {
+void CpuTransforms::convolveSlabs(Float2* spectrum, const std::function<void(const Slab&)>& multiply) const {
 #pragma omp parallel
     {
-        const auto storage = alignedArray<Float2>(size_.x * depth_);
-        Float2* slab = storage.get();
+        const AlignedArray<Float2> slab(static_cast<std::size_t>(size_.x) * rowLength_);
 #pragma omp for
         for (int ky = 0; ky < size_.y; ++ky) {
-            Float2* rows = spectrum + ky * depth_;
-            for (int x = 0; x < size_.x; ++x) std::copy_n(rows + x * planeStride_, depth_, slab + x * depth_);
-            fftwf_execute_dft(slabForward_.get(), native(slab), native(slab));
-            multiply(context, ky, slab);
-            fftwf_execute_dft(slabBackward_.get(), native(slab), native(slab));
-            for (int x = 0; x < size_.x; ++x) std::copy_n(slab + x * depth_, depth_, rows + x * planeStride_);
+            Float2* rows = spectrum + static_cast<std::ptrdiff_t>(ky) * rowLength_;
+            fftwf_execute_dft(xForward_.get(), native(rows), native(slab.get()));
+            multiply({ky, slab.get(), rowLength_});
+            fftwf_execute_dft(xBackward_.get(), native(slab.get()), native(rows));
         }
     }
 }
@@ -92,10 +99,12 @@ void CpuTransforms::convolveSlabs(Float2* spectrum, void (*multiply)(const void*
 void CpuTransforms::backwardPlanes(Float2* spectrum, float* output) const {
 #pragma omp parallel
     {
-        const auto real = alignedArray<float>(realPlane_);
+        const AlignedArray<float> real(realPlane_);
+        const AlignedArray<Float2> rows(plane_);
 #pragma omp for
         for (int x = 0; x < size_.x; ++x) {
-            fftwf_execute_dft_c2r(planeBackward_.get(), native(spectrum + x * planeStride_), real.get());
+            fftwf_execute_dft(yBackward_.get(), native(spectrum + x * plane_), native(rows.get()));
+            fftwf_execute_dft_c2r(zBackward_.get(), native(rows.get()), real.get());
             std::copy_n(real.get(), realPlane_, output + x * realPlane_);
         }
     }

@@ -40,7 +40,7 @@ public:
     void syncWave(SourceLine where = SourceLine::here()) const { detail::meetWave(*block_->emulator, where, nullptr); }
 
     LaneMask ballot(bool vote, SourceLine where = SourceLine::here()) const {
-        return exchange(vote ? LaneMask{1} << lane() : 0, 0, where, &reduce<LaneMask, &plus<LaneMask>>);
+        return exchange(vote ? LaneMask{1} << lane() : 0, 0, where, &sum<LaneMask>);
     }
     bool any(bool vote, SourceLine where = SourceLine::here()) const { return ballot(vote, where) != 0; }
 
@@ -60,15 +60,7 @@ public:
 
     template <class T>
     T waveSum(T value, SourceLine where = SourceLine::here()) const {
-        return exchange(value, 0, where, &reduce<T, &plus<T>>);
-    }
-    template <class T>
-    T waveMin(T value, SourceLine where = SourceLine::here()) const {
-        return exchange(value, 0, where, &reduce<T, &smaller<T>>);
-    }
-    template <class T>
-    T waveMax(T value, SourceLine where = SourceLine::here()) const {
-        return exchange(value, 0, where, &reduce<T, &larger<T>>);
+        return exchange(value, 0, where, &sum<T>);
     }
     int waveInclusiveScan(int value, SourceLine where = SourceLine::here()) const {
         return exchange(value, lane(), where, &scan);
@@ -98,24 +90,12 @@ private:
         std::memcpy(&to, &value, sizeof(T));
     }
 
-    template <class T>
-    static T plus(T a, T b) {
-        return a + b;
-    }
-    template <class T>
-    static T smaller(T a, T b) {
-        return b < a ? b : a;
-    }
-    template <class T>
-    static T larger(T a, T b) {
-        return a < b ? b : a;
-    }
 
     /// Pairs the lanes as a GPU's butterfly does, so that sums round alike.
-    template <class T, T (*Operation)(T, T)>
-    static void reduce(LaneValue* values, int count) {
+    template <class T>
+    static void sum(LaneValue* values, int count) {
         for (int half = count / 2; half > 0; half /= 2) {
-            for (int i = 0; i < half; ++i) store(values[i], Operation(load<T>(values[i]), load<T>(values[i + half])));
+            for (int i = 0; i < half; ++i) store(values[i], static_cast<T>(load<T>(values[i]) + load<T>(values[i + half])));
         }
     }
     static void scan(LaneValue* values, int count) {
@@ -161,25 +141,13 @@ T atomicAdd(T& target, std::type_identity_t<T> term) {
     }
 }
 
-// The targets of the vector forms are in global memory.
-inline void atomicAdd(Float2& target, const Float2& term) {
-    atomicAdd(target.x, term.x);
-    atomicAdd(target.y, term.y);
-}
+/// The target is in global memory.
 inline void atomicAdd(Float4& target, const Float3& term) {
     atomicAdd(target.x, term.x);
     atomicAdd(target.y, term.y);
     atomicAdd(target.z, term.z);
 }
-inline void atomicAdd(Float4& target, const Float4& term) {
-    atomicAdd(target, term.xyz());
-    atomicAdd(target.w, term.w);
-}
 
-template <class T>
-T atomicMin(T& target, std::type_identity_t<T> value) {
-    return atomicChange(target, [value](T old) { return value < old ? value : old; });
-}
 template <class T>
 T atomicMax(T& target, std::type_identity_t<T> value) {
     return atomicChange(target, [value](T old) { return old < value ? value : old; });
@@ -187,10 +155,6 @@ T atomicMax(T& target, std::type_identity_t<T> value) {
 template <class T>
 T atomicOr(T& target, std::type_identity_t<T> bits) {
     return atomicChange(target, [bits](T old) { return old | bits; });
-}
-template <class T>
-T atomicExchange(T& target, std::type_identity_t<T> value) {
-    return atomicChange(target, [value](T) { return value; });
 }
 template <class T>
 T atomicCompareExchange(T& target, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
@@ -203,13 +167,7 @@ template <class Mask>
 int popcount(Mask mask) {
     return __builtin_popcountll(static_cast<std::make_unsigned_t<Mask>>(mask));
 }
-/// The number of the lowest bit that is set, or -1.
-template <class Mask>
-int firstBit(Mask mask) {
-    return __builtin_ffsll(static_cast<long long>(mask)) - 1;
-}
 
-inline float fastRsqrt(float x) { return 1 / std::sqrt(x); }
 inline float fastDivide(float a, float b) { return a / b; }
 
 template <class To, class From>

@@ -6,6 +6,7 @@
 #define WAVEMD_GPU_HOST_LANES
 #endif
 
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include <array>
@@ -49,24 +50,37 @@ struct alignas(laneCount * sizeof(float)) Lanes {
     Lanes unless(LaneTest test) const { return Lanes(hn::IfThenZeroElse(test, v)); }
 };
 
+inline Lanes operator-(const Lanes& a) { return Lanes(hn::Neg(a.v)); }
 inline Lanes operator+(const Lanes& a, const Lanes& b) { return Lanes(hn::Add(a.v, b.v)); }
 inline Lanes operator-(const Lanes& a, const Lanes& b) { return Lanes(hn::Sub(a.v, b.v)); }
 inline Lanes operator*(const Lanes& a, const Lanes& b) { return Lanes(hn::Mul(a.v, b.v)); }
 inline Lanes operator/(const Lanes& a, const Lanes& b) { return Lanes(hn::Div(a.v, b.v)); }
 inline LaneTest operator<(const Lanes& a, const Lanes& b) { return hn::Lt(a.v, b.v); }
+inline Lanes& operator-=(Lanes& a, const Lanes& b) { return a = a - b; }
+inline bool inAllLanes(LaneTest test) { return hn::AllTrue(FloatTag(), test); }
+inline bool isWithin(const Lanes& x, const Lanes& limit) { return inAllLanes(hn::Le(hn::Abs(x.v), limit.v)); }
+
+inline Lanes exp(const Lanes& x) { return Lanes(hn::Exp(FloatTag(), x.v)); }
+inline Lanes rint(const Lanes& x) { return Lanes(hn::Round(x.v)); }
+inline Lanes fastDivide(const Lanes& a, const Lanes& b) { return a / b; }
 inline Lanes fmin(const Lanes& a, const Lanes& b) { return Lanes(hn::Min(a.v, b.v)); }
 inline Lanes max(const Lanes& a, const Lanes& b) { return Lanes(hn::Max(a.v, b.v)); }
 
-inline Lanes sqrt(const Lanes& x) { return Lanes(hn::Sqrt(x.v)); }
+/// x86 estimates 1 / sqrt(x) to 12 or 14 bits, which one step of Newton's method doubles. Other estimates are too coarse.
+inline constexpr bool estimatesRoots = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
 
-/// x86 estimates 12 or 14 bits, which one step of Newton's method doubles. Other estimates are too coarse for that.
 inline Lanes inverseSqrt(const Lanes& x) {
-    if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) {
-        const Lanes estimate(hn::ApproximateReciprocalSqrt(x.v));
-        return estimate * -0.5F * (x * estimate * estimate - 3.F);
-    } else {
-        return 1.F / sqrt(x);
-    }
+    if constexpr (!estimatesRoots) return 1.F / Lanes(hn::Sqrt(x.v));
+    const Lanes estimate(hn::ApproximateReciprocalSqrt(x.v));
+    return estimate * -0.5F * (x * estimate * estimate - 3.F);
+}
+
+/// 2/3 x^(-3/2), which takes fewer products than x^(-3/2) does.
+inline Lanes twoThirdsInverseCube(const Lanes& x) {
+    if constexpr (!estimatesRoots) return Lanes(2.F / 3) / (x * Lanes(hn::Sqrt(x.v)));
+    const Lanes estimate(hn::ApproximateReciprocalSqrt(x.v));
+    const Lanes square = estimate * estimate;
+    return square * estimate * (5.F / 3 - x * square);
 }
 
 /// The components of `laneCount` consecutive vectors.
@@ -80,15 +94,34 @@ inline void storeComponents(const std::array<Lanes, 4>& parts, float* vectors) {
     hn::StoreInterleaved4(parts[0].v, parts[1].v, parts[2].v, parts[3].v, FloatTag(), vectors);
 }
 
-#if HWY_TARGET == HWY_SCALAR
+inline Vec3<Lanes> xyzOf(const std::array<Lanes, 4>& parts) { return {parts[0], parts[1], parts[2]}; }
+inline std::array<Lanes, 4> componentsOf(const Vec3<Lanes>& v, const Lanes& w) { return {v.x, v.y, v.z, w}; }
+inline Float3 sumOf(const Vec3<Lanes>& v) { return {v.x.sum(), v.y.sum(), v.z.sum()}; }
 
-inline std::array<Lanes, 4> gatherComponents(const Float4* vectors, const std::uint32_t* places) {
-    return loadComponents(vectors + places[0]);
+/// Where a Float4 stands in its array, counted in floats: an address can then scale it at no cost.
+using Place = std::uint32_t;
+inline constexpr int placeShift = 2;
+
+/// Stores the places of a register of indices, and makes the compiler read them back from memory, which is faster than
+/// taking a register apart.
+template <class Indices>
+const Place* storePlaces(Indices indices, Place* places) {
+    constexpr hn::RebindToUnsigned<FloatTag> tag;
+    hn::StoreU(hn::ShiftLeft<placeShift>(hn::BitCast(tag, indices)), tag, places);
+    asm("" : "+r"(places));
+    return places;
 }
 
-inline void scatterAdd(const Vec3<Lanes>& parts, Float4* vectors, const std::uint32_t* places) {
-    Float4& sum = vectors[places[0]];
-    sum = withW(sum.xyz() + Float3{parts.x.sum(), parts.y.sum(), parts.z.sum()}, sum.w);
+#if HWY_TARGET == HWY_SCALAR
+
+inline std::array<Lanes, 4> gatherComponents(const Float4* vectors, const Place* places) {
+    return loadComponents(vectors + (places[0] >> placeShift));
+}
+
+template <bool adds>
+void scatterComponents(const std::array<Lanes, 4>& parts, Float4* vectors, const Place* places) {
+    float* to = &vectors->x + places[0];
+    for (int k = 0; k < 4; ++k) to[k] = adds ? to[k] + parts[k].sum() : parts[k].sum();
 }
 
 #else
@@ -109,9 +142,9 @@ inline std::array<Lanes, 4> transposedBlocks(const std::array<Lanes, 4>& rows) {
 
 /// Block k is the vector at places[4 k].
 template <class Tag>
-hn::Vec<Tag> loadBlocks(Tag tag, const Float4* vectors, const std::uint32_t* places) {
+hn::Vec<Tag> loadBlocks(Tag tag, const Float4* vectors, const Place* places) {
     if constexpr (hn::MaxLanes(Tag()) == 4) {
-        return hn::Load(tag, &vectors[places[0]].x);
+        return hn::Load(tag, &vectors->x + places[0]);
     } else {
         constexpr hn::Half<Tag> half;
         return hn::Combine(tag, loadBlocks(half, vectors, places + hn::MaxLanes(half)),
@@ -119,28 +152,29 @@ hn::Vec<Tag> loadBlocks(Tag tag, const Float4* vectors, const std::uint32_t* pla
     }
 }
 
-template <class Tag>
-void addBlocks(Tag tag, hn::Vec<Tag> blocks, Float4* vectors, const std::uint32_t* places) {
+template <bool adds, class Tag>
+void storeBlocks(Tag tag, hn::Vec<Tag> blocks, Float4* vectors, const Place* places) {
     if constexpr (hn::MaxLanes(Tag()) == 4) {
-        float* sum = &vectors[places[0]].x;
-        hn::Store(hn::Add(blocks, hn::Load(tag, sum)), tag, sum);
+        float* to = &vectors->x + places[0];
+        hn::Store(adds ? hn::Add(blocks, hn::Load(tag, to)) : blocks, tag, to);
     } else {
         constexpr hn::Half<Tag> half;
-        addBlocks(half, hn::LowerHalf(half, blocks), vectors, places);
-        addBlocks(half, hn::UpperHalf(half, blocks), vectors, places + hn::MaxLanes(half));
+        storeBlocks<adds>(half, hn::LowerHalf(half, blocks), vectors, places);
+        storeBlocks<adds>(half, hn::UpperHalf(half, blocks), vectors, places + hn::MaxLanes(half));
     }
 }
 
 /// The components of the vectors at `laneCount` places.
-inline std::array<Lanes, 4> gatherComponents(const Float4* vectors, const std::uint32_t* places) {
+inline std::array<Lanes, 4> gatherComponents(const Float4* vectors, const Place* places) {
     const auto row = [&](int k) { return Lanes(loadBlocks(FloatTag(), vectors, places + k)); };
     return transposedBlocks({row(0), row(1), row(2), row(3)});
 }
 
-/// Adds to x, y and z of the vectors at `laneCount` places, which may repeat.
-inline void scatterAdd(const Vec3<Lanes>& parts, Float4* vectors, const std::uint32_t* places) {
-    const std::array<Lanes, 4> rows = transposedBlocks({parts.x, parts.y, parts.z, 0});
-    for (int k = 0; k < 4; ++k) addBlocks(FloatTag(), rows[k].v, vectors, places + k);
+/// Writes the vectors at `laneCount` places, or adds to them; then a place may repeat.
+template <bool adds>
+void scatterComponents(const std::array<Lanes, 4>& parts, Float4* vectors, const Place* places) {
+    const std::array<Lanes, 4> rows = transposedBlocks(parts);
+    for (int k = 0; k < 4; ++k) storeBlocks<adds>(FloatTag(), rows[k].v, vectors, places + k);
 }
 
 #endif

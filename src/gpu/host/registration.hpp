@@ -49,6 +49,12 @@ private:
     }
 };
 
+/// For a twin that leaves some items to the kernel's own body.
+template <class Arguments>
+void runItemsOnHost(const Arguments& arguments, int first, int end) {
+    detail::kernelFor<Arguments>->runItems(&arguments, first, end);
+}
+
 /// What the cpu device runs in place of a kernel: one call for the whole launch. It may use OpenMP.
 template <class Arguments>
 class CpuTwin {

@@ -207,7 +207,7 @@ void readSolvers(Source& source, Settings& settings) {
     constraints.algorithm = source.choice<ConstraintAlgorithm>(
         "constraint-algorithm", {{"Lincs", ConstraintAlgorithm::lincs}, {"Shake", ConstraintAlgorithm::shake}});
     constraints.lincsOrder = source.natural("lincs-order");
-    constraints.lincsWarningAngle = source.real("lincs-warnangle");
+    source.real("lincs-warnangle");
     constraints.lincsIterations = source.natural("lincs-iter");
     source.real("bd-fric");
     settings.seed = source.integer64("ld-seed");

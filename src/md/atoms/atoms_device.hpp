@@ -14,7 +14,8 @@ WAVEMD_DEVICE void addFixedForce(const ForceSums& forces, int slot, const Float3
     Vec4<std::int64_t>& sum = forces.fixed[slot];
     constexpr float largest = 0x1p35F;
     if (!(std::abs(force.x) + std::abs(force.y) + std::abs(force.z) < largest)) {
-        gpu::atomicAdd(sum.w, std::int64_t{1});  // marks the force as not finite
+        // Only a minimiser survives such a clash. Up to two such terms on an atom still add in any order.
+        gpu::atomicAdd(forces.rounded[slot], force);
         return;
     }
     gpu::atomicAdd(sum.x, toFixedForce(force.x));
@@ -49,8 +50,7 @@ WAVEMD_DEVICE Float3 readForce(const ForceSums& forces, int slot) {
     }
     const Vec4<std::int64_t> sum = forces.fixed[slot];
     const Float4 rounded = forces.rounded[slot];
-    return rounded.xyz() +
-           sum.xyz().as<float>() * (sum.w == 0 ? 1 / fixedForceScale : std::numeric_limits<float>::quiet_NaN());
+    return rounded.xyz() + sum.xyz().as<float>() * (1 / fixedForceScale);
 }
 
 WAVEMD_DEVICE void clearForce(const ForceSums& forces, int slot) {

@@ -10,7 +10,6 @@ enum class FaultKind : int {
     notFinite,    // subjects: the atom
     boxTooSmall,  // values: the box's shortest width and the cut-off, in nm
     constraint,   // subjects: two atoms whose constraint could not be met
-    bonded,       // subjects: two atoms of an interaction that cannot be computed; values: their distance in nm
     wall,         // subjects: an atom beyond a wall
     bias,         // the bias explains its own subjects and values
 };

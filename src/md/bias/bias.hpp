@@ -30,7 +30,7 @@ struct BiasConstraintPlan {
 /// Where a constraint finds the velocities. It adds displacement * perDisplacement to x, y and z, and leaves w.
 struct BiasVelocities {
     gpu::DeviceSpan<Float4> values;          // empty: velocities stay as they are
-    gpu::DeviceSpan<const int> indexOfAtom;  // empty: `values` is in the atoms' own order
+    gpu::DeviceSpan<const int> indexOfAtom;  // into `values`
     float perDisplacement = 0;               // 1/ps
 };
 

@@ -1,6 +1,8 @@
+#include "gpu/host/unrolled.hpp"
+// The order matters.
 #include "md/bonded/bonded_kernels.hpp"
 #include "md/bonded/cmap.hpp"
-#include "md/bonded/with_totals_device.hpp"
+#include "md/atoms/with_totals_device.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -35,6 +37,18 @@ WAVEMD_DEVICE std::array<int, Count> slotsOf(const AtomsView& view, const std::a
     WAVEMD_UNROLL
     for (std::size_t k = 0; k < Count; ++k) slots[k] = view.slotOfAtom[atoms[k]];
     return slots;
+}
+
+template <std::size_t Count>
+WAVEMD_DEVICE Links<float, Count - 1> linksThrough(const AtomsView& atoms, const std::array<int, Count>& slots) {
+    const Box<float> box = atoms.cell[0].box;
+    std::array<Float3, Count> x;
+    WAVEMD_UNROLL
+    for (std::size_t k = 0; k < Count; ++k) x[k] = positionAt(atoms, slots[k]);
+    Links<float, Count - 1> links;
+    WAVEMD_UNROLL
+    for (std::size_t k = 1; k < Count; ++k) links[k - 1] = shortestImage(box, x[k] - x[k - 1]);
+    return links;
 }
 
 /// A pair's shares for its energy groups. They are few and far apart, so they skip the block's reduction.
@@ -107,13 +121,8 @@ struct Common {
     static WAVEMD_DEVICE void addStrand(int strand, const CommonTerms& a, const AnyTally& tally) {
         const Int4 slots = a.slots[strand];
         const StrandParts parts = a.parts[strand];
-        const Box<float> box = a.atoms.cell[0].box;
-        const Float4 first = a.atoms.xq[slots.x];
-        const Float3 second = positionAt(a.atoms, slots.y);
-        const Float3 third = positionAt(a.atoms, slots.z);
-        const Float4 last = a.atoms.xq[slots.w];
-        const Links<float, 3> links{box.nearestImage(second - first.xyz()), box.nearestImage(third - second),
-                                    box.nearestImage(last.xyz() - third)};
+        const float charges = a.atoms.xq[slots.x].w * a.atoms.xq[slots.w].w;
+        const Links<float, 3> links = linksThrough<4>(a.atoms, {slots.x, slots.y, slots.z, slots.w});
         Links<float, 3> gradient{};
         if (parts.torsion >= 0) gradient = torsionGradient(a.torsions[parts.torsion], links, tally);
         if (parts.angle >= 0) {
@@ -134,7 +143,7 @@ struct Common {
             const Float2 p = a.pairs[parts.pair];
             const Float3 across = links[0] + links[1] + links[2];
             const OneFourTerm<float> term =
-                oneFourPair(norm2(across), {p.x, p.y}, a.pairCoulombScale * first.w * last.w);
+                oneFourPair(norm2(across), {p.x, p.y}, a.pairCoulombScale * charges);
             WAVEMD_UNROLL
             for (int k = 0; k < 3; ++k) gradient[k] -= across * term.forceOverR;
             tally.addEnergy(EnergyTerm::lj14, term.lj);
@@ -148,11 +157,7 @@ struct Common {
     static WAVEMD_DEVICE void addCmap(int index, const CommonTerms& a, const AnyTally& tally) {
         const CmapItem item = a.cmaps[index];
         const std::array<int, 5> slots = slotsOf(a.atoms, item.atoms);
-        const Box<float> box = a.atoms.cell[0].box;
-        Links<float, 4> links;
-        WAVEMD_UNROLL
-        for (int k = 0; k < 4; ++k)
-            links[k] = box.nearestImage(positionAt(a.atoms, slots[k + 1]) - positionAt(a.atoms, slots[k]));
+        const Links<float, 4> links = linksThrough(a.atoms, slots);
         const CmapPlace<float> place = cmapPlace<float>(links, item.size);
         std::array<Float4, 4> corners{};
         WAVEMD_UNROLL
@@ -181,13 +186,9 @@ struct Rare {
     static WAVEMD_DEVICE void add(int item, const RareTerms& a, const AnyTally& tally) {
         const LoneTerm lone = a.terms[item];
         const std::array<int, 4> slots = slotsOf(a.atoms, lone.atoms);
-        const Box<float> box = a.atoms.cell[0].box;
-        Links<float, 3> links;
-        WAVEMD_UNROLL
-        for (int k = 0; k < 3; ++k)
-            links[k] = shortestImage(box, positionAt(a.atoms, slots[k + 1]) - positionAt(a.atoms, slots[k]));
+        const Links<float, 3> links = linksThrough(a.atoms, slots);
         LinkedTerm<float> term;
-        if (lone.kind == InteractionKind::pairWithCharges || lone.kind == InteractionKind::connection) {
+        if (lone.isLooseExclusion || lone.kind == InteractionKind::pairWithCharges) {
             const float forceOverR = addPair(lone, {slots[0], slots[1]}, norm2(links[0]), a, tally);
             if (forceOverR == 0) return;
             term = alongLink(links[0], {0, forceOverR});
@@ -202,7 +203,7 @@ struct Rare {
     static WAVEMD_DEVICE float addPair(const LoneTerm& lone, const Int2& slots, float r2, const RareTerms& a,
                                        const AnyTally& tally) {
         const std::array<float, 6>& p = lone.parameters;
-        const bool oneFour = lone.kind == InteractionKind::pairWithCharges;
+        const bool oneFour = !lone.isLooseExclusion;
         const OneFourTerm<float> term =
             oneFour ? oneFourPair(r2, {6 * p[3], 12 * p[4]}, a.constants.coulombScale * p[0] * p[1] * p[2])
                     : farExclusion(r2, a.atoms.xq[slots.x].w * a.atoms.xq[slots.y].w, p[0], a.constants);

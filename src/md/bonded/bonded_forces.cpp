@@ -1,17 +1,13 @@
 #include "md/bonded/bonded_forces.hpp"
 
+#include "gpu/wave_sizes.hpp"
 #include "md/bonded/bond_graph.hpp"
 #include "md/bonded/bonded_kernels.hpp"
 #include "md/bonded/cmap.hpp"
-#include "md/bonded/with_totals.hpp"
+#include "md/atoms/with_totals.hpp"
 
 namespace wavemd::md {
 namespace {
-
-int roundedUpToWave(std::size_t items) {
-    constexpr int widestWave = 64;
-    return (static_cast<int>(items) + widestWave - 1) / widestWave * widestWave;
-}
 
 void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
     const Topology& topology = system.topology;
@@ -19,7 +15,7 @@ void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
     for (const auto [i, j] : looseExclusions(system)) {
         const double c6 = meshC6(ownLj(i), ownLj(j), system.settings.pme.ljCombinationRule);
         terms.push_back(
-            {{i, j, j, j}, {static_cast<float>(c6)}, InteractionKind::connection, EnergyTerm::coulombShortRange});
+            {.atoms = {i, j, j, j}, .parameters = {static_cast<float>(c6)}, .isLooseExclusion = true});
     }
 }
 
@@ -81,8 +77,8 @@ BondedForces::BondedForces(gpu::Stream& stream, const System& system, const Atom
         static_cast<float>(makePairConstants<double>(system.settings).coulombScale * topology.pairChargeScale);
     parts_->setCmaps(stream, topology);
     common.restraints = parts_->keep(stream, positionRestraints<float>(system));
-    common.firstRestraint = roundedUpToWave(common.cmaps.size());
-    common.firstStrand = common.firstRestraint + roundedUpToWave(common.restraints.size());
+    common.firstRestraint = gpu::wholeWaves(static_cast<int>(common.cmaps.size()));
+    common.firstStrand = common.firstRestraint + gpu::wholeWaves(static_cast<int>(common.restraints.size()));
 
     Strands strands = makeStrands(topology);
     parts_->setStrands(stream, strands);

@@ -33,8 +33,9 @@ struct alignas(16) StrandParts {
 struct LoneTerm {
     std::array<int, 4> atoms;
     std::array<float, 6> parameters;
-    InteractionKind kind;  // `connection` stands for a loose exclusion, which has the c6 of the mesh
+    InteractionKind kind;
     EnergyTerm term;
+    bool isLooseExclusion;  // then it has no kind, and its parameter is the c6 of the mesh
 };
 
 struct Strands {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "md/integration/move.hpp"
+#include "md/model/atom_traits.hpp"
 
 namespace wavemd::md {
 

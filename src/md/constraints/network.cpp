@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "md/integration/move.hpp"
+#include "md/model/atom_traits.hpp"
 
 namespace wavemd::md {
 namespace {

@@ -48,7 +48,7 @@ void Corrections::addForces(gpu::Stream& stream, bool totals) {
     }
     if (!parts_->dipole.present()) return;
     const gpu::DeviceSpan<gpu::Sum> moments = parts_->moments.span();
-    gpu::clear(stream, moments);
+    gpu::launch(stream, gpu::items(moments.size()), ClearChargeMoments{moments});
     gpu::launch(stream, gpu::items(parts_->shares.size()),
                 SumChargeMoments{terms.atoms, parts_->shares.span(), moments});
     gpu::launch(stream, gpu::items(terms.atoms.xq.size()),

@@ -141,7 +141,7 @@ struct VerletBuffer::Model {
 double effectiveDensity(const System& system) {
     const std::vector<Float3>& positions = system.start.x;
     if (positions.empty()) return 0;
-    const double cutOff = std::max(system.settings.coulomb.cutOff, system.settings.vdw.cutOff);
+    const double cutOff = system.settings.longestCutOff();
     const auto box = Box<float>::from(system.start.box.as<float>(), system.settings.periodicAxes);
     Double3 size{box.vectors.x.x, box.vectors.y.y, box.vectors.z.z};
     float floor = 0;
@@ -170,32 +170,23 @@ double effectiveDensity(const System& system) {
            (size.x * size.y * size.z);
 }
 
-VerletBuffer::VerletBuffer(const System& system)
-    : model_(std::make_shared<Model>(Model{
+VerletBuffer::VerletBuffer(const System& system, double density)
+    : model_(std::make_unique<Model>(Model{
           system.settings, classifyAtoms(system.topology), system.topology.ljTable, system.topology.ljTypeCount,
-          static_cast<double>(system.topology.atomCount()), effectiveDensity(system), expectedTemperature(system)})),
-      coulombCutOff_(system.settings.coulomb.cutOff) {}
+          static_cast<double>(system.topology.atomCount()), density, expectedTemperature(system)})) {}
 
-VerletBuffer VerletBuffer::withCoulombCutOff(double cutOff) const {
-    VerletBuffer result = *this;
-    result.coulombCutOff_ = cutOff;
-    return result;
-}
+VerletBuffer::~VerletBuffer() = default;
 
 ListErrors VerletBuffer::errors(int interval, double buffer) const {
-    Settings settings = model_->settings;
-    settings.coulomb.cutOff = coulombCutOff_;
+    const Settings& settings = model_->settings;
     const Potentials potentials{ljSeries(settings, {1, 0}), ljSeries(settings, {0, 1}), coulombSeries(settings)};
-    const double radius = std::max(coulombCutOff_, settings.vdw.cutOff) + buffer;
-    return {model_->missing(potentials, interval - 1, radius, coulombCutOff_) / (interval * settings.timeStep),
+    const double radius = settings.longestCutOff() + buffer;
+    return {model_->missing(potentials, interval - 1, radius, settings.coulomb.cutOff) / (interval * settings.timeStep),
             model_->pressureError(potentials, interval, radius)};
 }
 
 double VerletBuffer::bufferFor(int interval, double share) const {
-    const Settings& settings = model_->settings;
-    const PairListSettings& list = settings.pairList;
-    if (list.driftTolerance <= 0)
-        return std::max(list.radius - std::max(settings.coulomb.cutOff, settings.vdw.cutOff), 0.);
+    const PairListSettings& list = model_->settings.pairList;
     constexpr double resolution = 0.001;
     const auto suffices = [&](int steps) {
         const ListErrors error = errors(interval, steps * resolution);

@@ -20,22 +20,20 @@ double effectiveDensity(const System& system);
 /// radius less the longer of the two cut-offs, in nm.
 class VerletBuffer {
 public:
-    /// Goes once over the atoms; the other calls do not.
-    explicit VerletBuffer(const System& system);
-
-    /// The same system under PME with a longer rcoulomb.
-    VerletBuffer withCoulombCutOff(double cutOff) const;
+    /// Goes once over the atoms; the other calls do not. `density` is that of effectiveDensity().
+    VerletBuffer(const System& system, double density);
+    VerletBuffer(const VerletBuffer&) = delete;
+    VerletBuffer& operator=(const VerletBuffer&) = delete;
+    ~VerletBuffer();
 
     ListErrors errors(int interval, double buffer) const;
 
-    /// The smallest buffer, in steps of 0.001 nm, that keeps both tolerances of the system times `share`. Where the
-    /// input sets rlist itself (verlet-buffer-tolerance = -1), it is the input's buffer whatever the interval.
+    /// The smallest buffer, in steps of 0.001 nm, that keeps both tolerances of the system times `share`.
     double bufferFor(int interval, double share = 1) const;
 
 private:
     struct Model;
-    std::shared_ptr<const Model> model_;
-    double coulombCutOff_;
+    std::unique_ptr<const Model> model_;
 };
 
 }  // namespace wavemd::md

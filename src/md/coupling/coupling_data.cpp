@@ -71,7 +71,7 @@ CouplingParameters couplingParameters(const Settings& settings) {
         .barostatTime = settings.barostat.couplingTime,
         .ensembleTemperature =
             thermostat.ensemble == EnsembleTemperature::constant ? thermostat.ensembleTemperature : -1,
-        .cutOff = std::max(settings.coulomb.cutOff, settings.vdw.cutOff),
+        .cutOff = settings.longestCutOff(),
         .pressure = settings.barostat.pressure,
         .compressibility = settings.barostat.compressibility,
     };

@@ -1,3 +1,5 @@
+#include "gpu/host/unrolled.hpp"
+// The order matters.
 #include <type_traits>
 
 #include "gpu/kernel.hpp"
@@ -315,7 +317,7 @@ struct MoveGroupsWithVirialBody {
     static constexpr int sumCount = 9;
 
     static WAVEMD_DEVICE void run(int item, const Arguments& a, std::array<float, sumCount>& sums) {
-        addElements(sums, moveGroup<Variant::general>(item, a));
+        gpu::addElements(sums, moveGroup<Variant::general>(item, a));
     }
     static WAVEMD_DEVICE gpu::Sum& sumAt(const Arguments& a, int k) { return constraintVirialAt(a, k); }
 };

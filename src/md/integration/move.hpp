@@ -5,7 +5,7 @@
 
 #include "md/coupling/coupling_state.hpp"
 #include "md/coupling/random.hpp"
-#include "md/model/system.hpp"
+#include "md/model/atom_traits.hpp"
 
 namespace wavemd::md {
 
@@ -32,25 +32,6 @@ struct Move {
 
 /// No atom of a sound simulation goes this far in one step, in nm.
 inline constexpr float longestMove = 1;
-
-/// An atom's groups.
-struct alignas(4) AtomTraits {
-    std::uint8_t bath = 0;
-    std::uint8_t motionGroup = 0;
-    std::uint8_t frozenAxes = 0;  // a bit for each axis
-
-    static AtomTraits of(const System& system, int atom);
-
-    WAVEMD_HOST_DEVICE bool frozen() const { return frozenAxes == 7; }
-
-    template <class Real>
-    WAVEMD_HOST_DEVICE Vec3<Real> withoutFrozen(const Vec3<Real>& v) const {
-        return {(frozenAxes & 1) != 0 ? 0 : v.x, (frozenAxes & 2) != 0 ? 0 : v.y, (frozenAxes & 4) != 0 ? 0 : v.z};
-    }
-};
-
-/// 0 for an atom that nothing moves: a virtual site, or one that is frozen along all axes. A minimiser's masses are 1.
-double inverseMassOf(const System& system, int atom);
 
 template <class Real>
 WAVEMD_HOST_DEVICE Vec3<Real> kicked(const Vec3<Real>& v, const Vec3<Real>& impulsePerMass,

@@ -32,9 +32,4 @@ WAVEMD_DEVICE gpu::Sum& constraintVirialAt(const MoveArguments& a, int element) 
     return a.coupling.measures[MeasureIndex::constraintVirial + element];
 }
 
-WAVEMD_DEVICE void addElements(std::array<float, 9>& sums, const Mat3<float>& tensor) {
-    WAVEMD_UNROLL
-    for (int k = 0; k < 9; ++k) sums[k] += tensor[k / 3][k % 3];
-}
-
 }  // namespace wavemd::md

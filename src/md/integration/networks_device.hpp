@@ -25,7 +25,7 @@ public:
             team_.each(batch.firstEdge, batch.endEdge, [&](int e) {
                 if (!owns(net_.edges[e].from)) return;
                 if (!a_.move.projects) check(e);
-                if (pass == 0 && a_.move.virialFactor != 0) addElements(virial, virialOf(e));
+                if (pass == 0 && a_.move.virialFactor != 0) gpu::addElements(virial, virialOf(e));
             });
             team_.each(batch.firstNode, batch.endNode, [&](int node) { applyShift(node, pass); });
         }

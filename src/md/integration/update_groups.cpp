@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "gpu/wave_sizes.hpp"
+
 namespace wavemd::md {
 namespace {
-
-int wholeWaves(int items) {
-    constexpr int widestWave = 64;
-    return (items + widestWave - 1) / widestWave * widestWave;
-}
 
 struct Cluster {
     std::array<int, 3 + GroupRanges::mostSitesPerTriangle> members{-1, -1, -1, -1, -1};
@@ -71,7 +68,7 @@ GroupRange appendClusters(const std::vector<Cluster>& clusters, int members, Upd
         for (const Cluster& cluster : clusters) groups.atomOfPlace.push_back(cluster.members[member]);
     }
     for (const Cluster& cluster : clusters) groups.squaredLengths.push_back(withW(cluster.squaredLengths, 0));
-    groups.squaredLengths.resize(wholeWaves(range.firstItem + range.count));
+    groups.squaredLengths.resize(gpu::wholeWaves(range.firstItem + range.count));
     return range;
 }
 
@@ -94,7 +91,7 @@ void appendTheRest(const Topology& topology, UpdateGroups& groups) {
     };
     const int firstPlace = static_cast<int>(places.size());
     append(ParticleKind::atom);
-    groups.ranges.singles = {wholeWaves(groups.ranges.networks.firstItem + groups.ranges.networks.count),
+    groups.ranges.singles = {gpu::wholeWaves(groups.ranges.networks.firstItem + groups.ranges.networks.count),
                              static_cast<int>(places.size()) - firstPlace, firstPlace};
     append(ParticleKind::virtualSite);
 }

@@ -21,9 +21,10 @@ struct Box {
     /// The image of a difference vector inside the centred brick. It is the nearest image whenever that one is
     /// shorter than half of the smallest diagonal element.
     WAVEMD_HOST_DEVICE Vec3<Real> nearestImage(Vec3<Real> d) const {
-        d -= vectors.z * std::rint(d.z * inverseDiagonal.z);
-        d -= vectors.y * std::rint(d.y * inverseDiagonal.y);
-        d.x -= vectors.x.x * std::rint(d.x * inverseDiagonal.x);
+        using std::rint;
+        d -= vectors.z * rint(d.z * inverseDiagonal.z);
+        d -= vectors.y * rint(d.y * inverseDiagonal.y);
+        d.x -= vectors.x.x * rint(d.x * inverseDiagonal.x);
         return d;
     }
 

@@ -67,8 +67,6 @@ constexpr int atomsPerInteraction(InteractionKind kind) {
     return counts[static_cast<std::size_t>(kind)];
 }
 
-constexpr bool isVirtualSite(InteractionKind kind) { return kind >= InteractionKind::site1; }
-
 using InteractionParameters = std::array<double, 6>;
 
 /// All interactions of one kind.

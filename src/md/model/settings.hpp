@@ -125,7 +125,6 @@ struct ConstraintSettings {
     bool continuation = false;                                   // continuation: the start is not constrained
     int lincsOrder = 4;                                          // lincs-order
     int lincsIterations = 1;                                     // lincs-iter
-    double lincsWarningAngle = 30;                               // lincs-warnangle, degrees
     double shakeTolerance = 1e-4;                                // shake-tol
 };
 
@@ -180,6 +179,8 @@ struct Settings {
     Vec3<ElectricField> electricField;   // electric-field-x, -y, -z
     std::vector<Vec3<bool>> frozenAxes;  // freezedim, for each freeze group; empty: nothing is frozen
     MinimisationSettings minimisation;
+
+    double longestCutOff() const { return coulomb.cutOff > vdw.cutOff ? coulomb.cutOff : vdw.cutOff; }
 };
 
 }  // namespace wavemd::md

@@ -10,13 +10,12 @@ inline bool hasEwaldFit(const PairParameters& parameters) { return parameters.fi
 /// A stretch of clusters for one thread.
 struct PairChunk {
     const PairArguments* arguments;
-    PairForm form;
-    bool totals;
+    PairWork work;
     int first, end;
     Float4* forces;  // the thread's own, for all slots
 };
 
-/// Prunes the clusters that are due, and adds their forces to the thread's and their totals to the atoms'.
+/// Prunes the clusters that are due, and adds their forces to the thread's; it writes their totals if the work has any.
 void addPairChunk(const PairChunk& chunk);
 
 }  // namespace wavemd::md

@@ -24,29 +24,26 @@ public:
     explicit PartnerLoader(const AtomsView& atoms)
         : xq_(gpu::rawPointer(atoms.xq)), shifts_(gpu::rawPointer(atoms.cell)->shifts.data()) {}
 
-    /// Writes the entries' slots too.
-    std::array<Lanes, 4> load(EntryLanes entries, std::uint32_t* slots) const {
+    /// Writes the places of the entries' slots too.
+    std::array<Lanes, 4> load(EntryLanes entries, Place* places) {
         constexpr EntryTag tag;
-        hn::StoreU(hn::ShiftRight<ListEntry::imageBits>(entries), tag, slots);
-        std::array<Lanes, 4> xq = gatherComponents(xq_, inMemory(slots));
+        const std::array<Lanes, 4> xq =
+            gatherComponents(xq_, storePlaces(hn::ShiftRight<ListEntry::imageBits>(entries), places));
         const EntryLanes images = hn::And(entries, hn::Set(tag, (1U << ListEntry::imageBits) - 1));
-        if (hn::AllTrue(tag, hn::Eq(images, hn::Set(tag, Image::central)))) return xq;
-        std::array<std::uint32_t, laneCount> places{};
-        hn::StoreU(images, tag, places.data());
-        const std::array<Lanes, 4> shifts = gatherComponents(shifts_, inMemory(places.data()));
-        for (int axis = 0; axis < 3; ++axis) xq[axis] = xq[axis] + shifts[axis];
-        return xq;
+        if (HWY_UNLIKELY(!hn::AllTrue(tag, hn::Eq(images, images_)))) {
+            std::array<Place, laneCount> imagePlaces{};
+            shift_ = xyzOf(gatherComponents(shifts_, storePlaces(images, imagePlaces.data())));
+            images_ = images;
+        }
+        return componentsOf(xyzOf(xq) + shift_, xq[3]);
     }
 
 private:
-    /// Makes the compiler read the values back from memory, which is faster than taking a register apart.
-    static const std::uint32_t* inMemory(const std::uint32_t* values) {
-        asm("" : "+r"(values));
-        return values;
-    }
-
     const Float4* xq_;
     const Float4* shifts_;
+    // Those of the entries before, which the next ones mostly share.
+    EntryLanes images_ = hn::Set(EntryTag(), Image::central);
+    Vec3<Lanes> shift_;
 };
 
 }  // namespace wavemd::md::HWY_NAMESPACE

@@ -42,7 +42,7 @@ double longestRadius(const System& system) {
 }
 
 ListSchedule cheapestSchedule(const System& system, const ForceOptions& options, double density, double cutOff) {
-    const VerletBuffer buffers(system);
+    const VerletBuffer buffers(system, density);
     // Intervals that divide the usual intervals of output and coupling.
     std::vector<int> searchIntervals{1, 2, 5, 10, 20, 25, 50, 100};
     if (options.searchInterval > 0) searchIntervals = {options.searchInterval};
@@ -80,15 +80,19 @@ ListSchedule cheapestSchedule(const System& system, const ForceOptions& options,
 
 ListSchedule chooseListSchedule(const System& system, const ForceOptions& options, double density) {
     const Settings& settings = system.settings;
-    const double cutOff = std::max(settings.coulomb.cutOff, settings.vdw.cutOff);
+    const double cutOff = settings.longestCutOff();
     if (options.everyStepSearches) return {1, 1, cutOff, cutOff, cutOff, {}};
 
     ListSchedule schedule;
     if (settings.pairList.driftTolerance > 0) {
         schedule = cheapestSchedule(system, options, density, cutOff);
     } else {
-        const int interval =
-            options.searchInterval > 0 ? options.searchInterval : std::max(settings.pairList.interval, 1);
+        const int longest = std::max(settings.pairList.interval, 1);
+        const int interval = options.searchInterval > 0 ? options.searchInterval : longest;
+        if (interval > longest) {
+            throw Error(fmt::format("With verlet-buffer-tolerance = -1, the input's rlist serves its nstlist of {}, and would miss "
+                                    "pairs over {} steps. Lower -nstlist, or set a tolerance.", longest, interval));
+        }
         const double radius = std::max(settings.pairList.radius, cutOff);
         schedule = {interval, interval, cutOff, radius, radius, {}};
     }

@@ -10,7 +10,7 @@ namespace {
 
 PairForm fastestPairForm(const Settings& settings, bool hasEwaldFit) {
     const Modifier modifier = settings.vdw.modifier;
-    // Minimisation meets atoms that overlap, and only the general form bounds their forces.
+    // Minimisation meets atoms that overlap, and only the general form bounds their distance.
     if (settings.integrator == Integrator::steepestDescent || settings.vdw.kind == VdwKind::pme ||
         settings.vdw.cutOff != settings.coulomb.cutOff || modifier == Modifier::potentialSwitch) {
         return PairForm::general;

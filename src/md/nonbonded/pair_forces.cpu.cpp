@@ -1,9 +1,11 @@
-// The cpu device's pair forces. A cluster's partners are copied into short arrays, and each of its atoms then runs
-// along them, a SIMD register at a time. One loop serves all forms: branches that never change cost a processor little.
+// The cpu device's pair forces. A block is as many partners of a cluster as a SIMD register has lanes. A few blocks at
+// a time go through four passes: distances, Coulomb, LJ and sums. A processor overlaps the short, independent steps of
+// one pass, but not the long chain of a whole pair.
 
 #include "gpu/host/simd_targets.hpp"
-#include "md/atoms/atoms_device.hpp"
+// The order matters.
 #include "md/nonbonded/cpu_pairs.hpp"
+#include "md/nonbonded/pair_sums_device.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "md/nonbonded/pair_forces.cpu.cpp"
@@ -11,343 +13,317 @@
 #include <hwy/foreach_target.h>
 
 #include "md/nonbonded/entry_lanes.hpp"
+#include "md/nonbonded/pair_lanes.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemd::md::HWY_NAMESPACE {
 
-/// As many partners as a register has lanes.
-struct PartnerBlock {
+template <class T>
+using PerAtom = std::array<T, clusterSize>;
+
+/// One atom of the cluster in all lanes, and the forces on it that each lane has summed.
+struct OwnAtom {
     Vec3<Lanes> position;
     Lanes charge;
     Vec3<Lanes> force;
 };
 
-/// What the same partners need for LJ and exclusions. The coefficients are those with one type of the cluster.
-struct PartnerLj {
-    ScaledLj<Lanes> lj;
-    Lanes meshC6;
+struct Block {
+    Vec3<Lanes> position;
+    Lanes charge;
+    PerAtom<Lanes> r2, forceOverR;
+    std::array<Place, laneCount> slots;
 };
 
-/// A formula that has no SIMD form, for the lanes inside its cut-off.
-HWY_NOINLINE PairTerm<Lanes> laneByLane(PairTerm<float> (*formula)(float, float), const Lanes& r2, float beta,
-                                        float cutOff2) {
-    std::array<float, laneCount> distances{};
-    std::array<float, laneCount> energies{};
-    std::array<float, laneCount> forces{};
-    r2.storeAt(distances.data());
-    for (int lane = 0; lane < laneCount; ++lane) {
-        if (!(distances[lane] < cutOff2)) continue;
-        const PairTerm<float> term = formula(distances[lane], beta);
-        energies[lane] = term.energy;
-        forces[lane] = term.forceOverR;
-    }
-    return {Lanes::at(energies.data()), Lanes::at(forces.data())};
-}
+/// The LJ coefficients between the atoms of a cluster and a block. Neighbouring blocks often have the same types.
+class BlockLj {
+public:
+    explicit BlockLj(const PairArguments& a)
+        : p_(a.parameters),
+          typeOfSlot_(gpu::rawPointer(a.ljTypeOfSlot)),
+          staged_(static_cast<std::size_t>(p_.ljTypeCount) * clusterSize / 2) {}
 
-/// `complete` adds the totals, and the forms that have no fit.
-template <bool complete>
+    void start(int firstSlot, int atoms) {
+        ownTypes_ = typeOfSlot_ + firstSlot;
+        atoms_ = atoms;
+        types_ = hn::Set(IntTag(), -1);
+        for (int k = 0; k < atoms; k += 2) {
+            const Float2* first = &p_.ljTable[ownTypes_[k] * p_.ljTypeCount];
+            const Float2* second = &p_.ljTable[ownTypes_[k + 1] * p_.ljTypeCount];
+            Float4* to = stagedFor(k);
+            for (int type = 0; type < p_.ljTypeCount; ++type) {
+                to[type] = {first[type].x, first[type].y, second[type].x, second[type].y};
+            }
+        }
+    }
+
+    int typeAt(Place slot) const { return typeOfSlot_[slot >> placeShift]; }
+
+    const PerAtom<LjLanes>& with(const int* partnerTypes) {
+        const auto types = hn::LoadU(IntTag(), partnerTypes);
+        if (hn::AllTrue(IntTag(), hn::Eq(types, types_))) return coefficients_;
+        types_ = types;
+        std::array<Place, laneCount> storage{};
+        const Place* places = storePlaces(types, storage.data());
+        for (int k = 0; k < atoms_; k += 2) {
+            const std::array<Lanes, 4> parts = gatherComponents(stagedFor(k), places);
+            coefficients_[k].lj = {parts[0], parts[1]};
+            coefficients_[k + 1].lj = {parts[2], parts[3]};
+        }
+        for (int k = 0; k < atoms_ && !p_.meshC6Table.empty(); ++k) {
+            coefficients_[k].meshC6 =
+                Lanes(hn::GatherIndex(FloatTag(), &p_.meshC6Table[ownTypes_[k] * p_.ljTypeCount], types));
+        }
+        return coefficients_;
+    }
+
+private:
+    Float4* stagedFor(int atom) { return &staged_[static_cast<std::size_t>(atom / 2) * p_.ljTypeCount]; }
+
+    const PairParameters& p_;
+    const int* typeOfSlot_;
+    const int* ownTypes_ = nullptr;
+    int atoms_ = 0;
+    std::vector<Float4> staged_;  // for two atoms of the cluster at a time, by the partner's type
+    hn::Vec<IntTag> types_;
+    PerAtom<LjLanes> coefficients_;
+};
+
+/// `withEnergies` also serves the forms that have no fit.
+template <bool withEnergies>
 class ChunkForces {
 public:
     explicit ChunkForces(const PairChunk& chunk)
         : chunk_(chunk),
           a_(*chunk.arguments),
           p_(a_.parameters),
-          xq_(gpu::rawPointer(a_.atoms.xq)),
-          ljTypes_(gpu::rawPointer(a_.ljTypeOfSlot)),
-          slots_(a_.list.rowLength),
-          blocks_(a_.list.rowLength / laneCount),
-          lj_(blocks_.size()),
-          types_(a_.list.rowLength),
-          masks_(a_.list.maskRowLength + mostLanes),
-          energies_(complete ? groupPairCount(p_.groupCount) : 0) {}
+          withVirial_(chunk.work == PairWork::virial || chunk.work == PairWork::totals),
+          lj_(a_),
+          groupEnergies_(chunk.work == PairWork::totals && p_.groupCount > 1 ? groupPairCount(p_.groupCount) : 0) {}
 
     void run() {
-        for (int cluster = chunk_.first; cluster < chunk_.end; ++cluster) {
-            if (a_.list.innerCounts[cluster].masked == 0) continue;
-            if (a_.pruning.isDue(cluster, a_.atoms.step[0])) pruneOnCpu(a_.atoms, a_.list, cluster, a_.pruning.radius);
-            firstSlot_ = cluster * clusterSize;
-            counts_ = a_.list.innerCounts[cluster];
-            loadPartners(cluster);
-            for (int k = 0; k < clusterSize && xq_[firstSlot_ + k].x != farAway; ++k) {
-                if (cluster + 1 < chunk_.end) prefetchRows(cluster + 1, k);
-                addAtom(k);
-            }
-            storePartnerForces();
+        for (cluster_ = chunk_.first; cluster_ < chunk_.end; ++cluster_) {
+            if (a_.list.innerCounts[cluster_].masked == 0) continue;
+            if (isDue(cluster_)) pruneOnCpu(a_.atoms, a_.list, cluster_, a_.pruning.radius);
+            if (cluster_ + 1 < chunk_.end) prefetchRows(cluster_ + 1);
+            startCluster();
+            for (first_ = 0; first_ < counts_.end; first_ += blocksAtOnce * laneCount) addBlocks();
+            finishCluster();
         }
-        if (complete && chunk_.totals) addTotals();
+        for (int pair = 0; pair < std::ssize(groupEnergies_); ++pair) {
+            const auto [coulomb, lj] = groupEnergies_[pair];
+            gpu::addTo(a_.atoms.totals[TotalIndex::groupPair(pair, GroupPairTerm::coulombShortRange)], coulomb);
+            gpu::addTo(a_.atoms.totals[TotalIndex::groupPair(pair, GroupPairTerm::ljShortRange)], lj);
+        }
     }
 
 private:
-    /// One atom of the cluster, and what it has summed.
-    struct Own {
-        Vec3<Lanes> position;
-        Lanes charge;
-        int index;
-        Vec3<Lanes> force;
-        Lanes coulombEnergy, ljEnergy;
-    };
+    static constexpr int blocksAtOnce = std::min(192 / laneCount, 24);  // they stay in the first cache
 
-    static int blocksFor(int entries) { return (entries + laneCount - 1) / laneCount; }
+    bool isDue(int cluster) const { return a_.pruning.isDue(cluster, a_.atoms.step[0]); }
+    int slotOf(int atom) const { return cluster_ * clusterSize + atom; }
 
-    /// Rows are too short for the processor to notice them. Each atom fetches one part of the next cluster's.
-    void prefetchRows(int cluster, int part) const {
-        const auto fetch = [part](const ListEntry* first, int count) {
+    /// How many of the present blocks hold one of the row's first `entries`.
+    int blocksBefore(int entries) const {
+        return std::clamp((entries - first_ + laneCount - 1) / laneCount, 0, blocksAtOnce);
+    }
+
+    /// Rows are too short for the processor to notice them.
+    void prefetchRows(int cluster) const {
+        const auto fetch = [](const ListEntry* first, int count) {
             constexpr int entriesPerLine = 16;
-            for (int k = part * entriesPerLine; k < count; k += clusterSize * entriesPerLine) hwy::Prefetch(first + k);
+            for (int k = 0; k < count; k += entriesPerLine) hwy::Prefetch(first + k);
         };
         const PairListView& list = a_.list;
         fetch(gpu::rawPointer(list.innerRow(cluster)), list.innerCounts[cluster].end);
         hwy::Prefetch(gpu::rawPointer(list.maskRow(cluster)));
-        if (!a_.pruning.isDue(cluster, a_.atoms.step[0])) return;
+        if (!isDue(cluster)) return;
         const OuterCounts counts = list.outerCounts[cluster];
         fetch(gpu::rawPointer(list.outerRow(cluster)), counts.withLj);
         fetch(gpu::rawPointer(list.outerRow(cluster)) + list.rowLength - counts.withoutLj, counts.withoutLj);
     }
 
-    HWY_FLATTEN void loadPartners(int cluster) {
-        const PartnerLoader loader(a_.atoms);
-        const ListEntry* entries = gpu::rawPointer(a_.list.innerRow(cluster));
-        std::uint32_t* slots = slots_.data();
-        PartnerBlock* to = blocks_.data();
-        for (int first = 0, end = counts_.end; first < end; first += laneCount, ++to) {
-            const std::array<Lanes, 4> xq = loader.load(hn::LoadU(EntryTag(), &entries[first].bits), slots + first);
-            to->position.x = xq[0];
-            to->position.y = xq[1];
-            to->position.z = xq[2];
-            to->charge = xq[3];
-            to->force.x = to->force.y = to->force.z = 0;
+    HWY_FLATTEN void startCluster() {
+        counts_ = a_.list.innerCounts[cluster_];
+        for (int k = 0; k < clusterSize; ++k) {
+            const Float4 xq = a_.atoms.xq[slotOf(k)];
+            own_[k] = {xq.xyz().as<Lanes>(), xq.w * p_.constants.coulombScale};
         }
-        // The padding is so far that its powers of 1 / r would be denormal, and slow.
-        Vec3<Lanes>& last = to[-1].position;
-        for (Lanes* x : {&last.x, &last.y, &last.z}) *x = max(*x, -farAway / 100);
-        std::transform(slots, slots + blocksFor(counts_.ljEnd) * laneCount, types_.data(),
-                       [ofSlot = ljTypes_](std::uint32_t slot) { return ofSlot[slot]; });
-        const PairMask* masks = gpu::rawPointer(a_.list.maskRow(cluster));
-        for (int k = 0; k < counts_.masked; ++k) masks_[k] = masks[k].excluded | masks[k].skipped << clusterSize;
-        std::fill_n(&masks_[counts_.masked], laneCount, 0);
-        loadedType_ = -1;
+        lj_.start(slotOf(0), counts_.ljAtoms);
+        moment_ = {};
+        energies_ = {};
     }
 
-    HWY_FLATTEN void loadLj(int type) {
-        if (std::exchange(loadedType_, type) == type) return;
-        const auto row = static_cast<std::size_t>(type) * p_.ljTypeCount;
-        const Float2* table = gpu::rawPointer(p_.ljTable) + row;
-        for (int block = 0; block < blocksFor(type == 0 ? counts_.masked : counts_.ljEnd); ++block) {
-            const auto types = hn::LoadU(IntTag(), &types_[block * laneCount]);
-            if (const int first = hn::GetLane(types); hn::AllTrue(IntTag(), hn::Eq(types, hn::Set(IntTag(), first)))) {
-                lj_[block].lj = {table[first].x, table[first].y};
-            } else {
-                lj_[block].lj = {Lanes(hn::GatherIndex(FloatTag(), &table->x, hn::Add(types, types))),
-                                 Lanes(hn::GatherIndex(FloatTag(), &table->y, hn::Add(types, types)))};
-            }
-            if (complete && !p_.meshC6Table.empty()) {
-                lj_[block].meshC6 = Lanes(hn::GatherIndex(FloatTag(), gpu::rawPointer(p_.meshC6Table) + row, types));
-            }
-        }
-    }
-
-    HWY_FLATTEN void addAtom(int index) {
-        const int slot = firstSlot_ + index;
-        const Float4 xq = xq_[slot];
-        const int type = ljTypes_[slot];
-        loadLj(type);
-        Own own{{xq.x, xq.y, xq.z}, xq.w * p_.constants.coulombScale, index};
-        const int ljEnd = blocksFor(type == 0 ? counts_.masked : counts_.ljEnd);
-        addBlocks<true, true>(0, blocksFor(counts_.masked), own);
-        addBlocks<false, true>(blocksFor(counts_.masked), ljEnd, own);
-        if (xq.w != 0 && !complete && p_.ewald) {
-            addEwaldBlocks(ljEnd, blocksFor(counts_.end), own);
-        } else if (xq.w != 0) {
-            addBlocks<false, false>(ljEnd, blocksFor(counts_.end), own);
-        }
-
-        const Float3 force{own.force.x.sum(), own.force.y.sum(), own.force.z.sum()};
-        chunk_.forces[slot] = withW(chunk_.forces[slot].xyz() + force, 0);
-        if constexpr (complete) {
-            moment_ += outer(xq.xyz() - xq_[firstSlot_].xyz(), force).as<double>();
-            const float ownC6 = p_.meshC6Table.empty() ? 0 : p_.meshC6Table[type * (p_.ljTypeCount + 1)];
-            Vec2<double>& energies = energiesOf(slot, slot);
-            energies.x += static_cast<double>(own.coulombEnergy.sum()) + p_.coulombSelfEnergy * xq.w * xq.w;
-            energies.y += static_cast<double>(own.ljEnergy.sum()) + p_.ljSelfEnergy * ownC6;
-        }
-    }
-
-    /// The copies keep the sums and constants in registers, which stores to the blocks might otherwise alias.
-    template <bool masked, bool withLj>
-    void addBlocks(int first, int end, Own& result) {
-        Own own = result;
-        const PairParameters p = p_;
-        PartnerBlock* blocks = blocks_.data();
-        const PartnerLj* coefficients = lj_.data();
-        for (int block = first; block < end; ++block) {
-            const Vec3<Lanes> d = own.position - blocks[block].position;
-            const Lanes r2 = max(static_cast<float>(smallestPairDistance2), norm2(d));
-            Lanes invR = inverseSqrt(r2);
-            Lanes included = 1;
-            Lanes counted = 1;
-            if constexpr (masked) {
-                included = included.unless(hasMaskBit(block, own.index));
-                counted = counted.unless(hasMaskBit(block, own.index + clusterSize));
-                invR = invR * included;
-            }
-            const Separation<Lanes> s{r2, invR, invR * invR};
-            const LaneTest inside = r2 < p.constants.coulombCutOff2;
-            const Lanes qq = own.charge * blocks[block].charge;
-            const PairTerm<Lanes> coulomb = coulombTerm(s, masked ? qq * counted : qq, included, p);
-            Lanes forceOverR = coulomb.forceOverR.where(inside);
-            Lanes ljEnergy;
-            if constexpr (withLj) {
-                const LaneTest insideLj = r2 < p.constants.vdwCutOff2;
-                const PairTerm<Lanes> lj = ljTerm(s, coefficients[block], included, counted, p);
-                forceOverR = forceOverR + lj.forceOverR.where(insideLj);
-                ljEnergy = lj.energy.where(insideLj);
-            }
-            own.force += d * forceOverR;
-            blocks[block].force -= d * forceOverR;
-            if constexpr (complete) addEnergies(block, coulomb.energy.where(inside), ljEnergy, own);
-        }
-        result = own;
-    }
-
-    /// Most pairs of a system in water: Ewald forces alone. 1 / r^3 - above / below takes one division as one fraction,
-    /// and a root from the divider leaves the multipliers free. With 512 bits, the divider is too slow for that.
-    /// The root, the division and the sums of a block fall in three passes of the loop, so that none waits for another.
-    void addEwaldBlocks(int first, int end, Own& result) {
-        if constexpr (laneCount > 8) return addBlocks<false, false>(first, end, result);
-        if (first == end) return;
-        Own own = result;
-        const auto fit = p_.fit.forceOverR;
-        const float cutOff2 = p_.constants.coulombCutOff2;
-        Lanes r2;
-        Lanes r;
-        const auto measure = [&](const PartnerBlock& partners) {
-            constexpr float leastR2 = 1e-12F;
-            const Vec3<Lanes> d = own.position - partners.position;
-            r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z;
-            r = sqrt(r2);
-        };
-        const auto forceOverR = [&](const PartnerBlock& partners) {
-            const Lanes r3 = r2 * r;
-            const Lanes below = fit.below(r2);
-            return ((below - fit.above(r2) * r3) * (own.charge * partners.charge) / (below * r3)).where(r2 < cutOff2);
-        };
-        PartnerBlock* partners = &blocks_[first];
-        measure(partners[0]);
-        Lanes force = forceOverR(partners[0]);
-        measure(partners[1]);  // it reads up to two blocks beyond the end, for nothing
-        for (int block = first; block < end; ++block, ++partners) {
-            const Lanes next = forceOverR(partners[1]);
-            measure(partners[2]);
-            const Vec3<Lanes> d = own.position - partners->position;
-            own.force += d * force;
-            partners->force -= d * force;
-            force = next;
-        }
-        result = own;
-    }
-
-    LaneTest hasMaskBit(int block, int bit) const {
-        const auto masks = hn::LoadU(IntTag(), &masks_[block * laneCount]);
-        return hn::RebindMask(FloatTag(), hn::TestBit(masks, hn::Set(IntTag(), 1 << bit)));
-    }
-
-    static PairTerm<Lanes> coulombTerm(const Separation<Lanes>& s, const Lanes& qq, const Lanes& included,
-                                       const PairParameters& p) {
-        if (!p.ewald) return reactionField(s, qq, p.constants);
-        const PairTerm<Lanes> mesh =
-            complete && !hasEwaldFit(p)
-                ? laneByLane(&ewaldMeshPart<float>, s.r2, p.constants.ewaldBeta, p.constants.coulombCutOff2)
-                : PairTerm<Lanes>{p.fit.energy.above(s.r2) / p.fit.energy.below(s.r2),
-                                  complete ? p.fit.finerForceOverR.above(s.r2) / p.fit.finerForceOverR.below(s.r2)
-                                           : p.fit.forceOverR.above(s.r2) / p.fit.forceOverR.below(s.r2)};
-        return {qq * (s.invR - mesh.energy - included * p.constants.ewaldShift),
-                qq * (s.invR * s.invR2 - mesh.forceOverR)};
-    }
-
-    static PairTerm<Lanes> ljTerm(const Separation<Lanes>& s, const PartnerLj& partners, const Lanes& included,
-                                  const Lanes& counted, const PairParameters& p) {
-        const PairTerm<Lanes> lj = modifiedLj(p.ljModifier, s, partners.lj, p.constants);
-        if (!complete || p.meshC6Table.empty()) return {lj.energy * included, lj.forceOverR};
-        const PairTerm<Lanes> mesh = laneByLane(&ljMeshPart<float>, s.r2, p.constants.ljBeta, p.constants.vdwCutOff2);
-        const Lanes c6 = partners.meshC6 * counted;
-        return {lj.energy * included + c6 * (mesh.energy - included * p.constants.ljMeshShift),
-                lj.forceOverR + c6 * mesh.forceOverR};
-    }
-
-    Vec2<double>& energiesOf(int slot, int otherSlot) {
-        if (p_.groupOfAtom.empty()) return energies_[0];
-        const auto groupOf = [&](int of) { return p_.groupOfAtom[a_.atoms.atomOfSlot[of]]; };
-        return energies_[groupPairIndex(groupOf(slot), groupOf(otherSlot), p_.groupCount)];
-    }
-
-    void addEnergies(int block, const Lanes& coulomb, const Lanes& lj, Own& own) {
-        if (p_.groupOfAtom.empty() || !chunk_.totals) {
-            own.coulombEnergy = own.coulombEnergy + coulomb;
-            own.ljEnergy = own.ljEnergy + lj;
+    void addBlocks() {
+        const int masked = blocksBefore(counts_.masked);
+        const int withLj = counts_.ljAtoms > 0 ? blocksBefore(counts_.ljEnd) : 0;
+        const int all = blocksBefore(counts_.end);
+        measure(all, withLj);
+        loadMasks(masked);
+        setCoulomb<true>(0, masked);
+        if (withEnergies || !p_.ewald) {
+            setCoulomb<false>(masked, all);
+        } else if (withVirial_) {
+            setEwaldForces(masked, all, p_.fit.finerForceOverR);
         } else {
-            addGroupEnergies(block, own.index, {coulomb, lj});
+            setEwaldForces(masked, all, p_.fit.forceOverR);
+        }
+        addLj<true>(0, std::min(masked, withLj));
+        addLj<false>(masked, withLj);
+        sumForces(all);
+    }
+
+    HWY_NOINLINE HWY_FLATTEN void measure(int end, int withLj) {
+        PartnerLoader loader(a_.atoms);
+        const ListEntry* entries = gpu::rawPointer(a_.list.innerRow(cluster_)) + first_;
+        for (int b = 0; b < end; ++b) {
+            Block& block = blocks_[b];
+            const std::array<Lanes, 4> xq =
+                loader.load(hn::LoadU(EntryTag(), &entries[b * laneCount].bits), block.slots.data());
+            block.position = xyzOf(xq);
+            block.charge = xq[3];
+            WAVEMD_UNROLL
+            for (int k = 0; k < clusterSize; ++k) {
+                constexpr float leastR2 = 1e-12F;  // so atoms that coincide and do not interact add 0
+                const Vec3<Lanes> d = xyzOf(xq) - own_[k].position;
+                block.r2[k] = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z;
+            }
+            for (int lane = 0; b < withLj && lane < laneCount; ++lane) {
+                types_[b * laneCount + lane] = lj_.typeAt(block.slots[lane]);
+            }
         }
     }
 
-    HWY_NOINLINE void addGroupEnergies(int block, int index, const std::array<Lanes, 2>& terms) {
-        std::array<float, laneCount> coulomb{};
-        std::array<float, laneCount> lj{};
-        terms[0].storeAt(coulomb.data());
-        terms[1].storeAt(lj.data());
-        for (int lane = 0; lane < laneCount && block * laneCount + lane < counts_.end; ++lane) {
-            Vec2<double>& energies = energiesOf(firstSlot_ + index, static_cast<int>(slots_[block * laneCount + lane]));
-            energies = {energies.x + coulomb[lane], energies.y + lj[lane]};
+    void loadMasks(int end) {
+        const PairMask* masks = gpu::rawPointer(a_.list.maskRow(cluster_));
+        for (int k = 0; k < end * laneCount; ++k) {
+            const PairMask mask = first_ + k < counts_.masked ? masks[first_ + k] : PairMask{};
+            masks_[k] = mask.excluded | mask.skipped << clusterSize;
         }
     }
 
-    HWY_FLATTEN void storePartnerForces() {
+    template <bool masked>
+    PairWeights weightsOf(int block, int atom) const {
+        const auto unlessBit = [&](int bit) {
+            const auto masks = hn::LoadU(IntTag(), &masks_[block * laneCount]);
+            return Lanes(1).unless(hn::RebindMask(FloatTag(), hn::TestBit(masks, hn::Set(IntTag(), 1 << bit))));
+        };
+        return masked ? PairWeights{unlessBit(atom), unlessBit(atom + clusterSize)} : PairWeights{};
+    }
+
+    template <int m, int n>
+    HWY_NOINLINE HWY_FLATTEN void setEwaldForces(int first, int end, const Rational<m, n>& fit) {
+        const EwaldForce ewald(fit, p_.constants.coulombCutOff2);
+        for (int b = first; b < end; ++b) {
+            Block& block = blocks_[b];
+            const Lanes charge = block.charge * ewald.chargeFactor;
+            WAVEMD_UNROLL
+            for (int k = 0; k < clusterSize; ++k) block.forceOverR[k] = ewald.overR(block.r2[k], own_[k].charge * charge);
+        }
+    }
+
+    /// The copies of the parameters cannot be aliased by the stores to the blocks.
+    template <bool masked>
+    HWY_NOINLINE HWY_FLATTEN void setCoulomb(int first, int end) {
+        if (first >= end) return;
+        const PairParameters p = p_;
+        for (int b = first; b < end; ++b) {
+            Block& block = blocks_[b];
+            for (int k = 0; k < clusterSize; ++k) {
+                const PairTerm<Lanes> term =
+                    coulombTerm<withEnergies>(block.r2[k], own_[k].charge * block.charge, weightsOf<masked>(b, k), p);
+                block.forceOverR[k] = term.forceOverR;
+                if constexpr (withEnergies) addEnergy(0, b, k, term.energy);
+            }
+        }
+    }
+
+    template <bool masked>
+    HWY_NOINLINE HWY_FLATTEN void addLj(int first, int end) {
+        if (first >= end) return;
+        const PairParameters p = p_;
+        for (int b = first, atoms = counts_.ljAtoms; b < end; ++b) {
+            Block& block = blocks_[b];
+            const PerAtom<LjLanes>& coefficients = lj_.with(&types_[b * laneCount]);
+            for (int k = 0; k < atoms; ++k) {
+                const PairTerm<Lanes> term =
+                    ljTerm<withEnergies>(block.r2[k], coefficients[k], weightsOf<masked>(b, k), p);
+                block.forceOverR[k] = block.forceOverR[k] + term.forceOverR;
+                if constexpr (withEnergies) addEnergy(1, b, k, term.energy);
+            }
+        }
+    }
+
+    HWY_NOINLINE HWY_FLATTEN void sumForces(int end) {
         Float4* forces = chunk_.forces;
-        const std::uint32_t* slots = slots_.data();
-        const Float4 origin = xq_[firstSlot_];
-        Mat3<Lanes> moment;
-        for (const PartnerBlock& partners : std::span(blocks_).first(blocksFor(counts_.end))) {
-            scatterAdd(partners.force, forces, slots);
-            slots += laneCount;
-            if (complete)
-                moment += outer(partners.position - Vec3<Lanes>{origin.x, origin.y, origin.z}, partners.force);
+        for (int b = 0; b < end; ++b) {
+            const Block& block = blocks_[b];
+            const Vec3<Lanes> position = block.position;
+            Vec3<Lanes> force;
+            WAVEMD_UNROLL
+            for (int k = 0; k < clusterSize; ++k) {
+                const Vec3<Lanes> d = position - own_[k].position;
+                force += d * block.forceOverR[k];
+                own_[k].force -= d * block.forceOverR[k];
+            }
+            if (withVirial_) moment_.add(position - own_[0].position, force);
+            scatterComponents<true>(componentsOf(force, 0), forces, block.slots.data());
         }
-        for (int k = 0; complete && k < 9; ++k) moment_[k / 3][k % 3] += moment[k / 3][k % 3].sum();
     }
 
-    void addTotals() const {
-        const auto add = [&](int total, double value) { gpu::addTo(a_.atoms.totals[total], value); };
-        for (int k = 0; k < 9; ++k) add(TotalIndex::virial(0, k), -moment_[k / 3][k % 3] / 2);
-        for (int pair = 0; pair < std::ssize(energies_); ++pair) {
-            add(TotalIndex::energy(EnergyTerm::coulombShortRange), energies_[pair].x);
-            add(TotalIndex::energy(EnergyTerm::ljShortRange), energies_[pair].y);
-            if (p_.groupCount == 1) break;
-            add(TotalIndex::groupPair(pair, GroupPairTerm::coulombShortRange), energies_[pair].x);
-            add(TotalIndex::groupPair(pair, GroupPairTerm::ljShortRange), energies_[pair].y);
+    /// `term` is 0 for Coulomb and 1 for LJ.
+    void addEnergy(int term, int block, int atom, const Lanes& energy) {
+        energies_[term] = energies_[term] + energy;
+        if (!groupEnergies_.empty()) addGroupEnergies(term, block, atom, energy);
+    }
+
+    HWY_NOINLINE void addGroupEnergies(int term, int block, int atom, const Lanes& energy) {
+        std::array<float, laneCount> values{};
+        energy.storeAt(values.data());
+        for (int lane = 0; lane < laneCount; ++lane) {
+            const auto partner = static_cast<int>(blocks_[block].slots[lane] >> placeShift);
+            if (values[lane] != 0) groupEnergies_[groupPairOf(a_, slotOf(atom), partner)][term] += values[lane];
         }
+    }
+
+    HWY_FLATTEN void finishCluster() {
+        Float3 energies{energies_[0].sum(), energies_[1].sum(), 0};
+        for (int k = 0; k < clusterSize; ++k) {
+            Float4& sum = chunk_.forces[slotOf(k)];
+            sum = withW(sum.xyz() + sumOf(own_[k].force), 0);
+            if (withVirial_) moment_.add(own_[k].position - own_[0].position, own_[k].force);
+            if (!withEnergies || a_.atoms.atomOfSlot[slotOf(k)] < 0) continue;
+            const Float3 self = selfEnergies(a_, slotOf(k));
+            energies += self;
+            for (int term = 0; term < 2 && !groupEnergies_.empty(); ++term) {
+                groupEnergies_[groupPairOf(a_, slotOf(k), slotOf(k))][term] += self[term];
+            }
+        }
+        if (!withVirial_) return;
+        a_.clusterTotals[cluster_] = {{sumOf(moment_.diagonal) * -0.5F, sumOf(moment_.below) * -0.5F, energies}};
     }
 
     const PairChunk& chunk_;
     const PairArguments& a_;
     const PairParameters& p_;
-    const Float4* xq_;
-    const int* ljTypes_;
+    bool withVirial_;
 
-    int firstSlot_ = 0;
+    int cluster_ = 0;
     InnerCounts counts_{};
-    int loadedType_ = -1;
+    PerAtom<OwnAtom> own_;
+    BlockLj lj_;
+    Moment<Lanes> moment_;
+    std::array<Lanes, 2> energies_;
+    std::vector<std::array<double, 2>> groupEnergies_;  // empty unless they are wanted
 
-    std::vector<std::uint32_t> slots_;
-    std::vector<PartnerBlock> blocks_;
-    std::vector<PartnerLj> lj_;
-    std::vector<int> types_, masks_;
-
-    std::vector<Vec2<double>> energies_;  // Coulomb and LJ, for each pair of groups
-    Tensor moment_;
+    int first_ = 0;  // the entry that the blocks start at
+    std::array<Block, blocksAtOnce> blocks_;
+    std::array<int, blocksAtOnce * laneCount> types_{}, masks_{};
 };
 
 void addChunkInLanes(const PairChunk& chunk) {
     const PairParameters& p = chunk.arguments->parameters;
-    if (chunk.totals || !p.meshC6Table.empty() || (p.ewald && !hasEwaldFit(p))) {
+    if (chunk.work == PairWork::totals || !p.meshC6Table.empty() || (p.ewald && !hasEwaldFit(p))) {
         ChunkForces<true>(chunk).run();
     } else {
         ChunkForces<false>(chunk).run();

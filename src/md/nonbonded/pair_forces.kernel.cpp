@@ -177,22 +177,17 @@ private:
     }
 
     WAVEMD_DEVICE void addTotals() {
-        const PairParameters& p = a_.parameters;
-        float coulombSelf = 0;
-        float ljSelf = 0;
+        Float3 energies{gpu::sumOf(coulombEnergy_), gpu::sumOf(ljEnergy_), 0};
         if (const int lane = thread_.lane(); withEnergies && lane < clusterSize) {
-            const float charge = a_.atoms.xq[slot(lane)].w;
-            coulombSelf = p.coulombSelfEnergy * charge * charge;
-            if (form == PairForm::general && !p.meshC6Table.empty()) {
-                ljSelf = p.ljSelfEnergy * p.meshC6Table[a_.ljTypeOfSlot[slot(lane)] * (p.ljTypeCount + 1)];
-            }
-            if constexpr (withGroups) groups_.add(a_, slot(lane), slot(lane), coulombSelf, ljSelf);
+            const Float3 self = selfEnergies(a_, slot(lane));
+            energies += self;
+            if constexpr (withGroups) groups_.add(a_, slot(lane), slot(lane), self.x, self.y);
         }
         if constexpr (withGroups) groups_.flush(a_);
 
         const std::array<Float3, 4> parts{
             moment_.diagonal * -0.5F, moment_.below * -0.5F,
-            Float3{gpu::sumOf(coulombEnergy_) + coulombSelf, gpu::sumOf(ljEnergy_) + ljSelf, 0}};
+            energies};
         Float3 total = reduceAcrossLanes(thread_, parts);
         total += thread_.shuffleXor(total, 4);
         if (thread_.lane() < 3) a_.clusterTotals[cluster_].parts[thread_.lane()] = total;

@@ -36,7 +36,7 @@ WAVEMD_DEVICE Real atLeastSmallestDistance2(Real r2) {
 /// The caller tests the cut-off.
 template <PairForm form, bool withLj, bool withTotals, class Real>
 WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairParameters& p) {
-    const Real invR = gpu::makePack<Real>([&](int k) { return gpu::fastRsqrt(gpu::element(in.r2, k)); }) * in.included;
+    const Real invR = gpu::makePack<Real>([&](int k) { return gpu::inverseSqrt(gpu::element(in.r2, k)); }) * in.included;
     const Separation<Real> s{in.r2, invR, invR * invR};
     PairTerm<Real> coulomb;
     if constexpr (form == PairForm::reactionField) {
@@ -56,36 +56,15 @@ WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairP
     }
 }
 
-WAVEMD_DEVICE PairTerm<float> generalCoulomb(const Separation<float>& s, const PairInput<float>& in,
-                                             const PairParameters& p) {
-    if (!p.ewald) return reactionField(s, in.qq, p.constants);
-    if (in.included != 0) return ewaldRealSpace(s, in.qq, p.constants);
-    const PairTerm<float> mesh = ewaldMeshPart(in.r2, p.constants.ewaldBeta);
-    return {-in.qq * mesh.energy, -in.qq * mesh.forceOverR};
-}
-
-WAVEMD_DEVICE PairTerm<float> generalLj(const Separation<float>& s, const PairInput<float>& in,
-                                        const PairParameters& p) {
-    PairTerm<float> lj{};
-    if (in.included != 0) {
-        lj = modifiedLj(p.ljModifier, s, in.lj, p.constants);
-    }
-    if (in.meshC6 != 0) {
-        const PairTerm<float> mesh = ljMeshPart(in.r2, p.constants.ljBeta);
-        lj.energy += in.meshC6 * (mesh.energy - in.included * p.constants.ljMeshShift);
-        lj.forceOverR += in.meshC6 * mesh.forceOverR;
-    }
-    return lj;
-}
-
 /// It tests both cut-offs itself.
 template <bool withLj>
 WAVEMD_DEVICE PairOutput<float> generalPair(const PairInput<float>& in, const PairParameters& p) {
     const float r2 = atLeastSmallestDistance2(in.r2);
-    const float invR = gpu::fastRsqrt(r2) * in.included;
+    const float invR = gpu::inverseSqrt(r2) * in.included;
     const Separation<float> s{r2, invR, invR * invR};
-    const PairTerm<float> coulomb = r2 < p.constants.coulombCutOff2 ? generalCoulomb(s, in, p) : PairTerm<float>{};
-    const PairTerm<float> lj = withLj && r2 < p.constants.vdwCutOff2 ? generalLj(s, in, p) : PairTerm<float>{};
+    const bool excluded = in.included == 0;
+    const PairTerm<float> coulomb = r2 < p.constants.coulombCutOff2 ? anyCoulomb(p.ewald, s, in.qq, excluded, p.constants) : PairTerm<float>{};
+    const PairTerm<float> lj = withLj && r2 < p.constants.vdwCutOff2 ? anyLj(p.ljModifier, s, in.lj, in.meshC6, excluded, p.constants) : PairTerm<float>{};
     return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy};
 }
 

@@ -24,7 +24,7 @@ struct Separation {
     Real r2, invR, invR2;
 };
 
-/// The least r^2 of a pair, in nm^2: r^-14 times any usual c12 stays within the range of a float.
+/// The least r^2 of a pair, in nm^2: r^-12 stays within the range of a float, though the force may not.
 inline constexpr double smallestPairDistance2 = 3.82e-7;
 
 /// 6 c6 and 12 c12, which saves two products for each pair.
@@ -164,6 +164,28 @@ WAVEMD_HOST_DEVICE PairTerm<Real> ljMeshPart(Real r2, Real beta) {
     WAVEMD_UNROLL
     for (int k = 13; k > 4; --k) tail = 1 + tail * y * (1 / Real(k));
     return {gaussian * Real(1. / 6) * (1 + y * tail / 4), gaussian * beta2 * tail / 4};
+}
+
+// Any form, chosen at run time, for one pair. `excluded` goes with a Separation that has no 1 / r.
+
+template <class Real>
+WAVEMD_HOST_DEVICE PairTerm<Real> anyCoulomb(bool ewald, const Separation<Real>& s, Real qq, bool excluded,
+                                             const PairConstants<Real>& c) {
+    if (!ewald) return reactionField(s, qq, c);
+    if (!excluded) return ewaldRealSpace(s, qq, c);
+    const PairTerm<Real> mesh = ewaldMeshPart(s.r2, c.ewaldBeta);
+    return {-qq * mesh.energy, -qq * mesh.forceOverR};
+}
+
+/// `onMesh` is meshC6(), or 0 without LJ-PME.
+template <class Real>
+WAVEMD_HOST_DEVICE PairTerm<Real> anyLj(Modifier modifier, const Separation<Real>& s, const ScaledLj<Real>& lj,
+                                        Real onMesh, bool excluded, const PairConstants<Real>& c) {
+    const PairTerm<Real> term = excluded ? PairTerm<Real>{} : modifiedLj(modifier, s, lj, c);
+    if (onMesh == 0) return term;
+    const PairTerm<Real> mesh = ljMeshPart(s.r2, c.ljBeta);
+    return {term.energy + onMesh * (mesh.energy - (excluded ? 0 : c.ljMeshShift)),
+            term.forceOverR + onMesh * mesh.forceOverR};
 }
 
 // The constants, on the host.

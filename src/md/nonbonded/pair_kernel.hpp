@@ -51,7 +51,7 @@ struct Pruning {
     int interval;  // 1: all clusters prune now; 0: none does
 
     WAVEMD_HOST_DEVICE bool isDue(int cluster, std::int64_t step) const {
-        constexpr int clustersPerTurn = 4;  // the waves of a block, so that they finish together
+        constexpr int clustersPerTurn = 4;  // whole blocks, so that their waves finish together
         return interval > 0 && (static_cast<unsigned>(step) + cluster / clustersPerTurn) % interval == 0;
     }
 };

@@ -6,14 +6,26 @@
 // The sums that the lanes of the pair kernel keep and combine.
 namespace wavemd::md {
 
+WAVEMD_DEVICE int groupPairOf(const PairArguments& a, int slot, int otherSlot) {
+    const PairParameters& p = a.parameters;
+    const auto groupOf = [&](int of) { return p.groupOfAtom.empty() ? 0 : p.groupOfAtom[a.atoms.atomOfSlot[of]]; };
+    return groupPairIndex(groupOf(slot), groupOf(otherSlot), p.groupCount);
+}
+
+/// What an atom adds on its own to the energies of ClusterTotals.
+WAVEMD_DEVICE Float3 selfEnergies(const PairArguments& a, int slot) {
+    const PairParameters& p = a.parameters;
+    const float charge = a.atoms.xq[slot].w;
+    const float ownC6 = p.meshC6Table.empty() ? 0 : p.meshC6Table[a.ljTypeOfSlot[slot] * (p.ljTypeCount + 1)];
+    return {p.coulombSelfEnergy * charge * charge, p.ljSelfEnergy * ownC6, 0};
+}
+
 /// Adds the energies of one lane to their pairs of groups. Neighbours mostly share a group, so it seldom writes.
 class GroupEnergies {
 public:
     WAVEMD_DEVICE void add(const PairArguments& a, int slot, int otherSlot, float coulomb, float lj) {
-        const PairParameters& p = a.parameters;
-        if (p.groupCount == 1 || (coulomb == 0 && lj == 0)) return;
-        const auto groupOf = [&](int of) { return p.groupOfAtom.empty() ? 0 : p.groupOfAtom[a.atoms.atomOfSlot[of]]; };
-        const int pair = groupPairIndex(groupOf(slot), groupOf(otherSlot), p.groupCount);
+        if (a.parameters.groupCount == 1 || (coulomb == 0 && lj == 0)) return;
+        const int pair = groupPairOf(a, slot, otherSlot);
         if (pair != pair_) flush(a);
         pair_ = pair;
         coulomb_ += coulomb;

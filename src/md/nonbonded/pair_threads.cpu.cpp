@@ -57,7 +57,7 @@ void handOver(std::vector<Float4>& own, const ForceSums& sums, std::vector<std::
     }
 }
 
-void addPairsOnCpu(const PairArguments& a, PairForm form, bool totals) {
+void addPairsOnCpu(const PairArguments& a, PairWork work) {
     const std::vector<int> starts = chunkStarts(a);
     const int chunks = static_cast<int>(starts.size()) - 1;
     std::vector<std::mutex> locks((a.atoms.xq.size() + slotsPerLock - 1) / slotsPerLock);
@@ -65,7 +65,7 @@ void addPairsOnCpu(const PairArguments& a, PairForm form, bool totals) {
     for (int chunk = 0; chunk < chunks; ++chunk) {
         thread_local std::vector<Float4> forces;  // zeros between uses
         forces.resize(std::max(forces.size(), locks.size() * slotsPerLock));
-        addPairChunk({&a, form, totals, starts[chunk], starts[chunk + 1], forces.data()});
+        addPairChunk({&a, work, starts[chunk], starts[chunk + 1], forces.data()});
         handOver(forces, a.atoms.forces, locks, static_cast<std::size_t>(starts[chunk]) * clusterSize);
     }
 }
@@ -73,7 +73,7 @@ void addPairsOnCpu(const PairArguments& a, PairForm form, bool totals) {
 template <PairForm form, PairWork work>
 struct PairTwin {
     gpu::CpuTwin<AddPairForces<form, work>> twin{[](const AddPairForces<form, work>& a) {
-        addPairsOnCpu(a, form, work == PairWork::totals || work == PairWork::virial);
+        addPairsOnCpu(a, work);
     }};
 };
 

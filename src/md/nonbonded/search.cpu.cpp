@@ -18,33 +18,63 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavemd::md::HWY_NAMESPACE {
 
-/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`.
+/// For each set of lanes, its lanes in order. Highway 1.0's Compress() copies such a table in each call under GCC.
+constexpr int tabledLanes = std::min(laneCount, 8);
+constexpr auto lanesOfSet = [] {
+    std::array<std::array<int, tabledLanes>, 1 << tabledLanes> table{};
+    for (int set = 0; set < 1 << tabledLanes; ++set) {
+        for (int lane = 0, count = 0; lane < tabledLanes; ++lane) {
+            if ((set >> lane & 1) != 0) table[set][count++] = lane;
+        }
+    }
+    return table;
+}();
+
+/// Writes a whole register, the chosen entries first, and counts those.
+inline int storeChosen(EntryLanes entries, LaneTest chosen, ListEntry* to) {
+    constexpr EntryTag tag;
+    if constexpr (laneCount > tabledLanes) {
+        hn::StoreU(hn::Compress(entries, hn::RebindMask(tag, chosen)), tag, &to->bits);
+    } else {
+        std::array<std::uint8_t, 8> set{};
+        hn::StoreMaskBits(FloatTag(), chosen, set.data());
+        hn::StoreU(hn::TableLookupLanes(entries, hn::SetTableIndices(tag, lanesOfSet[set[0]].data())), tag, &to->bits);
+    }
+    return static_cast<int>(hn::CountTrue(FloatTag(), chosen));
+}
+
+/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`, and needs
+/// room for a register more than it gets.
 HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radius, std::span<const ListEntry> from,
                                 ListEntry* to) {
     constexpr EntryTag tag;
-    const PartnerLoader loader(atoms);
+    PartnerLoader loader(atoms);
     const ClusterReach reach(atoms, cluster, radius);
-    std::array<std::uint32_t, laneCount> slots{};
-    std::size_t kept = 0;
-    const auto test = [&](const ListEntry* entries, std::size_t count) {
-        const std::array<Lanes, 4> p = loader.load(hn::LoadU(tag, &entries->bits), slots.data());
-        // Unused slots are near each other, but never partners.
-        const LaneTest near =
-            hn::And(reach.leastDistance2<Lanes>({p[0], p[1], p[2]}) < radius * radius, p[0] < farAway / 2);
-        std::array<std::uint8_t, 8> bytes{};
-        hn::StoreMaskBits(FloatTag(), near, bytes.data());
-        const unsigned bits = bytes[0] | bytes[1] << 8U;
-        // Highway 1.0's CompressStore() copies a table in each call when GCC builds it.
-        for (std::size_t lane = 0; lane < count; ++lane) {
-            to[kept] = entries[lane];
-            kept += bits >> lane & 1U;
+    // Loads and arithmetic take turns in runs, since the processor looks too few instructions ahead to overlap them.
+    constexpr std::size_t run = 16;
+    std::array<Vec3<Lanes>, run> positions;
+    std::array<ListEntry, laneCount> last{};
+    int kept = 0;
+    const auto test = [&](const ListEntry* entries, std::size_t registers, LaneTest used) {
+        std::array<Place, laneCount> places{};
+        for (std::size_t k = 0; k < registers; ++k) {
+            positions[k] = xyzOf(loader.load(hn::LoadU(tag, &entries[k * laneCount].bits), places.data()));
+        }
+        for (std::size_t k = 0; k < registers; ++k) {
+            const LaneTest near = reach.leastDistance2(positions[k]) < radius * radius;
+            const LaneTest isAtom = positions[k].x < farAway / 2;  // unused slots are near each other
+            kept += storeChosen(hn::LoadU(tag, &entries[k * laneCount].bits), hn::And(hn::And(near, isAtom), used),
+                                to + kept);
         }
     };
-    for (; from.size() >= laneCount; from = from.subspan(laneCount)) test(from.data(), laneCount);
-    std::array<ListEntry, laneCount> last{};
+    while (from.size() >= laneCount) {
+        const std::size_t registers = std::min(run, from.size() / laneCount);
+        test(from.data(), registers, hn::FirstN(FloatTag(), laneCount));
+        from = from.subspan(registers * laneCount);
+    }
     std::ranges::copy(from, last.begin());
-    test(last.data(), from.size());
-    return static_cast<int>(kept);
+    test(last.data(), 1, hn::FirstN(FloatTag(), from.size()));
+    return kept;
 }
 
 }  // namespace wavemd::md::HWY_NAMESPACE
@@ -87,7 +117,7 @@ private:
             for (int column = 0; column < window.columnCount(); ++column) {
                 const ClusterRun run = window.run(column);
                 const int slots = run.count * clusterSize;
-                entries_.resize(std::max<std::size_t>(entries_.size(), count + slots));
+                entries_.resize(std::max<std::size_t>(entries_.size(), count + slots + mostLanes));
                 for (int k = 0; k < slots; ++k)
                     entries_[count + k] = ListEntry::of(run.first * clusterSize + k, run.image);
                 count += slots;

@@ -16,15 +16,21 @@ struct Influence {
     Real value, slope;
 };
 
-/// Of erf(beta r) / r. The term m = 0 is left out.
+/// Of erf(beta r) / r, for m other than 0. `Real` may be a SIMD register.
+template <class Real, class Scalar>
+WAVEMD_HOST_DEVICE Influence<Real> coulombInfluenceBeyondZero(Real m2, Scalar beta) {
+    using std::exp;
+    constexpr Scalar pi = std::numbers::pi_v<Scalar>;
+    const Scalar width = pi * pi / (beta * beta);
+    const Real inverseM2 = Real(1) / m2;
+    const Real value = exp(-width * m2) * inverseM2 * (1 / pi);
+    return {value, -value * (width + inverseM2)};
+}
+
+/// The term m = 0 is left out.
 template <class Real>
 WAVEMD_HOST_DEVICE Influence<Real> coulombInfluence(Real m2, Real beta) {
-    if (m2 == 0) return {};
-    constexpr Real pi = std::numbers::pi_v<Real>;
-    const Real width = pi * pi / (beta * beta);
-    const Real inverseM2 = 1 / m2;
-    const Real value = std::exp(-width * m2) * inverseM2 * (1 / pi);
-    return {value, -value * (width + inverseM2)};
+    return m2 == 0 ? Influence<Real>{} : coulombInfluenceBeyondZero(m2, beta);
 }
 
 /// Of minus ljMeshPart().

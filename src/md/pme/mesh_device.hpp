@@ -16,7 +16,7 @@ struct MeshAtom {
 /// Positions times this give fractions of the mesh's box.
 WAVEMD_DEVICE Mat3<float> meshReciprocal(const Cell& cell, float inverseHeightFactor) {
     Mat3<float> reciprocal = cell.reciprocal;
-    reciprocal.z *= inverseHeightFactor;
+    reciprocal.z.z *= inverseHeightFactor;  // the only element of its column
     return reciprocal;
 }
 

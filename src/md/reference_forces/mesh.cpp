@@ -38,10 +38,10 @@ Sources dispersionSources(const System& system) {
 
 class Mesh {
 public:
-    Mesh(const Frame& frame, const ReferenceOptions& options)
+    explicit Mesh(const Frame& frame)
         : x_(frame.x),
-          size_(options.pmeGrid == Int3{} ? frame.system->settings.pme.grid : options.pmeGrid),
-          order_(options.pmeOrder == 0 ? frame.system->settings.pme.order : options.pmeOrder),
+          size_(frame.system->settings.pme.grid),
+          order_(frame.system->settings.pme.order),
           moduli_{splineModuli(size_.x, order_), splineModuli(size_.y, order_), splineModuli(size_.z, order_)} {
         Tensor box = frame.box.vectors;
         box.z *= meshHeightFactor(frame.system->settings);
@@ -161,17 +161,17 @@ private:
 
 }  // namespace
 
-void addMeshes(const Frame& frame, const ReferenceOptions& options, ForceResult& result) {
+void addMeshes(const Frame& frame, ForceResult& result) {
     const System& system = *frame.system;
     const auto c = makePairConstants<double>(system.settings);
     if (system.settings.coulomb.kind == CoulombKind::pme) {
         const Sources charges{{{system.topology.charges.begin(), system.topology.charges.end()}}, {c.coulombScale}};
         const auto influence = [&](double m2) { return coulombInfluence(m2, c.ewaldBeta); };
-        Mesh(frame, options).add(charges, influence, EnergyTerm::coulombReciprocal, result);
+        Mesh(frame).add(charges, influence, EnergyTerm::coulombReciprocal, result);
     }
     if (system.settings.vdw.kind == VdwKind::pme) {
         const auto influence = [&](double m2) { return dispersionInfluence(m2, c.ljBeta); };
-        Mesh(frame, options).add(dispersionSources(system), influence, EnergyTerm::ljReciprocal, result);
+        Mesh(frame).add(dispersionSources(system), influence, EnergyTerm::ljReciprocal, result);
     }
 }
 

@@ -34,7 +34,7 @@ void addShortRange(const Frame& frame, ForceResult& result);
 std::vector<Double3> shortRangeForcesOn(const Frame& frame, std::span<const int> atoms);
 std::vector<double> shortRangeMagnitudes(const Frame& frame);
 
-void addMeshes(const Frame& frame, const ReferenceOptions& options, ForceResult& result);
+void addMeshes(const Frame& frame, ForceResult& result);
 void addBonded(const Frame& frame, ForceResult& result);
 
 }  // namespace wavemd::md::reference

@@ -104,15 +104,13 @@ void addGroupEnergy(ForceResult& result, const Topology& topology, GroupPairTerm
 
 }  // namespace reference
 
-ReferenceForces::ReferenceForces(const System& system, const ReferenceOptions& options)
-    : system_(&system), options_(options) {}
 
 ForceResult ReferenceForces::compute(std::span<const Double3> x, const Tensor& box, double time,
                                      const ForceParts& parts) const {
     const reference::Frame frame = reference::frameOf(*system_, x, box);
     ForceResult result = reference::emptyResult(system_->topology);
     if (parts.shortRange) reference::addShortRange(frame, result);
-    if (parts.reciprocal) reference::addMeshes(frame, options_, result);
+    if (parts.reciprocal) reference::addMeshes(frame, result);
     if (parts.bonded) reference::addBonded(frame, result);
     if (parts.external) reference::addExternal(frame, time, result);
     if (parts.corrections) reference::addCorrections(frame, result);

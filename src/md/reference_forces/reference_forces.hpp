@@ -38,17 +38,12 @@ struct ForceResult {
     }
 };
 
-struct ReferenceOptions {
-    Int3 pmeGrid;      // zeros keep the system's grid
-    int pmeOrder = 0;  // 0 keeps the system's order
-};
-
 /// The forces in double precision from plain loops. It shares formulas with the kernels, but no list, mask or
 /// reduction. Atoms may be in any periodic image, and virtual sites must be in place.
 class ReferenceForces {
 public:
     /// Keeps a reference to `system`.
-    explicit ReferenceForces(const System& system, const ReferenceOptions& options = {});
+    explicit ReferenceForces(const System& system) : system_(&system) {}
 
     /// Throws an Error if the box is narrower than twice the cut-off, or an atom is beyond a wall.
     ForceResult compute(std::span<const Double3> x, const Tensor& box, double time,
@@ -63,7 +58,6 @@ public:
 
 private:
     const System* system_;
-    ReferenceOptions options_;
 };
 
 std::vector<Double3> inDouble(std::span<const Float3> vectors);

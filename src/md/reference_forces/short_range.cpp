@@ -25,7 +25,7 @@ void checkBox(const Box<double>& box, double cutOff) {
 class CellGrid {
 public:
     explicit CellGrid(const Frame& frame)
-        : cutOff_(std::max(frame.system->settings.coulomb.cutOff, frame.system->settings.vdw.cutOff)),
+        : cutOff_(frame.system->settings.longestCutOff()),
           periodicZ_(frame.box.periodicAxes() == 3),
           vectors_(frame.box.vectors) {
         checkBox(frame.box, cutOff_);
@@ -134,30 +134,13 @@ public:
         const Separation<double> s{r2, invR, invR * invR};
         Terms terms;
         const double qq = c_.coulombScale * topology_->charges[i] * topology_->charges[j];
-        if (r2 < c_.coulombCutOff2 && qq != 0) terms.coulomb = coulomb(s, qq, excluded);
+        if (r2 < c_.coulombCutOff2 && qq != 0) terms.coulomb = anyCoulomb(settings_->coulomb.kind == CoulombKind::pme, s, qq, excluded, c_);
         const int types = topology_->ljTypes[i] * topology_->ljTypeCount + topology_->ljTypes[j];
-        if (r2 < c_.vdwCutOff2) terms.lj = lj(s, types, excluded);
+        if (r2 < c_.vdwCutOff2) terms.lj = anyLj(settings_->vdw.modifier, s, ScaledLj<double>::from(topology_->ljTable[types]), meshC6_.empty() ? 0 : meshC6_[types], excluded, c_);
         return terms;
     }
 
 private:
-    PairTerm<double> coulomb(const Separation<double>& s, double qq, bool excluded) const {
-        if (settings_->coulomb.kind != CoulombKind::pme) return reactionField(s, qq, c_);
-        if (!excluded) return ewaldRealSpace(s, qq, c_);
-        const PairTerm<double> mesh = ewaldMeshPart(s.r2, c_.ewaldBeta);
-        return {-qq * mesh.energy, -qq * mesh.forceOverR};
-    }
-
-    PairTerm<double> lj(const Separation<double>& s, int types, bool excluded) const {
-        PairTerm<double> term{};
-        if (!excluded)
-            term = modifiedLj(settings_->vdw.modifier, s, ScaledLj<double>::from(topology_->ljTable[types]), c_);
-        if (meshC6_.empty() || meshC6_[types] == 0) return term;
-        const PairTerm<double> mesh = ljMeshPart(s.r2, c_.ljBeta);
-        return {term.energy + meshC6_[types] * (mesh.energy - (excluded ? 0 : c_.ljMeshShift)),
-                term.forceOverR + meshC6_[types] * mesh.forceOverR};
-    }
-
     const Topology* topology_;
     const Settings* settings_;
     PairConstants<double> c_;

@@ -39,10 +39,6 @@ std::string explainFault(const System& system, const Fault& fault) {
         case FaultKind::constraint:
             return fmt::format("LINCS WARNING: at step {}, the constraints of {} and {} cannot be met. {}", fault.step,
                                atom(0), atom(1), advice);
-        case FaultKind::bonded:
-            return fmt::format(
-                "At step {}, the interaction of {} and {} cannot be computed: they are {:g} nm apart. {}", fault.step,
-                atom(0), atom(1), fault.values[0], advice);
         case FaultKind::wall:
             return fmt::format("At step {}, {} is beyond a wall. Set wall-r-linpot above 0 to push such atoms back.",
                                fault.step, atom(0));
@@ -72,7 +68,7 @@ void requireUsableState(const System& system, const RunState& state) {
         }
     }
     const double width = shortestWidth(configuration.box, system.settings.periodicAxes);
-    const double cutOff = std::max(system.settings.coulomb.cutOff, system.settings.vdw.cutOff);
+    const double cutOff = system.settings.longestCutOff();
     if (!(width >= 2 * cutOff)) {
         throw Error(explainFault(
             system, {FaultKind::boxTooSmall, {}, {static_cast<float>(width), static_cast<float>(cutOff)}, state.step}));

@@ -30,7 +30,7 @@ void planBarostat(const Settings& settings, const Occasions& now, StepPlan& plan
         plan.beforeHalfKick.setsFactors = plan.beforeHalfKick.dragsAtoms = delayed && now.afterBarostat;
         plan.afterMove.acceleratesBox = delayed && now.barostat;
     } else {
-        plan.beforeMove.acceleratesBox = plan.beforeMove.dragsAtoms = delayed && now.afterBarostat;
+        plan.besideForces.acceleratesBox = plan.besideForces.dragsAtoms = delayed && now.afterBarostat;
     }
     plan.afterMove.keepsPressure = delayed && now.barostat;
     plan.afterMove.scalesBox = delayed ? now.afterBarostat : now.barostat;
@@ -43,15 +43,17 @@ void planBarostat(const Settings& settings, const Occasions& now, StepPlan& plan
 void planLeapFrog(const Occasions& now, StepPlan& plan) {
     const bool unknown = !plan.context.kineticKnown;
     plan.beforeState.takesKinetic = unknown && plan.request.state;
-    plan.beforeMove.thermostat = now.afterThermostat;
-    plan.beforeMove.takesKinetic = unknown && !plan.request.state && (now.afterThermostat || plan.forces.totals);
+    plan.besideForces.thermostat = now.afterThermostat;
+    plan.besideForces.takesKinetic = unknown && !plan.request.state && (now.afterThermostat || plan.forces.totals);
     plan.afterMove.removesMotion = now.motionRemoval;
     plan.afterMove.takesKinetic = now.motionRemoval || plan.forces.totals;
 }
 
 /// Everything that concerns the velocities happens between the two half kicks.
 void planVelocityVerlet(const Settings& settings, const Occasions& now, StepPlan& plan) {
-    plan.halfKick = !plan.context.fullStep;
+    if (!plan.context.fullStep) {
+ plan.halfKick = {.kick = settings.timeStep / 2, .coupled = plan.beforeHalfKick.any(), .projects = true};
+}
     CouplingPlan& between = plan.beforeMove;
     between.removesMotion = now.motionRemoval;
     between.endsChainPeriod = settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat &&
@@ -82,7 +84,7 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     const bool verlet = settings.integrator == Integrator::velocityVerlet;
     StepPlan plan{.request = request, .context = context};
     for (CouplingPlan* part :
-         {&plan.beforeState, &plan.beforeSearch, &plan.beforeHalfKick, &plan.beforeMove, &plan.afterMove}) {
+         {&plan.beforeState, &plan.beforeSearch, &plan.besideForces, &plan.beforeHalfKick, &plan.beforeMove, &plan.afterMove}) {
         part->step = context.step;
     }
     plan.searches = !context.hasList || context.step % context.searchInterval == 0;
@@ -98,8 +100,9 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     } else {
         planLeapFrog(now, plan);
     }
-    const bool coupled = plan.beforeMove.thermostat || plan.beforeMove.dragsAtoms;
-    plan.beforeMove.setsFactors = coupled || request.energies || annealsFriction(settings);
+    CouplingPlan& forMove = verlet ? plan.beforeMove : plan.besideForces;
+    const bool coupled = forMove.thermostat || forMove.dragsAtoms;
+    forMove.setsFactors = coupled || request.energies || annealsFriction(settings);
     (verlet ? plan.beforeMove : plan.afterMove).correctsPositions =
         now.motionRemoval && settings.motionRemoval.mode == MotionRemoval::linearAccelerationCorrection;
 
@@ -111,6 +114,10 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
                  .coupled = coupled,
                  .stochastic = settings.integrator == Integrator::stochastic,
                  .endsStep = true};
+    if (request.forces) plan.spreadSites = SiteChoice::all;
+    if (context.biasConstrains || plan.afterMove.scalesBox || plan.afterMove.correctsPositions) {
+        plan.placedSites = SiteChoice::all;
+    }
     return plan;
 }
 

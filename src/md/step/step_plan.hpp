@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
+
 #include "md/coupling/coupling_state.hpp"
 #include "md/integration/move.hpp"
 #include "md/step/simulation.hpp"
+#include "md/vsites/device_sites.hpp"
 
 namespace wavemd::md {
 
@@ -15,6 +18,7 @@ struct StepContext {
     bool fullStep = false;      // md-vv: the velocities are already those of this step
     bool fresh = false;         // no step has come before
     bool reproducible = false;
+    bool biasConstrains = false;
 };
 
 /// All that one step does, in its order.
@@ -23,15 +27,20 @@ struct StepPlan {
     CouplingPlan beforeState;  // what a restart needs to know
     bool searches = false;
     CouplingPlan beforeSearch;
+    CouplingPlan besideForces;  // leap-frog's factors, which need no force
     ForcePlan forces;
+    SiteChoice spreadSites = SiteChoice::notInUpdate;
     CouplingPlan beforeHalfKick;
-    bool halfKick = false;  // md-vv completes the velocities
+    std::optional<Move<double>> halfKick;  // md-vv completes the velocities
     CouplingPlan beforeMove;
     Move<double> move;
     CouplingPlan afterMove;
+    SiteChoice placedSites = SiteChoice::notInUpdate;
 
     /// The forces and the move alone. Such steps launch the same work, so they can be replayed.
-    bool ordinary() const { return !request.any() && !beforeMove.any() && !afterMove.any() && !context.fullStep; }
+    bool ordinary() const {
+        return !request.any() && !besideForces.any() && !beforeMove.any() && !afterMove.any() && !context.fullStep;
+    }
 
     StepContext context;
     StepContext nextContext() const;

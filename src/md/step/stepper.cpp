@@ -30,7 +30,8 @@ public:
           descent_(*stages_, system, biasConstrains()),
           context_{.searchInterval = stages_->searchInterval(),
                    .fresh = restart == nullptr,
-                   .reproducible = options.summation == Summation::fixedPoint} {
+                   .reproducible = options.summation == Summation::fixedPoint,
+ .biasConstrains = biasConstrains()} {
         if (restart != nullptr) {
             load(*restart);
         } else {
@@ -121,19 +122,16 @@ public:
 private:
     /// From the forces to the new positions.
     void integrate(const StepPlan& plan) {
-        const bool verlet = settings_.integrator == Integrator::velocityVerlet;
-        if (!verlet && plan.beforeMove.any()) stages_->coupleAside(plan.beforeMove);
-        stages_->addForces(plan.forces, true, plan.request.forces ? SiteChoice::all : SiteChoice::notInUpdate);
+        if (plan.besideForces.any()) stages_->coupleAside(plan.besideForces);
+        stages_->addForces(plan.forces, true, plan.spreadSites);
         couple(plan.beforeHalfKick);
-        if (plan.halfKick)
-            stages_->move({.kick = plan.move.kick, .coupled = plan.beforeHalfKick.any(), .projects = true});
-        if (verlet) couple(plan.beforeMove);
+        if (plan.halfKick) stages_->move(*plan.halfKick);
+        couple(plan.beforeMove);
         if (plan.request.any()) stages_->reportAtoms(plan.request);
         stages_->move(plan.move);
         if (biasConstrains()) stages_->constrainBias({.totals = plan.forces.totals}, plan.move.perDrift);
         couple(plan.afterMove);
-        const bool displaced = biasConstrains() || plan.afterMove.scalesBox || plan.afterMove.correctsPositions;
-        stages_->placeSites(displaced ? SiteChoice::all : SiteChoice::notInUpdate);
+        stages_->placeSites(plan.placedSites);
     }
 
     void couple(const CouplingPlan& plan) {

@@ -54,9 +54,7 @@ struct SpreadSitesWithVirialBody {
     static constexpr int sumCount = 9;
 
     static WAVEMD_DEVICE void run(int item, const Arguments& a, std::array<float, sumCount>& sums) {
-        const Mat3<float> virial = spreadOneSite(item, a);
-        WAVEMD_UNROLL
-        for (int k = 0; k < sumCount; ++k) sums[k] += virial[k / 3][k % 3];
+        gpu::addElements(sums, spreadOneSite(item, a));
     }
     static WAVEMD_DEVICE gpu::Sum& sumAt(const Arguments& a, int k) { return a.atoms.totals[TotalIndex::virial(0, k)]; }
 };

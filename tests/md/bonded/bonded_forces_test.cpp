@@ -41,6 +41,16 @@ TEST_P(Bonded, BrokenMoleculesInSkewedBoxesMatchTheReference) {
     }
 }
 
+TEST_P(Bonded, ATetherLongerThanHalfTheBoxsHeightTakesItsShortestImage) {
+    System system = makeArgon({.molecules = 8, .box = dodecahedronShape * 4, .keepBoxSize = true});
+    const double length = 0.45 * system.start.box.x.x;
+    ASSERT_GT(length, system.start.box.z.z / 2);
+    system.start.x[1] = system.start.x[0] + Float3{0, 0, static_cast<float>(length)};
+    system.topology.interactions[InteractionKind::bond].add({0, 1}, {length - 0.5, 100});
+    EXPECT_NEAR(test::forcesOfTerm<BondedForces>(stream(), system).energy(EnergyTerm::bond), 100 * 0.5 * 0.5 / 2,
+                insideTheBox.energy);
+}
+
 TEST_P(Bonded, RestraintsFollowEachReferenceScaling) {
     for (const auto scaling : {ReferenceScaling::all, ReferenceScaling::centreOfMass}) {
         System system = makeChains({.molecules = 16, .box = octahedronShape});

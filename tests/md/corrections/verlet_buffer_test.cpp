@@ -11,6 +11,8 @@ namespace {
 // Both programs round up to 0.001 nm, and GROMACS rounds masses and charges to a percent first.
 constexpr double oneStepOfRounding = 0.0011;
 
+VerletBuffer buffersOf(const System& system) { return {system, effectiveDensity(system)}; }
+
 TEST(VerletBuffers, AreThoseOfGromacsForAPlainList) {
     struct Printed {
         const char* input;
@@ -20,7 +22,7 @@ TEST(VerletBuffers, AreThoseOfGromacsForAPlainList) {
     // tolerance decides for argon.
     for (const Printed& printed : {Printed{"peptide", 0.034, 0.097}, Printed{"charmm", 0.035, 0.098},
                                    Printed{"tip4p", 0.040, 0.111}, Printed{"argon-100", 0.011, 0.028}}) {
-        const VerletBuffer buffers(io::readBuiltInInput(printed.input).system);
+        const VerletBuffer buffers = buffersOf(io::readBuiltInInput(printed.input).system);
         EXPECT_NEAR(buffers.bufferFor(10), printed.every10, oneStepOfRounding) << printed.input;
         EXPECT_NEAR(buffers.bufferFor(20), printed.every20, oneStepOfRounding) << printed.input;
     }
@@ -28,7 +30,7 @@ TEST(VerletBuffers, AreThoseOfGromacsForAPlainList) {
 
 TEST(VerletBuffers, AreTheSmallestThatKeepTheirShareOfTheTolerance) {
     const System system = makeWater();
-    const VerletBuffer buffers(system);
+    const VerletBuffer buffers = buffersOf(system);
     const double allowed = 0.4 * system.settings.pairList.driftTolerance;
     const double buffer = buffers.bufferFor(25, 0.4);
     EXPECT_LE(buffers.errors(25, buffer).drift, allowed);
@@ -37,7 +39,7 @@ TEST(VerletBuffers, AreTheSmallestThatKeepTheirShareOfTheTolerance) {
 }
 
 TEST(VerletBuffers, AllowForAtomsThatStartAtRest) {
-    EXPECT_GT(VerletBuffer(makeWater({.molecules = 64, .temperature = 0})).bufferFor(20), 0.05);
+    EXPECT_GT(buffersOf(makeWater({.molecules = 64, .temperature = 0})).bufferFor(20), 0.05);
 }
 
 TEST(EffectiveDensity, IgnoresTheEmptyPartOfABox) {

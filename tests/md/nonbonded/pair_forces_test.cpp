@@ -121,7 +121,7 @@ TEST(ListSchedules, KeepBothTolerancesWithBothListsTogether) {
     for (const double tolerance : {5e-3, 1e-5}) {
         system.settings.pairList.driftTolerance = tolerance;
         const ListSchedule schedule = chooseListSchedule(system, {}, 100);
-        const VerletBuffer buffers(system);
+        const VerletBuffer buffers(system, 100);
         const ListErrors outer = buffers.errors(schedule.searchInterval, schedule.outerRadius - 1);
         const ListErrors inner = buffers.errors(schedule.pruneInterval, schedule.innerRadius - 1);
         ASSERT_LT(schedule.pruneInterval, schedule.searchInterval);
@@ -137,6 +137,8 @@ TEST(ListSchedules, TakeTheInputsOwnListWhenItSetsNoTolerance) {
     EXPECT_EQ(schedule.searchInterval, 15);
     EXPECT_EQ(schedule.pruneInterval, 15);
     EXPECT_EQ(schedule.innerRadius, 1.1);
+    EXPECT_EQ(chooseListSchedule(system, {.searchInterval = 5}, 100).searchInterval, 5);
+    EXPECT_THROW(chooseListSchedule(system, {.searchInterval = 16}, 100), Error);
 }
 
 TEST(ListSchedules, RefuseAnIntervalWhoseListOutgrowsTheBox) {

@@ -69,6 +69,8 @@ TEST_P(Meshes, CoverAHigherBoxBetweenWalls) {
     System system = makeWater({.molecules = 50});
     test::addWalls(system, WallKind::nineThree);
     expectReferenceMesh(stream(), system, system.start.x);
+    system.start.box.z += Double3{0.3, -0.2, 0};
+    expectReferenceMesh(stream(), system, system.start.x);
 }
 
 TEST_P(Meshes, MatchTheReferenceForDispersion) {

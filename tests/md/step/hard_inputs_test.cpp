@@ -75,6 +75,16 @@ TEST_P(HardInputs, SteepestDescentRelievesAClashAndKeepsTheConstraints) {
     });
 }
 
+TEST_P(HardInputs, AClashBeyondTheRangeOfFixedPointKeepsItsForce) {
+    System system = clashingWater(0.03F);
+    system.settings.integrator = Integrator::steepestDescent;
+    const double expected = makeReferenceSimulation(system, {})->descend().largestForce;
+    ASSERT_GT(expected, 0x1p40);
+    const auto simulation = makeDeviceSimulation(device(), system, {.summation = Summation::fixedPoint});
+    // The force goes with r^-13.
+    EXPECT_NEAR(simulation->descend().largestForce / expected, 1, 13 * lengthTolerance / 0.03);
+}
+
 TEST_P(HardInputs, AConstraintThatCannotBeMetNamesItsStepAndAtoms) {
     System system = smallWater();
     system.settings.constraints.continuation = true;

@@ -35,7 +35,8 @@ TEST_P(Replays, FollowChangesOfArgumentsAndCopiesInBetween) {
 
 TEST_P(Replays, CarryOrdinaryStepsAndChangeNoBit) {
     if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
-    const System system = makeWater({.molecules = 30});
+    System system = makeWater({.molecules = 30});
+    system.settings.pme.slabCorrection = true;  // it has sums to clear in each step
     const auto positionsAfterSteps = [&](bool waitsAfterEach) {
         const auto simulation = makeDeviceSimulation(
             device(), system, {.summation = Summation::fixedPoint, .forces = {.searchInterval = 50}});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "md/atoms/atoms_device.hpp"
-#include "md/bonded/with_totals.hpp"
+#include "md/atoms/with_totals.hpp"
 
 // Both variants of a force kernel from one function: `Term::add(item, arguments, tally)`, a template on the tally.
 namespace wavemd::md {
@@ -22,8 +22,7 @@ struct Tally {
 
     WAVEMD_DEVICE void addEnergy(EnergyTerm term, float energy) const { (*sums)[TotalIndex::energy(term)] += energy; }
     WAVEMD_DEVICE void addVirial(const Mat3<float>& virial) const {
-        WAVEMD_UNROLL
-        for (int k = 0; k < 9; ++k) (*sums)[TotalIndex::virial(0, k)] += virial[k / 3][k % 3];
+        gpu::addElements(*sums, virial, TotalIndex::virial(0, 0));
     }
 };
 
