@@ -11,6 +11,7 @@ namespace {
 struct IndirectFlags {
     bool append = true;
     bool verify = true;
+    bool tunePme = true;
     int totalThreads = 0;
     std::string nonbonded = "auto";
     std::optional<std::string> unusedFile;
@@ -62,7 +63,7 @@ void addComputingFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indir
     flags.addChoice("nb", {"auto", "cpu", "gpu"}, indirect.nonbonded, "The same as -backend.");
     flags.add("reprod", options.reproducible, "Give the same bits in every run on one device and binary.");
     flags.add("nstlist", options.searchInterval, "Search for pairs every N steps. By default wavemd chooses.");
-    flags.add("tunepme", options.tunePme, "Keep the cut-off, grid and order of the .tpr, as wavemd always does.");
+    flags.add("tunepme", indirect.tunePme, "Keep the cut-off, grid and order of the .tpr, as wavemd always does.");
 
     flags.add("verify", indirect.verify,
               "Do not compare a GPU's forces with the CPU's before the first step, and run even if wavemd verify has "

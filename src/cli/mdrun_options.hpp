@@ -44,7 +44,6 @@ struct MdrunOptions {
 
     BackendOptions backend;
     int searchInterval = 0;
-    bool tunePme = true;
     std::optional<bool> guard;  // -verify; by default only a GPU is guarded
     int guardInterval = 0;
 

@@ -15,7 +15,6 @@ struct Placement {
     int ranks = 1;
 
     int firstOn(int rank) const { return (rank * members + ranks - 1) / ranks; }
-    int rankOf(int member) const { return member * ranks / members; }
 };
 
 /// Gives every rank the values of all, in the order of the ranks.

@@ -15,7 +15,6 @@ public:
 
     /// Whether only blank lines are left.
     bool atEnd() const { return rest_.empty(); }
-    std::size_t remaining() const { return rest_.size(); }
     /// The next line, without its end and trailing blanks. `what` names what it should hold, for the message.
     std::string_view next(const char* what);
     /// The finite number that fills a field, apart from blanks.

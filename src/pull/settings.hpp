@@ -30,10 +30,8 @@ struct GroupSettings {
 
 struct CoordinateSettings {
     Potential potential = Potential::umbrella;  // pull-coord1-type
-    std::string provider;                       // pull-coord1-potential-provider
     Geometry geometry = Geometry::distance;     // pull-coord1-geometry
     std::string expression;                     // pull-coord1-expression
-    double differenceStep = 1e-9;               // pull-coord1-dx
     std::vector<int> groups;                    // pull-coord1-groups: indices into Settings::groups
     Vec3<bool> dimensions{true, true, true};    // pull-coord1-dim
     Double3 origin;                             // pull-coord1-origin

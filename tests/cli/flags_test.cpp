@@ -28,11 +28,12 @@ std::string complaintAbout(const std::string& line) {
 }
 
 TEST(Flags, TakeOneOrTwoDashesNegationsAndNegativeNumbers) {
-    const MdrunOptions options = optionsOf("--nsteps -1 -noconfout -v yes -tunepme no -cpt -.5 -multidir a b -maxh +2");
+    const MdrunOptions options =
+        optionsOf("--nsteps -1 -noconfout -v yes -backup no -tunepme -cpt -.5 -multidir a b -maxh +2");
     EXPECT_EQ(options.steps, -1);
     EXPECT_FALSE(options.finalStructure);
     EXPECT_TRUE(options.verbose);
-    EXPECT_FALSE(options.tunePme);
+    EXPECT_FALSE(options.backups);
     EXPECT_EQ(options.checkpointMinutes, -0.5);
     EXPECT_EQ(options.mostHours, 2);
     EXPECT_THAT(options.directories, ElementsAre("a", "b"));
@@ -144,11 +145,10 @@ TEST(Placement, GivesEachRankAnEvenBlock) {
         for (int ranks = 1; ranks <= members; ++ranks) {
             const Placement placement{members, ranks};
             EXPECT_EQ(placement.firstOn(ranks), members);
-            for (int member = 0; member < members; ++member) {
-                const int first = placement.firstOn(placement.rankOf(member));
-                const int end = placement.firstOn(placement.rankOf(member) + 1);
-                EXPECT_TRUE(first <= member && member < end && end - first >= members / ranks &&
-                            end - first <= members / ranks + 1);
+            EXPECT_EQ(placement.firstOn(0), 0);
+            for (int rank = 0; rank < ranks; ++rank) {
+                EXPECT_THAT(placement.firstOn(rank + 1) - placement.firstOn(rank),
+                            testing::AnyOf(members / ranks, members / ranks + 1));
             }
         }
     }

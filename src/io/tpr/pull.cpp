@@ -74,7 +74,7 @@ pull::CoordinateSettings readPullCoordinate(Source& source, const std::string& p
                                                                       {"flat-bottom-high", flatBottomHigh},
                                                                       {"external-potential", external}});
     if (coordinate.potential == external) {
-        coordinate.provider = source.in.string();
+        source.in.string();  // the provider
         source.refuse(prefix + "type = external-potential");
     }
     readPullGeometry(source, prefix, groups, coordinate);
