@@ -8,6 +8,7 @@
 #include "cli/console.hpp"
 #include "cli/safe_files.hpp"
 #include "gpu/error.hpp"
+#include "io/file_name.hpp"
 #include "io/gro.hpp"
 #include "io/pdb.hpp"
 #include "io/pull_output.hpp"
@@ -193,7 +194,7 @@ void Recorder::writeStructure(md::StepReport report, double time) {
     md::makeMoleculesWhole(job_.topology(), report.box, job_.settings().periodicAxes, report.x);
     const io::FrameView frame{.step = report.step, .time = time, .box = report.box, .x = report.x, .v = report.v};
     const std::string path = job_.files.pathOf(job_.files.structure);
-    const std::string text = (path.ends_with(".pdb") ? io::encodePdb : io::encodeGro)(job_.topology(), frame);
+    const std::string text = (io::extensionOf(path) == ".pdb" ? io::encodePdb : io::encodeGro)(job_.topology(), frame);
     outputs_.sync();
     if (options_.backups) backUp(path);
     replaceFile(path, text);

@@ -7,11 +7,10 @@
 
 #include "cli/safe_files.hpp"
 #include "gpu/error.hpp"
+#include "io/file_name.hpp"
 
 namespace wavemd::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Any other ending, such as that of step6.0_eq, is part of a name that lacks its extension.
 bool isFormatExtension(const std::string& extension) {
@@ -58,7 +57,7 @@ private:
     }
 
     static bool hasExtension(const FileKind& kind, const std::optional<std::string>& typed) {
-        const std::string extension = fs::path(typed.value_or("")).extension();
+        const std::string extension = io::extensionOf(typed.value_or(""));
         if (std::ranges::find(kind.extensions, extension) != kind.extensions.end()) return true;
         if (!isFormatExtension(extension)) return false;
         throw Error(fmt::format("{} {}: wavemd does not support {} files here, only {}.", kind.flag, typed.value_or(""),
@@ -87,7 +86,7 @@ void checkDistinct(const RunFiles& files) {
 
 }  // namespace
 
-std::string RunFiles::pathOf(const std::string& name) const { return fs::path(directory) / name; }
+std::string RunFiles::pathOf(const std::string& name) const { return std::filesystem::path(directory) / name; }
 
 RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int part) {
     RunFiles files{.directory = directory};

@@ -1,7 +1,6 @@
 #include "io/trajectory.hpp"
 
-#include <cctype>
-
+#include "io/file_name.hpp"
 #include "io/gro.hpp"
 #include "io/input_file.hpp"
 #include "io/line_reader.hpp"
@@ -14,7 +13,7 @@ namespace wavemd::io {
 
 struct TrajectoryReader::Source {
     std::string name;
-    std::string extension;  // in lower case
+    std::string extension;
     std::unique_ptr<InputFile> file;
     std::unique_ptr<XdrReader> binary;
     std::unique_ptr<LineReader> text;
@@ -22,8 +21,7 @@ struct TrajectoryReader::Source {
     bool hasFrames = false;
 
     void open(std::span<const unsigned char> bytes) {
-        extension = name.substr(std::min(name.rfind('.'), name.size()));
-        for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+        extension = extensionOf(name);
         if (extension == ".xtc" || extension == ".trr") {
             binary = std::make_unique<XdrReader>(bytes, name);
         } else if (extension == ".gro" || extension == ".pdb") {

@@ -65,6 +65,7 @@ TEST(Flags, BadValuesAreNamed) {
                                                                  {"-x a.tng", ".tng"},
                                                                  {"-o a.h5md", ".h5md"},
                                                                  {"-c a.g96", ".g96"},
+                                                                 {"-x a.TNG", "does not support .tng"},
                                                                  {"-awh absent", "absent.xvg"}};
     for (const auto& [line, words] : cases) EXPECT_THAT(complaintAbout(line), HasSubstr(words)) << line;
 }

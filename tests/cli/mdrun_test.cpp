@@ -142,6 +142,18 @@ TEST_F(Mdrun, WritesPdbAndPrintsLargeForces) {
     EXPECT_THAT(mdrun("-nsteps 1 -pforce 1e9").said, Not(HasSubstr(" atom ")));
 }
 
+TEST_F(Mdrun, ExtensionsMayHaveAnyCaseAsInGromacs) {
+    take("argon-100.tpr", "A.TPR");
+    const std::string flags = "-s A.TPR -c END.PDB -e E.EDR -g L.Log -cpo S.CPT -cpi S.CPT -nobackup -nsteps 10";
+    ASSERT_TRUE(succeeds(mdrun(flags)));
+    EXPECT_THAT(filesIn("."), UnorderedElementsAreArray(wordsOf("A.TPR END.PDB E.EDR L.Log S.CPT S.wavemd")));
+    EXPECT_THAT(contentsOf("END.PDB"), testing::StartsWith("TITLE     Argon\n"));
+    ASSERT_TRUE(succeeds(mdrun(flags)));
+    EXPECT_THAT(energySteps("E.EDR"), ElementsAre(0, 10, 20));
+    ASSERT_TRUE(succeeds(mdrun("-s A.TPR -rerun END.PDB")));
+    EXPECT_THAT(energySteps("ener.edr"), SizeIs(1));
+}
+
 TEST_F(Mdrun, MinimisationEndsWithItsVerdictAndNoCheckpoint) {
     take("water-steep.tpr", "em.tpr");
     const Ending ending = mdrun("-deffnm em -nsteps 2");

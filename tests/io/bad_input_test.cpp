@@ -1,6 +1,7 @@
 #include <random>
 
 #include "fuzz/any_file.hpp"
+#include "io/file_name.hpp"
 #include "io/files.hpp"
 
 namespace wavemd::io {
@@ -8,8 +9,6 @@ namespace {
 
 constexpr std::array sampleFiles{"chain.tpr",  "chain-2019.tpr", "small.cpt", "water.edr",
                                  "charmm.xtc", "small.trr",      "small.gro", "small.pdb"};
-
-std::string_view extensionOf(std::string_view name) { return name.substr(name.rfind('.')); }
 
 /// The message, or nothing if the file reads.
 std::string complaintAbout(std::string_view bytes, const std::string& name) {
