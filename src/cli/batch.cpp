@@ -73,16 +73,15 @@ private:
                             placement_.ranks, placement_.members, placement_.members));
         }
         std::set<std::string> folders;
-        RunFiles previous;
+        std::vector<RunFiles> files;
         for (const std::string& directory : directories) {
             if (!fileExists(directory))
                 throw Error(fmt::format("The directory {} of -multidir does not exist.", directory));
-            if (!folders.insert(canonicalPath(directory)).second)
+            if (!folders.insert(identityOf(directory)).second)
                 throw Error(fmt::format("-multidir names the directory {} twice.", directory));
-            const RunFiles files = nameRunFiles(options_.files, directory);
-            if (folders.size() > 1) requireSeparateOutputs(previous, files);
-            previous = files;
+            files.push_back(nameRunFiles(options_.files, directory));
         }
+        requireSeparateOutputs(files);
     }
 
     void prepareJobs() {

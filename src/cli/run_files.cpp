@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "cli/safe_files.hpp"
 #include "gpu/error.hpp"
@@ -114,13 +115,17 @@ RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int 
     return files;
 }
 
-void requireSeparateOutputs(const RunFiles& a, const RunFiles& b) {
-    std::vector names{a.checkpointOut, a.structure};
-    for (const Output output : allOutputs) names.push_back(a.outputs[output]);
-    for (const std::string& name : names) {
-        if (!samePath(a.pathOf(name), b.pathOf(name))) continue;
-        throw Error(
-            fmt::format("The simulations in {} and {} would both write {}.", b.directory, a.directory, a.pathOf(name)));
+void requireSeparateOutputs(std::span<const RunFiles> runs) {
+    std::map<std::string, const RunFiles*> writers;  // by the file's identity
+    for (const RunFiles& run : runs) {
+        std::vector paths{run.pathOf(run.checkpointOut), run.pathOf(run.structure)};
+        for (const Output output : allOutputs) paths.push_back(run.pathOf(output));
+        for (const std::string& path : paths) {
+            const RunFiles* first = writers.try_emplace(identityOf(path), &run).first->second;
+            if (first == &run) continue;
+            throw Error(fmt::format("The simulations in {} and {} would both write {}.", run.directory,
+                                    first->directory, path));
+        }
     }
 }
 

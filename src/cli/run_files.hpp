@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "cli/mdrun_options.hpp"
@@ -42,7 +43,7 @@ struct RunFiles {
 RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int part = 0);
 
 /// Throws an Error if two runs would write the same file, as they do if its name is absolute.
-void requireSeparateOutputs(const RunFiles& a, const RunFiles& b);
+void requireSeparateOutputs(std::span<const RunFiles> runs);
 
 /// "md.cpt" and "_prev" give "md_prev.cpt".
 std::string withSuffix(const std::string& name, const std::string& suffix);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -74,16 +75,16 @@ std::string readText(const std::string& path) {
     return text.str();
 }
 
-std::string canonicalPath(const std::string& path) {
+std::string identityOf(const std::string& path) {
     std::error_code failure;
-    const fs::path canonical = fs::weakly_canonical(fs::absolute(path), failure);
-    return failure ? fs::absolute(path) : canonical;
+    fs::path resolved = fs::weakly_canonical(fs::absolute(path), failure);
+    if (failure) resolved = fs::absolute(path);
+    struct stat status{};
+    if (::stat(resolved.c_str(), &status) != 0) return resolved;
+    return fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
-bool samePath(const std::string& a, const std::string& b) {
-    std::error_code unused;
-    return fs::equivalent(a, b, unused) || canonicalPath(a) == canonicalPath(b);
-}
+bool samePath(const std::string& a, const std::string& b) { return identityOf(a) == identityOf(b); }
 
 void backUp(const std::string& path) {
     const std::string backup = freeBackupPath(path);

@@ -9,8 +9,8 @@ namespace wavemd::cli {
 bool fileExists(const std::string& path);
 /// Empty if the file cannot be read.
 std::string readText(const std::string& path);
-/// The absolute path, with the links of its existing part resolved.
-std::string canonicalPath(const std::string& path);
+/// A text that all names of one file share, whether or not the file exists yet.
+std::string identityOf(const std::string& path);
 bool samePath(const std::string& a, const std::string& b);
 
 /// Renames a regular file to `#name.N#`, as far as GMX_MAXBACKUP allows, and says so on stderr.

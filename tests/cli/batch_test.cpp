@@ -98,6 +98,8 @@ TEST_F(Batches, BadSetUpsAreRefusedBeforeAnyMemberStarts) {
     EXPECT_TRUE(failsWith(mdrun(flags + "absent"), "absent of -multidir does not exist"));
     EXPECT_TRUE(failsWith(mdrun(flags + "run/../run/0"), "twice"));
     EXPECT_TRUE(failsWith(mdrun(flags + "-g ../shared"), "would both write"));
+    take("argon-100.tpr", "other/0/topol.tpr");
+    EXPECT_TRUE(failsWith(mdrun("-multidir run/0 other/0 run/1 -cpo ../shared"), "run/1 and run/0 would both write"));
     EXPECT_TRUE(failsWith(mdrun(fill("run", "argon-100 water-refused")), "run/1/topol.tpr"));
     EXPECT_TRUE(failsWith(mdrun(fill("run", "argon-106 argon-100") + "-replex 10"), "rising temperature"));
     EXPECT_TRUE(failsWith(mdrun(fill("run", "argon-100 water-pull") + "-replex 10"), "the number of atoms"));
