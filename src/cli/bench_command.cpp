@@ -96,11 +96,6 @@ BenchResult readBenchResult(const std::string& path) {
     return parseBenchJson({file.bytes().begin(), file.bytes().end()}, path);
 }
 
-void storeBenchFile(const std::string& path, const std::string& text) {
-    backUp(path);
-    replaceFile(path, text);
-}
-
 BenchEntry readBenchInput(const std::string& path) {
     BenchEntry entry{std::filesystem::path(path).stem(), nullptr, io::readTpr(path)};
     requireSupported(entry.input, path);
@@ -196,7 +191,7 @@ int compareStored(const BenchOptions& options) {
     results.reserve(options.compared.size());
     for (const std::string& path : options.compared) results.push_back(readBenchResult(path));
     showNow(comparisonText(results));
-    if (!options.html.empty()) storeBenchFile(options.html, comparisonHtml(results));
+    if (!options.html.empty()) storeResult(options.html, comparisonHtml(results), true);
     return 0;
 }
 
@@ -215,9 +210,10 @@ int timeAndReport(const BenchOptions& options, const Ranks& ranks) {
     for (const BenchEntry& entry : entries) timeEntry(entry, options, ranks, result);
     showNow(summaryText(result));
 
-    if (!options.json.empty()) storeBenchFile(options.json, benchJson(result));
+    if (!options.json.empty()) storeResult(options.json, benchJson(result), true);
     if (!options.html.empty()) {
-        storeBenchFile(options.html, comparisonHtml(baseline ? std::vector{*baseline, result} : std::vector{result}));
+        storeResult(options.html, comparisonHtml(baseline ? std::vector{*baseline, result} : std::vector{result}),
+                    true);
     }
     const BaselineVerdict verdict = baseline ? judgeAgainst(*baseline, result, options.tolerance) : BaselineVerdict{};
     showNow(verdict.text);

@@ -196,8 +196,7 @@ void Recorder::writeStructure(md::StepReport report, double time) {
     const std::string path = job_.files.pathOf(job_.files.structure);
     const std::string text = (io::extensionOf(path) == ".pdb" ? io::encodePdb : io::encodeGro)(job_.topology(), frame);
     outputs_.sync();
-    if (options_.backups) backUp(path);
-    replaceFile(path, text);
+    storeResult(path, text, options_.backups);
 }
 
 std::string Recorder::statisticsText() const {

@@ -26,6 +26,12 @@ long backupLimit() {
     return variable != nullptr ? std::strtol(variable, nullptr, 10) : defaultLimit;
 }
 
+/// A pipe or a device, or one of the process's own descriptors, whatever that leads to.
+bool isStream(const std::string& path) {
+    std::error_code unused;
+    return fs::is_other(path, unused) || path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/");
+}
+
 /// Empty if there is nothing to keep.
 std::string freeBackupPath(const std::string& path) {
     const long limit = backupLimit();
@@ -96,11 +102,13 @@ void backUp(const std::string& path) {
 bool backupsAllowed() { return backupLimit() > 0; }
 
 void checkCanCreate(const std::string& path, bool backups) {
+    if (isStream(path)) return;
     if (backups) freeBackupPath(path);
     const std::string folder = fs::absolute(path).parent_path();
-    if (::access(folder.c_str(), W_OK | X_OK) != 0) {
-        throw Error(fmt::format("Cannot create {}: {}.", path, std::generic_category().message(errno)));
-    }
+    std::error_code unused;
+    const bool isFolder = fs::is_directory(path, unused);
+    if (!isFolder && ::access(folder.c_str(), W_OK | X_OK) == 0) return;
+    throw Error(fmt::format("Cannot create {}: {}.", path, std::generic_category().message(isFolder ? EISDIR : errno)));
 }
 
 void replaceFile(const std::string& path, std::string_view bytes, const std::string& keepOldAs) {
@@ -109,6 +117,15 @@ void replaceFile(const std::string& path, std::string_view bytes, const std::str
     if (!keepOldAs.empty() && fileExists(path)) duplicateFile(path, keepOldAs);
     renameFile(temporary, path);
     syncFolderOf(path);
+}
+
+void storeResult(const std::string& path, std::string_view text, bool backups) {
+    if (isStream(path)) {
+        if (std::ofstream(path, std::ios::app) << text << std::flush) return;
+        throw Error(fmt::format("Cannot write {}: {}.", path, std::generic_category().message(errno)));
+    }
+    if (backups) backUp(path);
+    replaceFile(path, text);
 }
 
 }  // namespace wavemd::cli

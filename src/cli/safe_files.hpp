@@ -17,10 +17,12 @@ bool samePath(const std::string& a, const std::string& b);
 void backUp(const std::string& path);
 /// Whether GMX_MAXBACKUP allows backups at all.
 bool backupsAllowed();
-/// Throws the Error that backUp() would, or one for a folder that cannot take the file.
+/// Throws the Error that backUp() would, or one for a place that cannot take the file.
 void checkCanCreate(const std::string& path, bool backups);
 
 /// At every moment, `path` holds all of its old bytes or all of the new ones.
 void replaceFile(const std::string& path, std::string_view bytes, const std::string& keepOldAs = "");
+/// Puts a finished report or structure in place. A pipe or a device, such as /dev/stdout, is written to instead.
+void storeResult(const std::string& path, std::string_view text, bool backups);
 
 }  // namespace wavemd::cli

@@ -174,10 +174,7 @@ int surveyCluster(const Invocation& invocation, const SurveyOptions& options, co
     judgeDevices(answers, options, devices);
     fmt::print("{}", surveyText(devices));
     static_cast<void>(std::fflush(stdout));
-    if (!jsonPath.empty()) {
-        backUp(jsonPath);
-        replaceFile(jsonPath, surveyJson(options.command, devices));
-    }
+    if (!jsonPath.empty()) storeResult(jsonPath, surveyJson(options.command, devices), true);
     const int exitCode = exitCodeOfSurvey(devices, options.command);
     if (!std::ranges::all_of(answers, &std::optional<std::string>::has_value)) ranks.abortAll(exitCode);
     return exitCode;

@@ -49,6 +49,9 @@ struct VerifyFlags {
         throw Error(fmt::format("{} already holds a wavemd; give -repro another folder.", options.reproFolder));
     }
     for (const std::string& plant : given.plants) options.plants.push_back(verify::Plant::parse(plant));
+    if (!given.json.empty() && !given.junit.empty() && samePath(given.json, given.junit)) {
+        throw Error(fmt::format("-json and -junit both name {}. Give each its own file.", given.json));
+    }
     for (const std::string& path : {given.json, given.junit}) {
         if (!path.empty()) checkCanCreate(path, false);
     }
@@ -90,8 +93,8 @@ int verifyCommand(const Invocation& invocation) {
     printNow("\n");
     keepVerdict(report);
     printNow(verify::summaryText(report));
-    if (!given.json.empty()) replaceFile(given.json, verify::jsonText(report));
-    if (!given.junit.empty()) replaceFile(given.junit, verify::junitText(report));
+    if (!given.json.empty()) storeResult(given.json, verify::jsonText(report), false);
+    if (!given.junit.empty()) storeResult(given.junit, verify::junitText(report), false);
     return static_cast<int>(report.verdict());
 }
 

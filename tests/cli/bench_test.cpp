@@ -1,4 +1,7 @@
+#include <sys/stat.h>
+
 #include <cmath>
+#include <filesystem>
 
 #include "cli/bench_physics.hpp"
 #include "cli/bench_report.hpp"
@@ -151,6 +154,15 @@ TEST_F(BenchCommand, TimesStoresAndJudgesAUsersInput) {
     EXPECT_THAT(contentsOf("page.html"), AllOf(HasSubstr("slow.json"), HasSubstr("pull.locate")));
 }
 
+TEST_F(BenchCommand, WritesIntoAPipeInsteadOfReplacingIt) {
+    io::writeFile("a.json", benchJson(storedResult("", 1)));
+    ASSERT_EQ(mkfifo("pipe", S_IRUSR | S_IWUSR), 0);
+    Child reader("exec cat pipe");
+    ASSERT_TRUE(succeeds(runLine("bench -compare a.json -html pipe")));
+    ASSERT_TRUE(std::filesystem::is_fifo("pipe"));
+    EXPECT_EQ(reader.wait().said, comparisonHtml(std::vector{storedResult("a.json", 1)}));
+}
+
 TEST_F(BenchCommand, RefusesWhatItCannotDoBeforeItTimesAnything) {
     take("water-steep.tpr", "steep.tpr");
     EXPECT_TRUE(failsWith(runLine("bench -s steep.tpr"), "minimisation"));
@@ -159,6 +171,7 @@ TEST_F(BenchCommand, RefusesWhatItCannotDoBeforeItTimesAnything) {
     EXPECT_TRUE(failsWith(runLine("bench -baseline absent.json"), "absent.json"));
     EXPECT_TRUE(failsWith(runLine("bench -baseline a.json -json a.json"), "overwritten"));
     EXPECT_TRUE(failsWith(runLine("bench -json absent/a.json"), "absent"));
+    EXPECT_TRUE(failsWith(runLine("bench -json ."), "Cannot create .: Is a directory"));
     EXPECT_TRUE(failsWith(runLine("bench -compare a.json -s steep.tpr"), "-compare"));
 }
 

@@ -105,6 +105,10 @@ TEST(Commands, HelpAndVersionGoToStandardOutput) {
     EXPECT_TRUE(failsWith(runLine("-bogus"), "-bogus"));
 }
 
+TEST(Commands, VerifyRefusesOneFileForBothReports) {
+    EXPECT_TRUE(failsWith(runLine("verify -json report -junit ./report"), "both name report"));
+}
+
 TEST(FileNames, DefaultsAreThoseOfGromacs) {
     const RunFiles files = filesOf("-cpi -s -c");
     EXPECT_THAT((std::array{files.input, files.checkpointIn, files.checkpointOut, files.structure}),
