@@ -41,10 +41,10 @@ struct BenchEntry {
 };
 
 void addBenchFlags(Flags& flags, BenchOptions& options) {
-    flags.add("s", "FILE...", options.inputs, "Time these .tpr files");
+    flags.add("s", "FILE", options.inputs, "Time these .tpr files");
     std::vector<std::string> names;
     for (const BuiltInBench& bench : builtInBenches()) names.emplace_back(bench.name);
-    flags.add("systems", "NAME...", options.systems,
+    flags.add("systems", "NAME", options.systems,
               fmt::format("Time these built-in systems: {}", fmt::join(names, ", ")));
     flags.add("time", options.seconds, "Seconds of steps for each system");
     flags.add("repeats", options.repeats, "Repeats, which share that time");
@@ -52,7 +52,7 @@ void addBenchFlags(Flags& flags, BenchOptions& options) {
     flags.section("Results");
     flags.add("json", "FILE", options.json, "Store the result");
     flags.add("html", "FILE", options.html, "Write the result or the comparison as one page with charts");
-    flags.add("compare", "FILE...", options.compared, "Time nothing, and set stored results side by side");
+    flags.add("compare", "FILE", options.compared, "Time nothing, and set stored results side by side");
     flags.add("baseline", "FILE", options.baseline,
               "Time the systems of a stored result, and fail if this node is slower");
     flags.add("tolerance", options.tolerance,

@@ -95,6 +95,7 @@ TEST(Commands, HelpAndVersionGoToStandardOutput) {
     for (const auto& [line, words] : {std::pair{"", "mdrun"},
                                       {"mdrun -h", "-deffnm NAME"},
                                       {"help mdrun", "-noappend"},
+                                      {"bench -h", "-systems NAME... "},
                                       {"-version", "wavemd "},
                                       {"-quiet mdrun -version", "wavemd "}}) {
         testing::internal::CaptureStdout();
