@@ -9,7 +9,7 @@
 #include "cli/schedule.hpp"
 #include "gpu/error.hpp"
 #include "io/log.hpp"
-#include "io/pull_output.hpp"
+#include "io/pull_state.hpp"
 
 namespace wavemd::cli {
 namespace {

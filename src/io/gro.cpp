@@ -5,6 +5,7 @@
 #include <array>
 
 #include "io/line_reader.hpp"
+#include "io/words.hpp"
 
 namespace wavemd::io {
 namespace {

@@ -1,24 +1,15 @@
 #include "io/line_reader.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "io/input_file.hpp"
+#include "io/words.hpp"
 
 namespace wavemd::io {
 namespace {
 
 std::string_view withoutTrailingBlanks(std::string_view text) {
-    return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-}
-
-template <class Number>
-std::optional<Number> parseWord(std::string_view word) {
-    if (word.starts_with('+')) word.remove_prefix(1);
-    Number value{};
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
-    return value;
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 std::string_view wordAfter(std::string_view text, std::string_view label) {
@@ -62,13 +53,6 @@ void LineReader::fail(const std::string& cause) const {
 
 std::string_view columns(std::string_view line, std::size_t start, std::size_t width) {
     return line.substr(std::min(start, line.size()), width);
-}
-
-std::string_view takeWord(std::string_view& text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    const std::string_view word = text.substr(0, text.find_first_of(" \t"));
-    text.remove_prefix(word.size());
-    return word;
 }
 
 void readTimeAndStep(std::string_view title, Frame& frame) {

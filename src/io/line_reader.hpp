@@ -32,9 +32,6 @@ private:
 /// `width` characters from `start`, or as many of them as the line has.
 std::string_view columns(std::string_view line, std::size_t start, std::size_t width);
 
-/// Removes the first blank-separated word from `text` and returns it.
-std::string_view takeWord(std::string_view& text);
-
 /// Takes the time and step from a title such as "Water t= 10.0 step= 5000".
 void readTimeAndStep(std::string_view title, Frame& frame);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/line_reader.hpp"
+#include "io/words.hpp"
 #include "md/model/units.hpp"
 
 namespace wavemd::io {

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "pull/records.hpp"
 #include "pull/settings.hpp"
@@ -22,10 +19,5 @@ std::string pullWorkHeader(std::span<const int> movingCoordinates);
 std::string pullValuesText(const pull::Settings& settings, std::span<const pull::Row> rows);
 std::string pullForcesText(std::span<const pull::Row> rows);
 std::string pullWorkText(std::span<const int> movingCoordinates, std::span<const pull::Row> rows);
-
-/// The whole state, exactly, for the file beside the checkpoint at `step`.
-std::string pullStateText(const pull::State& state, std::int64_t step);
-/// Gives nothing if the text belongs to another step. Throws an Error if it is damaged or of a later version.
-std::optional<pull::State> parsePullState(std::string_view text, std::int64_t step);
 
 }  // namespace wavemd::io

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "gpu/error.hpp"
+#include "io/pull_state.hpp"
 
 namespace wavemd::io {
 namespace {
