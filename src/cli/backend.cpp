@@ -60,8 +60,10 @@ Backend openNamed(const std::string& name, const BackendOptions& options, const 
 
 }  // namespace
 
+std::vector<std::string> backendChoices() { return {"auto", "gpu", "cpu", "emulator", "emulator32", "reference"}; }
+
 void addBackendFlags(Flags& flags, BackendOptions& options) {
-    flags.addChoice("backend", {"auto", "gpu", "cpu", "emulator", "emulator32", "reference"}, options.name,
+    flags.addChoice("backend", backendChoices(), options.name,
                     "What computes. auto takes a GPU if there is one, and the CPU otherwise. The emulators run the GPU "
                     "kernels on the CPU, with waves of 64 or 32 lanes. reference uses double precision and plain "
                     "loops.");

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "cli/flags.hpp"
 #include "cli/ranks.hpp"
@@ -15,6 +16,9 @@ struct BackendOptions {
     int threads = 0;       // the most CPU threads; 0 sets no limit
     double mebibytes = 0;  // the most device memory; 0 sets no limit
 };
+
+/// The values of -backend.
+std::vector<std::string> backendChoices();
 
 /// Adds -backend, -gpu_id, -ntomp and -maxmem.
 void addBackendFlags(Flags& flags, BackendOptions& options);

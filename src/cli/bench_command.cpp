@@ -1,19 +1,15 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <array>
-#include <cstdio>
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
 #include "cli/backend.hpp"
+#include "cli/bench_machine.hpp"
 #include "cli/bench_report.hpp"
 #include "cli/bench_run.hpp"
 #include "cli/bench_systems.hpp"
-#include "cli/build_info.hpp"
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "cli/job.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/stopwatch.hpp"
@@ -124,36 +120,9 @@ std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::opt
     return entries;
 }
 
-/// The first value of this name in Linux's list of processors, or an empty string.
-std::string processorFact(const std::string& name) {
-    std::ifstream list("/proc/cpuinfo");
-    for (std::string line; std::getline(list, line);) {
-        const std::size_t colon = line.find(": ");
-        if (line.starts_with(name) && colon != std::string::npos) return line.substr(colon + 2);
-    }
-    return "";
-}
-
 BenchResult emptyResult(const Backend& backend) {
-    std::array<char, 256> host{};
-    gethostname(host.data(), host.size() - 1);
-    BenchResult result{"this run", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)))};
-    const gpu::DeviceProperties device =
-        backend.device ? backend.device->properties() : gpu::Device(gpu::DeviceKind::cpu).properties();
-    result.machine = {host.data(),    backend.name,           device.name,     device.architecture,  device.driver,
-                      buildSummary(), device.multiprocessors, device.clockMHz, device.memoryClockMHz};
-    if (device.kind != gpu::DeviceKind::gpu) {
-        if (!backend.device) result.machine.device = "CPU";
-        if (const std::string model = processorFact("model name"); !model.empty())
-            result.machine.device += ", " + model;
-        result.machine.clockMHz = static_cast<int>(std::strtol(processorFact("cpu MHz").c_str(), nullptr, 10));
-    }
-    return result;
-}
-
-void showNow(const std::string& text) {
-    fmt::print("{}", text);
-    static_cast<void>(std::fflush(stdout));
+    return {"this run", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+            describeMachine(backend)};
 }
 
 void timeEntry(const BenchEntry& entry, const BenchOptions& options, const Ranks& ranks, BenchResult& result) {
@@ -162,7 +131,7 @@ void timeEntry(const BenchEntry& entry, const BenchOptions& options, const Ranks
     result.systems.push_back(entry.builtIn != nullptr
                                  ? benchSystem(entry.name, entry.builtIn->make(), backend.device.get(), timing)
                                  : benchSystem(entry.name, entry.input, backend.device.get(), timing));
-    showNow(systemText(result.systems.back()));
+    printNow(systemText(result.systems.back()));
 }
 
 /// A system's shortest run grows with its atoms. One that would overrun the time of the whole list is left out.
@@ -174,8 +143,8 @@ void timeBuiltInsThatFit(const BenchOptions& options, const Ranks& ranks, BenchR
     for (const BuiltInBench& bench : builtInBenches()) {
         const double shortest = secondsPerCopy * bench.copies();
         if (shortest > std::max(budget - watch.wallSeconds(), options.seconds)) {
-            showNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n",
-                                bench.name, shortest));
+            printNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n",
+                                 bench.name, shortest));
             continue;
         }
         timeEntry({bench.name, &bench}, options, ranks, result);
@@ -190,7 +159,7 @@ int compareStored(const BenchOptions& options) {
     std::vector<BenchResult> results;
     results.reserve(options.compared.size());
     for (const std::string& path : options.compared) results.push_back(readBenchResult(path));
-    showNow(comparisonText(results));
+    printNow(comparisonText(results));
     if (!options.html.empty()) storeResult(options.html, comparisonHtml(results), true);
     return 0;
 }
@@ -202,13 +171,13 @@ int timeAndReport(const BenchOptions& options, const Ranks& ranks) {
 
     BenchResult result = [&] {
         const Backend backend = openBackend(options.backend, ranks);
-        if (!backend.note.empty()) showNow(backend.note + '\n');
+        if (!backend.note.empty()) printNow(backend.note + '\n');
         return emptyResult(backend);
     }();
-    showNow(machineText(result));
+    printNow(machineText(result));
     if (entries.empty()) timeBuiltInsThatFit(options, ranks, result);
     for (const BenchEntry& entry : entries) timeEntry(entry, options, ranks, result);
-    showNow(summaryText(result));
+    printNow(summaryText(result));
 
     if (!options.json.empty()) storeResult(options.json, benchJson(result), true);
     if (!options.html.empty()) {
@@ -216,7 +185,7 @@ int timeAndReport(const BenchOptions& options, const Ranks& ranks) {
                     true);
     }
     const BaselineVerdict verdict = baseline ? judgeAgainst(*baseline, result, options.tolerance) : BaselineVerdict{};
-    showNow(verdict.text);
+    printNow(verdict.text);
     const bool allRight = std::ranges::all_of(result.systems, &std::string::empty, &BenchSystemResult::failure);
     return allRight && verdict.passed ? 0 : 1;
 }

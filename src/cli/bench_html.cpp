@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/bench_report.hpp"
+#include "io/markup.hpp"
 
 namespace wavemd::cli {
 namespace {
@@ -33,14 +34,7 @@ tr { border-top: 1px solid #8884; } th:first-child { width: 12em; } tbody th { f
 )";
 constexpr std::size_t benchColours = 7;
 
-std::string escapedHtml(const std::string& text) {
-    std::string escaped;
-    for (const char letter : text) {
-        const bool special = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
-        escaped += special ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
-    }
-    return escaped;
-}
+std::string escapedHtml(const std::string& text) { return io::escapedMarkup(text, "'"); }
 
 std::string labelHtml(std::span<const BenchResult> results, std::size_t k) {
     return fmt::format(R"(<span class="key c{}"></span>{})", k % benchColours, escapedHtml(results[k].label));

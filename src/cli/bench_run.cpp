@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "cli/bench_physics.hpp"
+#include "cli/schedule.hpp"
 #include "cli/stopwatch.hpp"
 #include "gpu/error.hpp"
 #include "gpu/kernels.hpp"
+#include "io/log.hpp"
 #include "md/step/simulation.hpp"
 #include "pull/pull.hpp"
 
@@ -39,7 +41,7 @@ public:
         const int interval = system_->settings.output.energySampleInterval;
         const Stopwatch watch;
         for (std::int64_t k = 0; k < steps; ++k) {
-            const bool energies = interval > 0 && simulation_->step() % interval == 0;
+            const bool energies = fallsOn(simulation_->step(), interval);
             simulation_->advance({.energies = energies});
             if (energies) discardOutput();
         }
@@ -141,9 +143,11 @@ void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTim
 
     const md::StepReport first = run.report({.energies = true});
     run.takeVolumeWalk(first.box);
-    const double nanoseconds = static_cast<double>(result.stepsPerRepeat) * settings.timeStep / 1000;
     for (int repeat = 0; repeat < timing.repeats; ++repeat) {
-        result.rates.push_back(86400 * nanoseconds / run.run(result.stepsPerRepeat));
+        const io::Timing taken{.wallSeconds = run.run(result.stepsPerRepeat),
+                               .steps = result.stepsPerRepeat,
+                               .timeStep = settings.timeStep};
+        result.rates.push_back(taken.nanosecondsPerDay());
     }
     checkForces(run, input, openJudge(input, device, timing.threads).get(), result.physics);
     const md::StepReport last = run.report({.energies = true});

@@ -1,9 +1,16 @@
 #include "cli/console.hpp"
 
+#include <fmt/core.h>
+
 #include <exception>
 #include <new>
 
 namespace wavemd::cli {
+
+void printNow(const std::string& text) {
+    fmt::print("{}", text);
+    static_cast<void>(std::fflush(stdout));
+}
 
 std::string describeCurrentFailure() {
     try {

@@ -65,7 +65,7 @@ void DynamicsRun::interrupt(const Interruption& interruption) {
         stopSignals_ = interruption.signals;
         stopStep_ = step;
     } else if (interruption.outOfTime) {
-        say(fmt::format("\nStep {}: Run time exceeded {:.3f} hours, stopping\n\n", step, 0.99 * options().mostHours));
+        say(fmt::format("\nStep {}: {}\n\n", step, context().outOfTimeText()));
         stopStep_ = step;
     } else if (interruption.checkpoint) {
         checkpointStep_ = step;
@@ -155,9 +155,8 @@ void DynamicsRun::salvage() {
 }
 
 void DynamicsRun::resetTimingIfDue(std::int64_t step) {
-    const bool halfOfTimeUsed = options().resetHalfway && options().mostHours > 0 &&
-                                firstTimedStep_ == job().firstStep &&
-                                context().sinceLaunch.wallSeconds() > 0.495 * 3600 * options().mostHours;
+    const bool halfOfTimeUsed =
+        options().resetHalfway && firstTimedStep_ == job().firstStep && context().hasUsedOfTime(0.5);
     if (step < resetStep_ && !halfOfTimeUsed) return;
     catchUp();
     say(fmt::format("\nstep {}: resetting all time and cycle counters\n\n", step));

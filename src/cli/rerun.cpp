@@ -34,8 +34,7 @@ public:
             return conclude(stopSignalCount());
         }
         if (context().outOfTime()) {
-            say(fmt::format("\nFrame {}: Run time exceeded {:.3f} hours, stopping\n\n", frames_,
-                            0.99 * options().mostHours));
+            say(fmt::format("\nFrame {}: {}\n\n", frames_, context().outOfTimeText()));
             return conclude(0);
         }
         evaluate(*frame_);

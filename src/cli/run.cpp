@@ -12,6 +12,8 @@
 namespace wavemd::cli {
 namespace {
 
+constexpr double usableShareOfMaxh = 0.99;  // as in GROMACS; the rest is for the last checkpoint
+
 std::string linesText(const std::vector<std::string>& lines) {
     std::string text;
     for (const std::string& line : lines) text += line + '\n';
@@ -25,8 +27,12 @@ std::size_t bytesHeldBy(const md::StepReport& report) {
 
 }  // namespace
 
-bool RunContext::outOfTime() const {
-    return options.mostHours > 0 && sinceLaunch.wallSeconds() > 0.99 * 3600 * options.mostHours;
+bool RunContext::hasUsedOfTime(double share) const {
+    return options.mostHours > 0 && sinceLaunch.wallSeconds() > share * 3600 * usableShareOfMaxh * options.mostHours;
+}
+
+std::string RunContext::outOfTimeText() const {
+    return fmt::format("Run time exceeded {:.3f} hours, stopping", usableShareOfMaxh * options.mostHours);
 }
 
 void RunContext::restartKernelTiming() const {

@@ -20,8 +20,10 @@ struct RunContext {
     DeviceGuard& guard;
     Stopwatch sinceLaunch;
 
-    /// Whether 99% of -maxh is used.
-    bool outOfTime() const;
+    /// Whether this share of the time that -maxh allows is gone.
+    bool hasUsedOfTime(double share) const;
+    bool outOfTime() const { return hasUsedOfTime(1); }
+    std::string outOfTimeText() const;
     void restartKernelTiming() const;
 };
 

@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "cli/backend.hpp"
 #include "cli/bench_result.hpp"
-#include "cli/placement.hpp"
+#include "cli/console.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/subprocess.hpp"
 #include "cli/survey_report.hpp"
@@ -172,8 +169,7 @@ int surveyCluster(const Invocation& invocation, const SurveyOptions& options, co
     const auto answers = ranks.collect(answer, mostOnOneRank * options.patienceSeconds + graceSeconds);
     if (ranks.index() != 0) return 0;
     judgeDevices(answers, options, devices);
-    fmt::print("{}", surveyText(devices));
-    static_cast<void>(std::fflush(stdout));
+    printNow(surveyText(devices));
     if (!jsonPath.empty()) storeResult(jsonPath, surveyJson(options.command, devices), true);
     const int exitCode = exitCodeOfSurvey(devices, options.command);
     if (!std::ranges::all_of(answers, &std::optional<std::string>::has_value)) ranks.abortAll(exitCode);

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include <cstdio>
-
+#include "cli/backend.hpp"
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "cli/flags.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/survey.hpp"
@@ -29,7 +29,7 @@ struct VerifyFlags {
         "Checks every kernel on this node against the CPU, and names those that are wrong. Where the safe build "
         "of such a kernel is right, mdrun uses it from then on. Exit code 0: all is right. 3: right with safe "
         "builds. 4: wrong. 1: could not test.");
-    flags.addChoice("backend", {"auto", "gpu", "cpu", "emulator", "emulator32", "reference"}, options.backend,
+    flags.addChoice("backend", backendChoices(), options.backend,
                     "What to check. auto takes the GPU if the node shows one, and the CPU otherwise.");
     flags.add("gpu_id", options.gpuIndex, "The number of the GPU to check.");
     flags.add("list", given.list, "Print the names of the kernels, and check nothing.");
@@ -56,11 +56,6 @@ struct VerifyFlags {
         if (!path.empty()) checkCanCreate(path, false);
     }
     return true;
-}
-
-void printNow(const std::string& text) {
-    fmt::print("{}", text);
-    std::fflush(stdout);
 }
 
 /// The checks have their answer whether or not it can be kept, so a failure here is only told.

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "io/markup.hpp"
+
 namespace wavemd::verify {
 namespace {
 
@@ -16,14 +18,8 @@ std::string findingText(const Finding& finding) {
     return text + (finding.safeBuildPasses ? "  Its safe build passes.\n" : "  No safe build cures it.\n");
 }
 
-std::string escaped(const std::string& text) {
-    std::string result;
-    for (const char c : text) {
-        const bool special = std::string_view("<>&\"\n").find(c) != std::string_view::npos;
-        result += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-    }
-    return result;
-}
+/// An XML attribute would lose its line ends.
+std::string escaped(const std::string& text) { return io::escapedMarkup(text, "\n"); }
 
 std::string junitCase(const std::string& name, const std::string& body) {
     return fmt::format("  <testcase classname=\"wavemd.verify\" name=\"{}\">{}</testcase>\n", escaped(name), body);

@@ -14,6 +14,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
+#include "cli/safe_files.hpp"
 #include "cli/stopwatch.hpp"
 #include "io/edr.hpp"
 #include "io/tpr.hpp"
@@ -132,11 +133,7 @@ testing::AssertionResult sameFiles(const std::string& a, const std::string& b) {
                           std::ranges::mismatch(first, second).in1 - first.begin());
 }
 
-std::string contentsOf(const std::string& path) {
-    std::ostringstream contents;
-    contents << std::ifstream(path).rdbuf();
-    return contents.str();
-}
+std::string contentsOf(const std::string& path) { return readText(path); }
 
 std::vector<std::string> filesIn(const std::string& folder) {
     std::vector<std::string> names;

@@ -1,4 +1,5 @@
 #include "io/tpr/source.hpp"
+#include "pull/records.hpp"
 
 namespace wavemd::io::tpr {
 namespace {
@@ -20,16 +21,6 @@ pull::GroupSettings readPullGroup(Source& source, const std::string& prefix) {
     return group;
 }
 
-std::size_t groupsOf(Geometry geometry) {
-    switch (geometry) {
-        case Geometry::transformation: return 0;
-        case Geometry::directionRelative:
-        case Geometry::angle: return 4;
-        case Geometry::dihedral: return 6;
-        default: return 2;
-    }
-}
-
 void readPullGeometry(Source& source, const std::string& prefix, std::size_t groups,
                       pull::CoordinateSettings& coordinate) {
     using enum Geometry;
@@ -43,8 +34,9 @@ void readPullGeometry(Source& source, const std::string& prefix, std::size_t gro
                                                                         {"dihedral", dihedral},
                                                                         {"angle-axis", angleAxis},
                                                                         {"transformation", transformation}});
-    coordinate.groups.resize(in.count(sizeof(int)));
-    in.require(coordinate.groups.size() == groupsOf(coordinate.geometry), "the number of a pull coordinate's groups");
+    const int count = in.count(sizeof(int));
+    in.require(count == 2 * pull::vectorCountOf(coordinate.geometry), "the number of a pull coordinate's groups");
+    coordinate.groups.resize(count);
     std::string numbers;
     for (int& group : coordinate.groups) {
         group = in.index(groups, "a group of a pull coordinate");
