@@ -10,6 +10,8 @@
 #include "cli/safe_files.hpp"
 #include "cli/subprocess.hpp"
 #include "cli/survey_report.hpp"
+#include "gpu/device.hpp"
+#include "gpu/error.hpp"
 #include "verify/report.hpp"
 
 namespace wavemd::cli {
