@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "cli/safe_files.hpp"
 #include "gpu/error.hpp"
+#include "io/file_name.hpp"
 
 namespace wavemd::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Any other ending, such as that of step6.0_eq, is part of a name that lacks its extension.
 bool isFormatExtension(const std::string& extension) {
@@ -58,7 +58,7 @@ private:
     }
 
     static bool hasExtension(const FileKind& kind, const std::optional<std::string>& typed) {
-        const std::string extension = fs::path(typed.value_or("")).extension();
+        const std::string extension = io::extensionOf(typed.value_or(""));
         if (std::ranges::find(kind.extensions, extension) != kind.extensions.end()) return true;
         if (!isFormatExtension(extension)) return false;
         throw Error(fmt::format("{} {}: wavemd does not support {} files here, only {}.", kind.flag, typed.value_or(""),
@@ -87,7 +87,7 @@ void checkDistinct(const RunFiles& files) {
 
 }  // namespace
 
-std::string RunFiles::pathOf(const std::string& name) const { return fs::path(directory) / name; }
+std::string RunFiles::pathOf(const std::string& name) const { return std::filesystem::path(directory) / name; }
 
 RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int part) {
     RunFiles files{.directory = directory};
@@ -115,13 +115,17 @@ RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int 
     return files;
 }
 
-void requireSeparateOutputs(const RunFiles& a, const RunFiles& b) {
-    std::vector names{a.checkpointOut, a.structure};
-    for (const Output output : allOutputs) names.push_back(a.outputs[output]);
-    for (const std::string& name : names) {
-        if (!samePath(a.pathOf(name), b.pathOf(name))) continue;
-        throw Error(
-            fmt::format("The simulations in {} and {} would both write {}.", b.directory, a.directory, a.pathOf(name)));
+void requireSeparateOutputs(std::span<const RunFiles> runs) {
+    std::map<std::string, const RunFiles*> writers;  // by the file's identity
+    for (const RunFiles& run : runs) {
+        std::vector paths{run.pathOf(run.checkpointOut), run.pathOf(run.structure)};
+        for (const Output output : allOutputs) paths.push_back(run.pathOf(output));
+        for (const std::string& path : paths) {
+            const RunFiles* first = writers.try_emplace(identityOf(path), &run).first->second;
+            if (first == &run) continue;
+            throw Error(fmt::format("The simulations in {} and {} would both write {}.", run.directory,
+                                    first->directory, path));
+        }
     }
 }
 

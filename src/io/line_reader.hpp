@@ -15,7 +15,6 @@ public:
 
     /// Whether only blank lines are left.
     bool atEnd() const { return rest_.empty(); }
-    std::size_t remaining() const { return rest_.size(); }
     /// The next line, without its end and trailing blanks. `what` names what it should hold, for the message.
     std::string_view next(const char* what);
     /// The finite number that fills a field, apart from blanks.
@@ -32,9 +31,6 @@ private:
 
 /// `width` characters from `start`, or as many of them as the line has.
 std::string_view columns(std::string_view line, std::size_t start, std::size_t width);
-
-/// Removes the first blank-separated word from `text` and returns it.
-std::string_view takeWord(std::string_view& text);
 
 /// Takes the time and step from a title such as "Water t= 10.0 step= 5000".
 void readTimeAndStep(std::string_view title, Frame& frame);
