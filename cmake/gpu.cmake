@@ -2,6 +2,7 @@
 # The host compiler's flags do not depend on anything here, so a compiler cache shares its objects between toolchains.
 
 include(CheckLanguage)
+set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin:/opt/rocm/bin")  # neither vendor's installer has to put these on the PATH
 if(NOT WAVEMD_GPU)
   set(detected NONE)
   if(EXISTS /dev/kfd OR CMAKE_HIP_COMPILER)
@@ -36,7 +37,7 @@ if(WAVEMD_GPU STREQUAL CUDA)
     set(CMAKE_CUDA_ARCHITECTURES ${native} CACHE STRING "NVIDIA architectures")
   endif()
   if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
-    find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin REQUIRED)
+    find_program(CMAKE_CUDA_COMPILER nvcc REQUIRED)
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)  # CMake knows this only from 3.25.2 on
