@@ -15,6 +15,7 @@ foreach(command IN LISTS commands)
   string(REGEX REPLACE "\n([.'])" "\n\\\\&\\1" text "${text}")
   string(REGEX REPLACE "\n\n([A-Z][^\n]*)\n  " "\n.SS \\1\n  " text "${text}")
   string(REGEX REPLACE "(\n  -[^ \n]+ [^ \n]+)\n   +" "\\1  " text "${text}")
+  string(REGEX REPLACE "(\n  -[^ \n]+ [^ \n]+) ([A-Z])" "\\1  \\2" text "${text}")  # a flag that fills its column
   string(REGEX REPLACE "\n   +" " " text "${text}")
   string(REGEX REPLACE "\n  (-[^ \n]+( [^ \n]+)?)  +" "\n.TP\n.B \\1\n" text "${text}")
   string(REGEX REPLACE "\n  " "\n" text "${text}")
