@@ -24,6 +24,7 @@ install(DIRECTORY docs TYPE DOC)
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
 
 set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_PACKAGE_CONTACT "The wavemd contributors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Molecular dynamics on GPUs, in place of gmx mdrun")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "wavemd reads GROMACS's run input files, and writes what GROMACS's tools read.")
