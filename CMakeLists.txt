@@ -38,7 +38,6 @@ add_library(wavemd_core OBJECT ${sources} embedded_files.cpp)
 target_link_libraries(wavemd_core PUBLIC wavemd_gpu INTERFACE $<TARGET_OBJECTS:wavemd_gpu>)
 wavemd_add_kernels(wavemd_core)
 
-set_property(SOURCE src/cli/flags.cpp APPEND PROPERTY COMPILE_DEFINITIONS WAVEMD_VERSION="${PROJECT_VERSION}")
 if(WAVEMD_MPI AND MPI_CXX_FOUND)
   set_property(SOURCE src/cli/ranks.cpp APPEND PROPERTY COMPILE_DEFINITIONS WAVEMD_MPI ${MPI_CXX_COMPILE_DEFINITIONS})
   list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)

@@ -32,5 +32,5 @@ if(NOT WAVEMD_GPU STREQUAL NONE)
 endif()
 list(JOIN library_versions ", " library_text)
 set_property(SOURCE src/cli/build_info.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-  WAVEMD_GPU_DESCRIPTION="${gpu_description}" WAVEMD_LIBRARIES="${library_text}"
+  WAVEMD_VERSION="${PROJECT_VERSION}" WAVEMD_GPU_DESCRIPTION="${gpu_description}" WAVEMD_LIBRARIES="${library_text}"
   WAVEMD_HOST_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, ${CMAKE_BUILD_TYPE}")

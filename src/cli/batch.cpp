@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "cli/feeder.hpp"
 #include "cli/replica_exchange.hpp"

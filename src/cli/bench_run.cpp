@@ -24,8 +24,7 @@ public:
         : system_(&input.system),
           pull_(input.pull ? std::make_unique<pull::Pull>(*input.pull, input.system) : nullptr) {
         const md::SimulationOptions options{.forces = forces, .bias = pull_.get()};
-        simulation_ = device != nullptr ? md::makeDeviceSimulation(*device, input.system, options)
-                                        : md::makeReferenceSimulation(input.system, options);
+        simulation_ = md::makeSimulation(device, input.system, options);
     }
 
     md::Simulation& simulation() { return *simulation_; }
@@ -58,9 +57,13 @@ public:
 
     /// Whether nothing outside the thermostat and the barostat does work on the system.
     bool conservesEnergy() const {
-        const auto [x, y, z] = system_->settings.electricField;
-        return md::hasConservedEnergy(system_->settings) && x.amplitude == 0 && y.amplitude == 0 && z.amplitude == 0 &&
-               (!pull_ || pull_->movingCoordinates().empty());
+        const md::Settings& settings = system_->settings;
+        const bool isolated = settings.thermostat.kind == md::Thermostat::none &&
+                              settings.barostat.kind == md::Barostat::none &&
+                              settings.integrator != md::Integrator::stochastic;
+        const auto [x, y, z] = settings.electricField;
+        return (isolated || md::hasConservedEnergy(settings)) && x.amplitude == 0 && y.amplitude == 0 &&
+               z.amplitude == 0 && (!pull_ || pull_->movingCoordinates().empty());
     }
 
     /// The root of the summed squares of the changes in ln V from one sample to the next, since the last call.

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "cli/flags.hpp"
-
 namespace wavemd::cli {
 namespace {
 
 constexpr bool builtForGpus = sizeof(WAVEMD_GPU_DESCRIPTION) > 1;
 
 }  // namespace
+
+std::string versionText() { return "wavemd " WAVEMD_VERSION; }
 
 std::string buildSummary() {
     return fmt::format("{} ({}); {}{}{}", versionText(), buildCommit(), WAVEMD_HOST_COMPILER, builtForGpus ? "; " : "",

@@ -4,6 +4,9 @@
 
 namespace wavemd::cli {
 
+/// The name and the version.
+std::string versionText();
+
 /// The short hash, with "-dirty" if files had changed since; or "unknown". The build generates its definition.
 const char* buildCommit();
 

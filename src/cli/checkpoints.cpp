@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/build_info.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/schedule.hpp"
 #include "gpu/error.hpp"
@@ -70,7 +71,7 @@ constexpr auto copyToCheckpoint = [](const auto& own, auto& stored) { stored = o
 constexpr auto copyFromCheckpoint = [](auto& own, const auto& stored) { own = stored; };
 
 io::Checkpoint toCheckpoint(const Restart& restart, const io::RunInput& input) {
-    io::Checkpoint checkpoint{.time = timeAt(restart.state.step, input.system.settings),
+    io::Checkpoint checkpoint{.time = input.system.settings.timeAt(restart.state.step),
                               .writtenBy = versionText(),
                               .writtenAt = io::dateText()};
     pairState(restart, checkpoint, copyToCheckpoint);

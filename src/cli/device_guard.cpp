@@ -23,7 +23,7 @@ std::string setUpOf(const md::System& system) {
     }
     pack(parcel, settings.coulomb.kind, settings.coulomb.cutOff, settings.vdw.kind, settings.vdw.modifier,
          settings.vdw.cutOff, settings.pme.grid, settings.pme.order, settings.pme.slabCorrection, settings.periodicAxes,
-         settings.walls.sides.size(), settings.electricField, box.y.x != 0 || box.z.x != 0 || box.z.y != 0);
+         settings.walls.sides.size(), settings.electricField, hasShear(box));
     return io::digestOf(parcel);
 }
 

@@ -34,7 +34,7 @@ void DynamicsRun::announce() {
     const std::int64_t last = job().lastStep;
     tell(fmt::format(
         "starting mdrun '{}'\n{}{}.\n", job().topology().title,
-        last == endless ? "Endless steps" : fmt::format("{} steps, {:.1f} ps", last, timeAt(last, job().settings())),
+        last == endless ? "Endless steps" : fmt::format("{} steps, {:.1f} ps", last, job().settings().timeAt(last)),
         job().firstStep == 0 ? "" : fmt::format(" (continuing from step {})", job().firstStep)));
 }
 
@@ -76,7 +76,8 @@ void DynamicsRun::interrupt(const Interruption& interruption) {
 Due DynamicsRun::plan(std::int64_t step) const {
     Due due = dueAt(step, job().settings().output);
     due.log |= step == job().firstStep && !job().restart;
-    due.checkpoint = step == checkpointStep_;
+    // The first step has nothing to save, and md-vv may hold whole-step velocities there, which no checkpoint can.
+    due.checkpoint = step == checkpointStep_ && step != job().firstStep;
     if (step == stopStep_) {
         const bool complete = step == job().lastStep;
         due.log = due.energyFrame = true;
@@ -123,7 +124,7 @@ void DynamicsRun::takeArrivedReports() {
         if (report->step != awaited_.front().step) return;  // a report before this one has failed
         StepRecord& step = arrived_.emplace_back(StepRecord{awaited_.front().due, std::move(*report)});
         awaited_.pop_front();
-        step.time = timeAt(step.report.step, job().settings());
+        step.time = job().settings().timeAt(step.report.step);
         if (step.due.structure) {
             finalStructure_ = {
                 .step = step.report.step, .box = step.report.box, .x = step.report.x, .v = step.report.v};
@@ -172,7 +173,7 @@ void DynamicsRun::conclude() {
     Recorder& recorder = drainedRecorder();
     recorder.log(recorder.statisticsText() + epilogue_);
     if (!finalStructure_.x.empty())
-        recorder.writeStructure(std::move(finalStructure_), timeAt(stopStep_, job().settings()));
+        recorder.writeStructure(std::move(finalStructure_), job().settings().timeAt(stopStep_));
     end(stopStep_ == job().lastStep, stopSignals_,
         io::Timing{timer_.coreSeconds(), timer_.wallSeconds(), stopStep_ + 1 - firstTimedStep_,
                    job().settings().timeStep, job().topology().atomCount()});

@@ -96,8 +96,6 @@ std::string nearestWord(const std::string& word, std::span<const std::string> ca
     return nearest;
 }
 
-std::string versionText() { return "wavemd " WAVEMD_VERSION; }
-
 Flags::Flags(std::string command, std::string description)
     : command_(std::move(command)), description_(std::move(description)) {
     for (const char* name : {"h", "help", "version", "quiet", "copyright"}) {

@@ -76,7 +76,4 @@ private:
 /// The candidate that `word` is most likely a slip for, or an empty string if none is near.
 std::string nearestWord(const std::string& word, std::span<const std::string> candidates);
 
-/// "wavemd" and its version number.
-std::string versionText();
-
 }  // namespace wavemd::cli

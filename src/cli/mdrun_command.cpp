@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/batch.hpp"
+#include "cli/build_info.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/run.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "cli/safe_files.hpp"
 #include "gpu/error.hpp"

@@ -118,7 +118,7 @@ void ReplicaExchange::exchange(std::int64_t step) {
         if (run.pulling() != nullptr) walker.pullCentres = run.pulling()->stateFrom(walker.state.bias).previousCentres;
     }
     const ReducedEnergies u = reducedEnergies(step, walkers);
-    const ExchangeRound round = rules_.decide(step, timeAt(step, runs_[0]->job().settings()), u);
+    const ExchangeRound round = rules_.decide(step, runs_[0]->job().settings().timeAt(step), u);
     ship(walkers, [&round](int from, int to) { return round.sources[to] == from; });
     for (int replica = first_; replica < end_; ++replica) {
         runOf(replica).log(round.logTexts[replica]);

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/report.hpp"
@@ -50,18 +51,16 @@ void Run::makeSimulation() {
         pull_ =
             std::make_unique<pull::Pull>(*job_.input.pull, system, job_.restart ? job_.restart->pull : pull::State{});
     }
-    const md::SimulationOptions choices{.summation = summationOf(options()),
-                                        .forces = {.searchInterval = options().searchInterval,
-                                                   .everyStepSearches = job_.isRerun() || job_.isMinimisation()},
-                                        .bias = pull_.get()};
+    const md::SimulationOptions choices{
+        .summation = summationOf(options()),
+        .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()},
+        .bias = pull_.get()};
     // A rerun starts from a state, so that the .tpr's own coordinates are neither constrained nor judged.
     const md::RunState untouched{.step = job_.firstStep,
                                  .configuration = job_.isRerun() ? system.start : md::Configuration{}};
     const md::RunState* state = job_.restart ? &job_.restart->state : nullptr;
     if (job_.isRerun()) state = &untouched;
-    gpu::Device* device = context_.backend.device.get();
-    simulation_ = device != nullptr ? md::makeDeviceSimulation(*device, system, choices, state)
-                                    : md::makeReferenceSimulation(system, choices, state);
+    simulation_ = md::makeSimulation(context_.backend.device.get(), system, choices, state);
 }
 
 void Run::start() {

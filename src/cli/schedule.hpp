@@ -43,8 +43,4 @@ constexpr Due dueAt(std::int64_t step, const md::OutputSettings& output) {
             .compressed = fallsOn(step, output.compressedInterval)};
 }
 
-inline double timeAt(std::int64_t step, const md::Settings& settings) {
-    return settings.startTime + static_cast<double>(step) * settings.timeStep;
-}
-
 }  // namespace wavemd::cli

@@ -29,7 +29,9 @@ struct VerifyFlags {
         "Checks every kernel on this node against the CPU, and names those that are wrong. Where the safe build "
         "of such a kernel is right, mdrun uses it from then on. Exit code 0: all is right. 3: right with safe "
         "builds. 4: wrong. 1: could not test.");
-    flags.addChoice("backend", backendChoices(), options.backend,
+    std::vector<std::string> withKernels = backendChoices();
+    std::erase(withKernels, "reference");
+    flags.addChoice("backend", withKernels, options.backend,
                     "What to check. auto takes the GPU if the node shows one, and the CPU otherwise.");
     flags.add("gpu_id", options.gpuIndex, "The number of the GPU to check.");
     flags.add("list", given.list, "Print the names of the kernels, and check nothing.");

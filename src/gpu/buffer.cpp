@@ -46,8 +46,11 @@ Memory allocate(Device& device, std::size_t bytes) {
     if (bytes == 0) return {};
     Memory memory(device.runtime().allocate(bytes), Release{&device, false});
     if (!memory) {
-        throw OutOfMemory(fmt::format("The memory of {} has no room for another {:.1f} MiB.", device.properties().name,
-                                      static_cast<double>(bytes) * 0x1p-20));
+        const std::size_t limit = device.runtime().memoryLimit;
+        throw OutOfMemory(fmt::format(
+            "The memory of {} has no room for another {:.4g} MiB{}.", device.properties().name,
+            static_cast<double>(bytes) * 0x1p-20,
+            limit == 0 ? "" : fmt::format(", with -maxmem at {:.4g}", static_cast<double>(limit) * 0x1p-20)));
     }
     return memory;
 }

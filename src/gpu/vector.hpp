@@ -109,6 +109,12 @@ WAVEMD_HOST_DEVICE constexpr Mat3<T> transposed(const Mat3<T>& m) {
     return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
 }
 
+/// Whether anything stands below the diagonal.
+template <class T>
+WAVEMD_HOST_DEVICE constexpr bool hasShear(const Mat3<T>& m) {
+    return m.y.x != 0 || m.z.x != 0 || m.z.y != 0;
+}
+
 template <class T>
 WAVEMD_HOST_DEVICE constexpr T trace(const Mat3<T>& m) {
     return m.x.x + m.y.y + m.z.z;

@@ -59,8 +59,6 @@ constexpr std::array<ListedTermName, 5> restraintTermNames{{
 constexpr std::array<std::array<int, 2>, 6> triangleElements{{{0, 0}, {1, 1}, {2, 2}, {1, 0}, {2, 0}, {2, 1}}};
 constexpr std::array axisLetters{'X', 'Y', 'Z'};
 
-bool hasShear(const Tensor& tensor) { return tensor.y.x != 0 || tensor.z.x != 0 || tensor.z.y != 0; }
-
 class ColumnList {
 public:
     ColumnList(const md::System& system, const EnergyFileKind& kind)

@@ -52,7 +52,7 @@ template <class Real>
 WAVEMD_HOST_DEVICE Vec3<Real> shortestImage(const md::Box<Real>& box, const Vec3<Real>& difference) {
     const Mat3<Real>& vectors = box.vectors;
     const Vec3<Real> inBrick = box.nearestImage(difference);
-    if (vectors.y.x == 0 && vectors.z.x == 0 && vectors.z.y == 0) return inBrick;
+    if (!hasShear(vectors)) return inBrick;
     const Real narrowest = std::fmin(std::fmin(vectors.x.x, vectors.y.y), vectors.z.z);
     if (4 * norm2(inBrick) <= narrowest * narrowest) return inBrick;
     const int reachZ = box.periodicAxes() - 2;

@@ -120,7 +120,7 @@ std::optional<double> compareAll(gpu::Device& device, const md::System& system, 
                                  const Tensor& box, md::Summation summation) {
     const md::Settings& settings = system.settings;
     const auto expect = [&] {
-        const double time = settings.startTime + settings.timeStep * static_cast<double>(settings.firstStep);
+        const double time = settings.timeAt(settings.firstStep);
         const md::ForceResult result = md::ReferenceForces(system).compute(md::inDouble(x), box, time);
         return allResults(system, {result, result});
     };

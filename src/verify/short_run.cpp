@@ -17,8 +17,7 @@ namespace {
 struct Engine {
     Engine(gpu::Device* device, const io::RunInput& input, md::SimulationOptions options) {
         if (input.pull) options.bias = &pull.emplace(*input.pull, input.system);
-        simulation = device != nullptr ? md::makeDeviceSimulation(*device, input.system, options)
-                                       : md::makeReferenceSimulation(input.system, options);
+        simulation = md::makeSimulation(device, input.system, options);
     }
 
     std::vector<md::StepReport> finish() const {

@@ -126,7 +126,8 @@ void addPairChecks(std::vector<Check>& checks) {
         {"ewald", {}}, {"force-switch", useForceSwitch}, {"reaction-field", useReactionField}};
     for (const auto& [form, change] : forms) {
         const std::string kernel = "pairs." + form;
-        checks.push_back(againstReference("water." + form, {kernel, kernel + ".totals", "sums.pairs"}, {water(change)}));
+        checks.push_back(
+            againstReference("water." + form, {kernel, kernel + ".totals", "sums.pairs"}, {water(change)}));
         checks.push_back(
             againstReference("water." + form + ".barostat", {kernel + ".virial"}, {water(withQuickBarostat(change))}));
         checks.push_back(againstReference("chains." + form + ".fixed-point",

@@ -124,6 +124,16 @@ TEST(BenchPhysicsCheck, ARunThatLosesItsEnergyGetsNoFigure) {
     EXPECT_THAT(systemText(result), AllOf(HasSubstr("FAILED"), Not(HasSubstr("ns/day"))));
 }
 
+TEST(BenchPhysicsCheck, CoversARunWithoutCoupling) {
+    io::RunInput input = io::readBuiltInInput("argon-100");
+    input.system.settings.thermostat.kind = md::Thermostat::none;
+    input.system.settings.barostat.kind = md::Barostat::none;
+    gpu::Device device(gpu::DeviceKind::cpu, {.threads = 1});
+    const BenchSystemResult result = benchSystem("argon", input, &device, {.seconds = 1e-6, .repeats = 2});
+    EXPECT_EQ(result.failure, "");
+    EXPECT_TRUE(result.physics.drift);
+}
+
 TEST(BenchSystems, HaveTheSizesThatTheirNamesSay) {
     const int unitAtoms = io::readBuiltInInput("bench-amber").system.topology.atomCount();
     for (const BuiltInBench& bench : builtInBenches()) {

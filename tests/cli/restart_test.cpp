@@ -135,6 +135,7 @@ TEST_F(Restarts, CpnumKeepsEveryCheckpointAndANegativeCptNone) {
     EXPECT_FALSE(fileExists("md.cpt"));
     ASSERT_TRUE(succeeds(mdrun("-deffnm md -nsteps 25 -nstlist 10 -cpt 0 -cpnum")));
     for (const int step : {10, 20, 25}) EXPECT_EQ(io::readCheckpoint(fmt::format("md_step{}.cpt", step)).step, step);
+    EXPECT_FALSE(fileExists("md_step0.cpt"));
 }
 
 TEST_F(Restarts, MaxhStopsAtASearchStepWithACheckpointAndNoStructure) {

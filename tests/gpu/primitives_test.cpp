@@ -108,10 +108,9 @@ void expectWaveResults(std::span<const int> v, std::span<const WaveResults> resu
         scan += v[lane];
         EXPECT_EQ(r.ballot, odd);
         EXPECT_EQ(r.wide, v[lane ^ 1] * 0x1p40 + 1);
-        EXPECT_EQ(
-            (std::vector{r.shuffled, r.crossed, r.shifted, r.sum, r.scan, r.oddBelow}),
-            (std::vector{v[v.size() - 1 - lane], v[lane ^ 5], v[lane < 3 ? lane : lane - 3],
-                         std::accumulate(v.begin(), v.end(), 0), scan, oddBelow}));
+        EXPECT_EQ((std::vector{r.shuffled, r.crossed, r.shifted, r.sum, r.scan, r.oddBelow}),
+                  (std::vector{v[v.size() - 1 - lane], v[lane ^ 5], v[lane < 3 ? lane : lane - 3],
+                               std::accumulate(v.begin(), v.end(), 0), scan, oddBelow}));
         oddBelow += v[lane] % 2 != 0 ? 1 : 0;
     }
 }

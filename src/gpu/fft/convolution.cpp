@@ -77,7 +77,9 @@ Convolution::Convolution(Stream& stream, const Int3& size, const Shape& shape)
     : size_(size), depth_(size.z % 2 == 0 ? size.z / 2 : size.z) {
     if (std::min({size.x, size.y, size.z}) < 1 || std::max({size.x, size.y, size.z}) > longestAxis ||
         pointsOf(size) > std::numeric_limits<int>::max() / 2) {
-        throw Error(fmt::format("An FFT grid of {} x {} x {} points is not possible.", size.x, size.y, size.z));
+        throw Error(fmt::format(
+            "An FFT grid of {} x {} x {} points is not possible: an axis takes 1 to {}, and all together 2^30.", size.x,
+            size.y, size.z, longestAxis));
     }
     Device& device = stream.device();
     if (device.properties().kind == DeviceKind::cpu) {

@@ -8,7 +8,7 @@
 namespace wavemd::gpu::fft {
 namespace {
 
-constexpr int simdValues = 4;         // a plan may be reused only on arrays that are aligned alike
+constexpr int simdValues = 4;                 // a plan may be reused only on arrays that are aligned alike
 constexpr unsigned planning = FFTW_ESTIMATE;  // a plan chosen by timing would change the bits from run to run
 
 /// It starts as zeros.

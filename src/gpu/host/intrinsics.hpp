@@ -90,12 +90,12 @@ private:
         std::memcpy(&to, &value, sizeof(T));
     }
 
-
     /// Pairs the lanes as a GPU's butterfly does, so that sums round alike.
     template <class T>
     static void sum(LaneValue* values, int count) {
         for (int half = count / 2; half > 0; half /= 2) {
-            for (int i = 0; i < half; ++i) store(values[i], static_cast<T>(load<T>(values[i]) + load<T>(values[i + half])));
+            for (int i = 0; i < half; ++i)
+                store(values[i], static_cast<T>(load<T>(values[i]) + load<T>(values[i + half])));
         }
     }
     static void scan(LaneValue* values, int count) {

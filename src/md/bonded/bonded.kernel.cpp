@@ -1,8 +1,8 @@
 #include "gpu/host/unrolled.hpp"
 // The order matters.
+#include "md/atoms/with_totals_device.hpp"
 #include "md/bonded/bonded_kernels.hpp"
 #include "md/bonded/cmap.hpp"
-#include "md/atoms/with_totals_device.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -142,8 +142,7 @@ struct Common {
         if (parts.pair >= 0) {
             const Float2 p = a.pairs[parts.pair];
             const Float3 across = links[0] + links[1] + links[2];
-            const OneFourTerm<float> term =
-                oneFourPair(norm2(across), {p.x, p.y}, a.pairCoulombScale * charges);
+            const OneFourTerm<float> term = oneFourPair(norm2(across), {p.x, p.y}, a.pairCoulombScale * charges);
             WAVEMD_UNROLL
             for (int k = 0; k < 3; ++k) gradient[k] -= across * term.forceOverR;
             tally.addEnergy(EnergyTerm::lj14, term.lj);

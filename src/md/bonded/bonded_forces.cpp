@@ -1,10 +1,10 @@
 #include "md/bonded/bonded_forces.hpp"
 
 #include "gpu/wave_sizes.hpp"
+#include "md/atoms/with_totals.hpp"
 #include "md/bonded/bond_graph.hpp"
 #include "md/bonded/bonded_kernels.hpp"
 #include "md/bonded/cmap.hpp"
-#include "md/atoms/with_totals.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -14,8 +14,7 @@ void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
     const auto ownLj = [&](int atom) { return topology.lj(topology.ljTypes[atom], topology.ljTypes[atom]); };
     for (const auto [i, j] : looseExclusions(system)) {
         const double c6 = meshC6(ownLj(i), ownLj(j), system.settings.pme.ljCombinationRule);
-        terms.push_back(
-            {.atoms = {i, j, j, j}, .parameters = {static_cast<float>(c6)}, .isLooseExclusion = true});
+        terms.push_back({.atoms = {i, j, j, j}, .parameters = {static_cast<float>(c6)}, .isLooseExclusion = true});
     }
 }
 

@@ -171,9 +171,9 @@ double effectiveDensity(const System& system) {
 }
 
 VerletBuffer::VerletBuffer(const System& system, double density)
-    : model_(std::make_unique<Model>(Model{
-          system.settings, classifyAtoms(system.topology), system.topology.ljTable, system.topology.ljTypeCount,
-          static_cast<double>(system.topology.atomCount()), density, expectedTemperature(system)})) {}
+    : model_(std::make_unique<Model>(
+          Model{system.settings, classifyAtoms(system.topology), system.topology.ljTable, system.topology.ljTypeCount,
+                static_cast<double>(system.topology.atomCount()), density, expectedTemperature(system)})) {}
 
 VerletBuffer::~VerletBuffer() = default;
 

@@ -129,8 +129,7 @@ WAVEMD_HOST_DEVICE Tensor boxAcceleration(const CouplingParameters& p, const Ten
 /// box^-1 change, without the shear if no shear is coupled.
 WAVEMD_HOST_DEVICE Tensor relativeChange(const CouplingParameters& p, const Tensor& box, const Tensor& change) {
     const Tensor full = inverse(box) * change;
-    const bool shears = p.compressibility.y.x != 0 || p.compressibility.z.x != 0 || p.compressibility.z.y != 0;
-    return shears ? full : diagonalMatrix(diagonalOf(full));
+    return hasShear(p.compressibility) ? full : diagonalMatrix(diagonalOf(full));
 }
 
 template <class Real>

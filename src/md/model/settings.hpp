@@ -180,6 +180,7 @@ struct Settings {
     std::vector<Vec3<bool>> frozenAxes;  // freezedim, for each freeze group; empty: nothing is frozen
     MinimisationSettings minimisation;
 
+    double timeAt(std::int64_t step) const { return startTime + static_cast<double>(step) * timeStep; }
     double longestCutOff() const { return coulomb.cutOff > vdw.cutOff ? coulomb.cutOff : vdw.cutOff; }
 };
 

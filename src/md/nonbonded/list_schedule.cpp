@@ -90,8 +90,10 @@ ListSchedule chooseListSchedule(const System& system, const ForceOptions& option
         const int longest = std::max(settings.pairList.interval, 1);
         const int interval = options.searchInterval > 0 ? options.searchInterval : longest;
         if (interval > longest) {
-            throw Error(fmt::format("With verlet-buffer-tolerance = -1, the input's rlist serves its nstlist of {}, and would miss "
-                                    "pairs over {} steps. Lower -nstlist, or set a tolerance.", longest, interval));
+            throw Error(fmt::format(
+                "With verlet-buffer-tolerance = -1, the input's rlist serves its nstlist of {}, and would miss "
+                "pairs over {} steps. Lower -nstlist, or set a tolerance.",
+                longest, interval));
         }
         const double radius = std::max(settings.pairList.radius, cutOff);
         schedule = {interval, interval, cutOff, radius, radius, {}};

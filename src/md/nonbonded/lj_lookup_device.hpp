@@ -33,7 +33,7 @@ public:
     }
 
     template <class Real>
-    WAVEMD_DEVICE void load(int firstAtom, int partnerType, Real /*counted*/, PairInput<Real>& in) const {
+    WAVEMD_DEVICE void load(int firstAtom, int partnerType, PairInput<Real>& in) const {
         const auto part = [&](int index) {
             const Float4 quad = quads_[partnerType * (rowLength / 4) + index * quadsPerPart + firstAtom / 4];
             return gpu::makePack<Real>(
@@ -55,11 +55,10 @@ public:
         for (int k = 0; k < clusterSize; ++k) rows_[k] = thread.broadcast(ownRow, k);
     }
 
-    /// `counted` is 0 for a pair that another entry holds.
-    WAVEMD_DEVICE void load(int atom, int partnerType, float counted, PairInput<float>& in) const {
+    WAVEMD_DEVICE void load(int atom, int partnerType, PairInput<float>& in) const {
         const Float2 lj = p_.ljTable[rows_[atom] + partnerType];
         in.lj = {lj.x, lj.y};
-        in.meshC6 = p_.meshC6Table.empty() ? 0 : p_.meshC6Table[rows_[atom] + partnerType] * counted;
+        in.meshC6 = p_.meshC6Table.empty() ? 0 : p_.meshC6Table[rows_[atom] + partnerType];
     }
 
 private:

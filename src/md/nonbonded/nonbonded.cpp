@@ -24,7 +24,8 @@ PairForm fastestPairForm(const Settings& settings, bool hasEwaldFit) {
 
 void sumClusterTotals(gpu::Stream& stream, const PairArguments& a) {
     const int items = static_cast<int>(a.clusterTotals.size()) / SumClusterTotals::clustersPerItem + 1;
-    gpu::launch(stream, gpu::items(items), SumClusterTotals{a.list.innerCounts, a.clusterTotals, a.atoms.totals, items});
+    gpu::launch(stream, gpu::items(items),
+                SumClusterTotals{a.list.innerCounts, a.clusterTotals, a.atoms.totals, items});
 }
 
 template <PairForm form>
@@ -109,7 +110,7 @@ void Nonbonded::addForces(gpu::Stream& stream, const ForcePlan& plan) {
                                   sort_.view().ljTypeOfSlot,
                                   parameters_,
                                   {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1},
- clusterTotals_.span()};
+                                  clusterTotals_.span()};
     isPruned_ = true;
     const bool needsGroups = plan.totals && !plan.virialAlone && parameters_.groupCount > 1;
     switch (needsGroups ? PairForm::general : form_) {

@@ -194,21 +194,28 @@ private:
         }
     }
 
-    void loadMasks(int end) {
+    /// Puts the skipped pairs beyond the cut-off.
+    HWY_FLATTEN void loadMasks(int end) {
         const PairMask* masks = gpu::rawPointer(a_.list.maskRow(cluster_));
         for (int k = 0; k < end * laneCount; ++k) {
             const PairMask mask = first_ + k < counts_.masked ? masks[first_ + k] : PairMask{};
             masks_[k] = mask.excluded | mask.skipped << clusterSize;
         }
+        for (int b = 0; b < end; ++b) {
+            for (int k = 0; k < clusterSize; ++k) {
+                blocks_[b].r2[k] = blocks_[b].r2[k] + Lanes(farAway).where(hasMaskBit(b, k + clusterSize));
+            }
+        }
+    }
+
+    LaneTest hasMaskBit(int block, int bit) const {
+        const auto masks = hn::LoadU(IntTag(), &masks_[block * laneCount]);
+        return hn::RebindMask(FloatTag(), hn::TestBit(masks, hn::Set(IntTag(), 1 << bit)));
     }
 
     template <bool masked>
-    PairWeights weightsOf(int block, int atom) const {
-        const auto unlessBit = [&](int bit) {
-            const auto masks = hn::LoadU(IntTag(), &masks_[block * laneCount]);
-            return Lanes(1).unless(hn::RebindMask(FloatTag(), hn::TestBit(masks, hn::Set(IntTag(), 1 << bit))));
-        };
-        return masked ? PairWeights{unlessBit(atom), unlessBit(atom + clusterSize)} : PairWeights{};
+    Lanes included(int block, int atom) const {
+        return masked ? Lanes(1).unless(hasMaskBit(block, atom)) : 1;
     }
 
     template <int m, int n>
@@ -218,7 +225,8 @@ private:
             Block& block = blocks_[b];
             const Lanes charge = block.charge * ewald.chargeFactor;
             WAVEMD_UNROLL
-            for (int k = 0; k < clusterSize; ++k) block.forceOverR[k] = ewald.overR(block.r2[k], own_[k].charge * charge);
+            for (int k = 0; k < clusterSize; ++k)
+                block.forceOverR[k] = ewald.overR(block.r2[k], own_[k].charge * charge);
         }
     }
 
@@ -231,7 +239,7 @@ private:
             Block& block = blocks_[b];
             for (int k = 0; k < clusterSize; ++k) {
                 const PairTerm<Lanes> term =
-                    coulombTerm<withEnergies>(block.r2[k], own_[k].charge * block.charge, weightsOf<masked>(b, k), p);
+                    coulombTerm<withEnergies>(block.r2[k], own_[k].charge * block.charge, included<masked>(b, k), p);
                 block.forceOverR[k] = term.forceOverR;
                 if constexpr (withEnergies) addEnergy(0, b, k, term.energy);
             }
@@ -247,7 +255,7 @@ private:
             const PerAtom<LjLanes>& coefficients = lj_.with(&types_[b * laneCount]);
             for (int k = 0; k < atoms; ++k) {
                 const PairTerm<Lanes> term =
-                    ljTerm<withEnergies>(block.r2[k], coefficients[k], weightsOf<masked>(b, k), p);
+                    ljTerm<withEnergies>(block.r2[k], coefficients[k], included<masked>(b, k), p);
                 block.forceOverR[k] = block.forceOverR[k] + term.forceOverR;
                 if constexpr (withEnergies) addEnergy(1, b, k, term.energy);
             }

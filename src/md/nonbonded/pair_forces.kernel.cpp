@@ -124,9 +124,10 @@ private:
         sum = {multiplyAdd(v.x, factor, sum.x), multiplyAdd(v.y, factor, sum.y), multiplyAdd(v.z, factor, sum.z)};
     }
 
-    /// 0 where the mask has the bit of an atom of this pack, otherwise 1.
-    static WAVEMD_DEVICE Real unless(unsigned mask, int pack) {
-        return gpu::makePack<Real>([&](int k) { return (mask >> (pack * width + k) & 1) != 0 ? 0.F : 1.F; });
+    /// `by` where the mask has the bit of an atom of this pack.
+    static WAVEMD_DEVICE Real replacedWhere(unsigned mask, int pack, Real values, float by) {
+        return gpu::makePack<Real>(
+            [&](int k) { return (mask >> (pack * width + k) & 1) != 0 ? by : gpu::element(values, k); });
     }
 
     WAVEMD_DEVICE PairMask maskAt(int place) const {
@@ -148,11 +149,11 @@ private:
                 .r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * charge, .included = 1};
             if constexpr (withEnergies) in.r2 = atLeastSmallestDistance2(in.r2);
             if constexpr (masked) {
-                in.qq = in.qq * unless(mask.skipped, pack);
-                in.included = unless(mask.excluded, pack);
+                in.r2 = replacedWhere(mask.skipped, pack, in.r2, farAway);
+                in.included = replacedWhere(mask.excluded, pack, 1, 0);
             }
             const bool withLj = pack * width < ljAtoms;
-            if (withLj) lj_.load(pack * width, ljType, masked ? unless(mask.skipped, pack) : Real(1), in);
+            if (withLj) lj_.load(pack * width, ljType, in);
             const auto add = [&](const PairOutput<Real>& out) {
                 addScaled(forces_[pack], d, out.forceOverR);
                 addScaled(force, d, -out.forceOverR);
@@ -185,9 +186,7 @@ private:
         }
         if constexpr (withGroups) groups_.flush(a_);
 
-        const std::array<Float3, 4> parts{
-            moment_.diagonal * -0.5F, moment_.below * -0.5F,
-            energies};
+        const std::array<Float3, 4> parts{moment_.diagonal * -0.5F, moment_.below * -0.5F, energies};
         Float3 total = reduceAcrossLanes(thread_, parts);
         total += thread_.shuffleXor(total, 4);
         if (thread_.lane() < 3) a_.clusterTotals[cluster_].parts[thread_.lane()] = total;

@@ -36,7 +36,8 @@ WAVEMD_DEVICE Real atLeastSmallestDistance2(Real r2) {
 /// The caller tests the cut-off.
 template <PairForm form, bool withLj, bool withTotals, class Real>
 WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairParameters& p) {
-    const Real invR = gpu::makePack<Real>([&](int k) { return gpu::inverseSqrt(gpu::element(in.r2, k)); }) * in.included;
+    const Real invR =
+        gpu::makePack<Real>([&](int k) { return gpu::inverseSqrt(gpu::element(in.r2, k)); }) * in.included;
     const Separation<Real> s{in.r2, invR, invR * invR};
     PairTerm<Real> coulomb;
     if constexpr (form == PairForm::reactionField) {
@@ -63,8 +64,11 @@ WAVEMD_DEVICE PairOutput<float> generalPair(const PairInput<float>& in, const Pa
     const float invR = gpu::inverseSqrt(r2) * in.included;
     const Separation<float> s{r2, invR, invR * invR};
     const bool excluded = in.included == 0;
-    const PairTerm<float> coulomb = r2 < p.constants.coulombCutOff2 ? anyCoulomb(p.ewald, s, in.qq, excluded, p.constants) : PairTerm<float>{};
-    const PairTerm<float> lj = withLj && r2 < p.constants.vdwCutOff2 ? anyLj(p.ljModifier, s, in.lj, in.meshC6, excluded, p.constants) : PairTerm<float>{};
+    const PairTerm<float> coulomb =
+        r2 < p.constants.coulombCutOff2 ? anyCoulomb(p.ewald, s, in.qq, excluded, p.constants) : PairTerm<float>{};
+    const PairTerm<float> lj = withLj && r2 < p.constants.vdwCutOff2
+                                   ? anyLj(p.ljModifier, s, in.lj, in.meshC6, excluded, p.constants)
+                                   : PairTerm<float>{};
     return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy};
 }
 

@@ -16,12 +16,6 @@ namespace wavemd::md::HWY_NAMESPACE {
 
 using namespace gpu::HWY_NAMESPACE;
 
-/// Both are 1 for an ordinary pair.
-struct PairWeights {
-    Lanes included = 1;  // 0 for an excluded pair
-    Lanes counted = 1;   // 0 for a pair that another entry holds
-};
-
 /// A formula that has no SIMD form, for the lanes inside its cut-off.
 HWY_NOINLINE inline PairTerm<Lanes> laneByLane(PairTerm<float> (*formula)(float, float), const Lanes& r2, float beta,
                                                float cutOff2) {
@@ -65,12 +59,13 @@ private:
     float cutOff2_;
 };
 
+/// `included` is 0 for an excluded pair, and otherwise 1.
 template <bool withTotals>
-PairTerm<Lanes> coulombTerm(Lanes r2, Lanes qq, const PairWeights& weights, const PairParameters& p) {
+PairTerm<Lanes> coulombTerm(Lanes r2, Lanes qq, const Lanes& included, const PairParameters& p) {
     r2 = atLeastSmallestDistance2(r2);
-    qq = (qq * weights.counted).where(r2 < p.constants.coulombCutOff2);
+    qq = qq.where(r2 < p.constants.coulombCutOff2);
     r2 = fmin(p.constants.coulombCutOff2, r2);  // keeps the fits finite
-    const Lanes invR = inverseSqrt(r2) * weights.included;
+    const Lanes invR = inverseSqrt(r2) * included;
     const Separation<Lanes> s{r2, invR, invR * invR};
     if (!p.ewald) return reactionField(s, qq, p.constants);
     const PairTerm<Lanes> mesh =
@@ -78,7 +73,7 @@ PairTerm<Lanes> coulombTerm(Lanes r2, Lanes qq, const PairWeights& weights, cons
             ? laneByLane(&ewaldMeshPart<float>, r2, p.constants.ewaldBeta, p.constants.coulombCutOff2)
             : PairTerm<Lanes>{valueOf(p.fit.energy, r2),
                               withTotals ? valueOf(p.fit.finerForceOverR, r2) : valueOf(p.fit.forceOverR, r2)};
-    return {qq * (invR - mesh.energy - weights.included * p.constants.ewaldShift),
+    return {qq * (invR - mesh.energy - included * p.constants.ewaldShift),
             qq * (invR * s.invR2 - mesh.forceOverR)};
 }
 
@@ -89,11 +84,10 @@ struct LjLanes {
 };
 
 template <bool withTotals>
-PairTerm<Lanes> ljTerm(Lanes r2, const LjLanes& coefficients, const PairWeights& weights, const PairParameters& p) {
+PairTerm<Lanes> ljTerm(Lanes r2, const LjLanes& coefficients, Lanes included, const PairParameters& p) {
     r2 = atLeastSmallestDistance2(r2);
-    const LaneTest inside = r2 < p.constants.vdwCutOff2;
     // Far pairs get 1 / r = 0, since their powers of it would be denormal, and slow.
-    const Lanes included = weights.included.where(inside);
+    included = included.where(r2 < p.constants.vdwCutOff2);
     PairTerm<Lanes> lj;
     if (p.ljModifier == Modifier::forceSwitch || p.ljModifier == Modifier::potentialSwitch) {
         const Lanes invR = inverseSqrt(r2) * included;
@@ -103,7 +97,7 @@ PairTerm<Lanes> ljTerm(Lanes r2, const LjLanes& coefficients, const PairWeights&
     }
     if (!withTotals || p.meshC6Table.empty()) return {lj.energy * included, lj.forceOverR};
     const PairTerm<Lanes> mesh = laneByLane(&ljMeshPart<float>, r2, p.constants.ljBeta, p.constants.vdwCutOff2);
-    const Lanes c6 = coefficients.meshC6 * weights.counted;
+    const Lanes& c6 = coefficients.meshC6;
     return {lj.energy * included + c6 * (mesh.energy - included * p.constants.ljMeshShift),
             lj.forceOverR + c6 * mesh.forceOverR};
 }

@@ -72,9 +72,7 @@ void addPairsOnCpu(const PairArguments& a, PairWork work) {
 
 template <PairForm form, PairWork work>
 struct PairTwin {
-    gpu::CpuTwin<AddPairForces<form, work>> twin{[](const AddPairForces<form, work>& a) {
-        addPairsOnCpu(a, work);
-    }};
+    gpu::CpuTwin<AddPairForces<form, work>> twin{[](const AddPairForces<form, work>& a) { addPairsOnCpu(a, work); }};
 };
 
 template <PairForm form>

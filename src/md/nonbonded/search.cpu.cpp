@@ -43,8 +43,8 @@ inline int storeChosen(EntryLanes entries, LaneTest chosen, ListEntry* to) {
     return static_cast<int>(hn::CountTrue(FloatTag(), chosen));
 }
 
-/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`, and needs
-/// room for a register more than it gets.
+/// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`, and
+/// needs room for a register more than it gets.
 HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radius, std::span<const ListEntry> from,
                                 ListEntry* to) {
     constexpr EntryTag tag;

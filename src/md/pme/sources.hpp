@@ -16,7 +16,8 @@ struct MeshSource {
     std::vector<float> weights;
 };
 
-/// One for the charges under PME. LJ-PME takes one with the geometric rule, and seven with that of Lorentz and Berthelot.
+/// One for the charges under PME. LJ-PME takes one with the geometric rule, and seven with that of Lorentz and
+/// Berthelot.
 std::vector<MeshSource> meshSources(const System& system);
 
 }  // namespace wavemd::md

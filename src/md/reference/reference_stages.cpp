@@ -123,8 +123,7 @@ public:
 
 private:
     ForceResult forceFieldForces() const {
-        const Settings& settings = system_.settings;
-        const double time = settings.startTime + static_cast<double>(atoms_.step) * settings.timeStep;
+        const double time = system_.settings.timeAt(atoms_.step);
         try {
             return forces_.compute(atoms_.x, atoms_.coupling.state.box, time);
         } catch (const Error& error) {

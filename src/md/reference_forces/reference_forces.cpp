@@ -104,7 +104,6 @@ void addGroupEnergy(ForceResult& result, const Topology& topology, GroupPairTerm
 
 }  // namespace reference
 
-
 ForceResult ReferenceForces::compute(std::span<const Double3> x, const Tensor& box, double time,
                                      const ForceParts& parts) const {
     const reference::Frame frame = reference::frameOf(*system_, x, box);

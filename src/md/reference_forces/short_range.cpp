@@ -134,9 +134,12 @@ public:
         const Separation<double> s{r2, invR, invR * invR};
         Terms terms;
         const double qq = c_.coulombScale * topology_->charges[i] * topology_->charges[j];
-        if (r2 < c_.coulombCutOff2 && qq != 0) terms.coulomb = anyCoulomb(settings_->coulomb.kind == CoulombKind::pme, s, qq, excluded, c_);
+        if (r2 < c_.coulombCutOff2 && qq != 0)
+            terms.coulomb = anyCoulomb(settings_->coulomb.kind == CoulombKind::pme, s, qq, excluded, c_);
         const int types = topology_->ljTypes[i] * topology_->ljTypeCount + topology_->ljTypes[j];
-        if (r2 < c_.vdwCutOff2) terms.lj = anyLj(settings_->vdw.modifier, s, ScaledLj<double>::from(topology_->ljTable[types]), meshC6_.empty() ? 0 : meshC6_[types], excluded, c_);
+        if (r2 < c_.vdwCutOff2)
+            terms.lj = anyLj(settings_->vdw.modifier, s, ScaledLj<double>::from(topology_->ljTable[types]),
+                             meshC6_.empty() ? 0 : meshC6_[types], excluded, c_);
         return terms;
     }
 

@@ -21,7 +21,7 @@ struct EnergySample {
     std::vector<std::array<double, groupPairTermCount>> groupPairs;  // at groupPairIndex(); empty with one group
     double potential = 0;
     double kinetic = 0;
-    double conserved = 0;  // if hasConservedEnergy()
+    double conserved = 0;  // if hasConservedEnergy(); without any coupling, the total
     double temperature = 0;
     std::vector<TemperatureGroupSample> groups;
     double dispersionPressure = 0;  // "Pres. DC"; `pressure` and `virial` include it

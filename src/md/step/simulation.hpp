@@ -99,6 +99,12 @@ std::unique_ptr<Simulation> makeDeviceSimulation(gpu::Device& device, const Syst
                                                  const SimulationOptions& options, const RunState* restart = nullptr);
 std::unique_ptr<Simulation> makeReferenceSimulation(const System& system, const SimulationOptions& options,
                                                     const RunState* restart = nullptr);
+/// Without a device, on the reference back end.
+inline std::unique_ptr<Simulation> makeSimulation(gpu::Device* device, const System& system,
+                                                  const SimulationOptions& options, const RunState* restart = nullptr) {
+    return device != nullptr ? makeDeviceSimulation(*device, system, options, restart)
+                             : makeReferenceSimulation(system, options, restart);
+}
 
 /// The system's combinations of integrator, constraints and coupling that wavemd lacks, each by its .mdp names.
 std::vector<std::string> unsupportedDynamics(const System& system);

@@ -52,8 +52,8 @@ void planLeapFrog(const Occasions& now, StepPlan& plan) {
 /// Everything that concerns the velocities happens between the two half kicks.
 void planVelocityVerlet(const Settings& settings, const Occasions& now, StepPlan& plan) {
     if (!plan.context.fullStep) {
- plan.halfKick = {.kick = settings.timeStep / 2, .coupled = plan.beforeHalfKick.any(), .projects = true};
-}
+        plan.halfKick = {.kick = settings.timeStep / 2, .coupled = plan.beforeHalfKick.any(), .projects = true};
+    }
     CouplingPlan& between = plan.beforeMove;
     between.removesMotion = now.motionRemoval;
     between.endsChainPeriod = settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat &&
@@ -83,8 +83,8 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     const Occasions now = occasionsAt(settings, context.step);
     const bool verlet = settings.integrator == Integrator::velocityVerlet;
     StepPlan plan{.request = request, .context = context};
-    for (CouplingPlan* part :
-         {&plan.beforeState, &plan.beforeSearch, &plan.besideForces, &plan.beforeHalfKick, &plan.beforeMove, &plan.afterMove}) {
+    for (CouplingPlan* part : {&plan.beforeState, &plan.beforeSearch, &plan.besideForces, &plan.beforeHalfKick,
+                               &plan.beforeMove, &plan.afterMove}) {
         part->step = context.step;
     }
     plan.searches = !context.hasList || context.step % context.searchInterval == 0;

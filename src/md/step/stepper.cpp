@@ -31,7 +31,7 @@ public:
           context_{.searchInterval = stages_->searchInterval(),
                    .fresh = restart == nullptr,
                    .reproducible = options.summation == Summation::fixedPoint,
- .biasConstrains = biasConstrains()} {
+                   .biasConstrains = biasConstrains()} {
         if (restart != nullptr) {
             load(*restart);
         } else {

@@ -28,10 +28,9 @@ std::vector<std::string> unsupportedDynamics(const System& system) {
 
 bool hasConservedEnergy(const Settings& settings) {
     const PressureCouplingSettings& barostat = settings.barostat;
-    const bool shears = barostat.pressure.y.x != 0 || barostat.pressure.z.x != 0 || barostat.pressure.z.y != 0;
     return (settings.integrator == Integrator::leapFrog || settings.integrator == Integrator::velocityVerlet) &&
            (settings.thermostat.kind != Thermostat::none || barostat.kind != Barostat::none) &&
-           !(barostat.kind == Barostat::parrinelloRahman && shears);
+           !(barostat.kind == Barostat::parrinelloRahman && hasShear(barostat.pressure));
 }
 
 }  // namespace wavemd::md
