@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <omp.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -141,9 +142,14 @@ public:
 
 protected:
     void* allocateBytes(std::size_t bytes) override {
+        constexpr std::size_t hugePage = 2 << 20;
+        const bool large = bytes >= hugePage;
         void* memory = nullptr;
-        return bytes <= properties.memoryBytes && posix_memalign(&memory, bufferAlignment, bytes) == 0 ? memory
-                                                                                                       : nullptr;
+        if (bytes > properties.memoryBytes || posix_memalign(&memory, large ? hugePage : bufferAlignment, bytes) != 0) {
+            return nullptr;
+        }
+        if (large) madvise(memory, bytes, MADV_HUGEPAGE);  // each row of a pair list would have a small page of its own
+        return memory;
     }
     void releaseBytes(void* memory) override { std::free(memory); }
     void fillNow(void* memory, unsigned char value, std::size_t bytes) override { std::memset(memory, value, bytes); }

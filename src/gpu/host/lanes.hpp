@@ -25,7 +25,8 @@ using LaneTest = hn::Mask<FloatTag>;
 inline constexpr int laneCount = static_cast<int>(hn::MaxLanes(FloatTag()));
 
 /// One SIMD register of floats, which the formulas take as their `Real`. Those are compiled for the plainest
-/// instruction set, so whoever calls them needs HWY_FLATTEN.
+/// instruction set, so whoever calls them needs HWY_FLATTEN. GCC 12 keeps a const local that holds several
+/// in memory, so hot loops leave the const out.
 struct alignas(laneCount * sizeof(float)) Lanes {
     using Register = hn::Vec<FloatTag>;
     Register v;
@@ -45,6 +46,14 @@ struct alignas(laneCount * sizeof(float)) Lanes {
     static Lanes at(const float* values) { return Lanes(hn::LoadU(FloatTag(), values)); }
     void storeAt(float* values) const { hn::StoreU(v, FloatTag(), values); }
     float sum() const { return hn::GetLane(hn::SumOfLanes(FloatTag(), v)); }
+    /// For a value in memory with two uses, which GCC would load for each.
+    Lanes loadedOnce() const {
+        Lanes copy = *this;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+        asm("" : "+v"(copy.v.raw));
+#endif
+        return copy;
+    }
     /// 0 in the other lanes.
     Lanes where(LaneTest test) const { return Lanes(hn::IfThenElseZero(test, v)); }
     Lanes unless(LaneTest test) const { return Lanes(hn::IfThenZeroElse(test, v)); }
@@ -174,7 +183,8 @@ inline std::array<Lanes, 4> gatherComponents(const Float4* vectors, const Place*
 /// Writes the vectors at `laneCount` places, or adds to them; then a place may repeat.
 template <bool adds>
 void scatterComponents(const std::array<Lanes, 4>& parts, Float4* vectors, const Place* places) {
-    const std::array<Lanes, 4> rows = transposedBlocks(parts);
+    std::array<Lanes, 4> rows = transposedBlocks(parts);
+    HWY_UNROLL(4)
     for (int k = 0; k < 4; ++k) storeBlocks<adds>(FloatTag(), rows[k].v, vectors, places + k);
 }
 

@@ -24,9 +24,11 @@ WAVEMD_HOST_DEVICE Real inverseRoot(Real x) {
 /// The shortest image of any vector, even one too long for Box::nearestImage in a skewed box.
 template <class Real>
 WAVEMD_HOST_DEVICE Vec3<Real> shortestImage(const Box<Real>& box, const Vec3<Real>& difference) {
-    const Vec3<Real> inBrick = box.nearestImage(difference);
     const Real limit = std::max(box.inverseDiagonal.x, std::max(box.inverseDiagonal.y, box.inverseDiagonal.z));
-    if (4 * norm2(inBrick) * limit * limit <= 1) return inBrick;
+    const auto isShortest = [&](const Vec3<Real>& image) { return 4 * norm2(image) * limit * limit < 1; };
+    if (isShortest(difference)) return difference;
+    const Vec3<Real> inBrick = box.nearestImage(difference);
+    if (isShortest(inBrick)) return inBrick;
     Vec3<Real> best = inBrick;
     const int layers = box.periodicAxes() - 2;
     for (int c = -layers; c <= layers; ++c) {

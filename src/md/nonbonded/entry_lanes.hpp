@@ -24,17 +24,19 @@ public:
     explicit PartnerLoader(const AtomsView& atoms)
         : xq_(gpu::rawPointer(atoms.xq)), shifts_(gpu::rawPointer(atoms.cell)->shifts.data()) {}
 
-    /// Writes the places of the entries' slots too.
-    std::array<Lanes, 4> load(EntryLanes entries, Place* places) {
+    /// Best done for many entries before any is loaded.
+    static void findPlaces(const ListEntry* entries, Place* places) {
+        storePlaces(hn::ShiftRight<ListEntry::imageBits>(hn::LoadU(EntryTag(), &entries->bits)), places);
+    }
+
+    std::array<Lanes, 4> load(const ListEntry* entries, const Place* places) {
         constexpr EntryTag tag;
-        const std::array<Lanes, 4> xq =
-            gatherComponents(xq_, storePlaces(hn::ShiftRight<ListEntry::imageBits>(entries), places));
-        const EntryLanes images = hn::And(entries, hn::Set(tag, (1U << ListEntry::imageBits) - 1));
+        const EntryLanes images = hn::And(hn::LoadU(tag, &entries->bits), hn::Set(tag, (1U << ListEntry::imageBits) - 1));
         if (HWY_UNLIKELY(!hn::AllTrue(tag, hn::Eq(images, images_)))) {
-            std::array<Place, laneCount> imagePlaces{};
-            shift_ = xyzOf(gatherComponents(shifts_, storePlaces(images, imagePlaces.data())));
+            shift_ = xyzOf(gatherComponents(shifts_, storePlaces(images, imagePlaces_.data())));
             images_ = images;
         }
+        std::array<Lanes, 4> xq = gatherComponents(xq_, places);
         return componentsOf(xyzOf(xq) + shift_, xq[3]);
     }
 
@@ -44,6 +46,7 @@ private:
     // Those of the entries before, which the next ones mostly share.
     EntryLanes images_ = hn::Set(EntryTag(), Image::central);
     Vec3<Lanes> shift_;
+    std::array<Place, laneCount> imagePlaces_{};
 };
 
 }  // namespace wavemd::md::HWY_NAMESPACE

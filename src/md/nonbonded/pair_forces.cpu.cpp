@@ -32,7 +32,7 @@ struct Block {
     Vec3<Lanes> position;
     Lanes charge;
     PerAtom<Lanes> r2, forceOverR;
-    std::array<Place, laneCount> slots;
+    Vec3<Lanes> force;
 };
 
 /// The LJ coefficients between the atoms of a cluster and a block. Neighbouring blocks often have the same types.
@@ -57,16 +57,20 @@ public:
         }
     }
 
-    int typeAt(Place slot) const { return typeOfSlot_[slot >> placeShift]; }
+    /// A place is also the offset of its slot's type in bytes.
+    void findTypes(const Place* slots, int* types) const {
+        static_assert(sizeof(int) == 1 << placeShift);
+        const auto offsets = hn::BitCast(IntTag(), hn::LoadU(EntryTag(), slots));
+        hn::StoreU(hn::GatherOffset(IntTag(), typeOfSlot_, offsets), IntTag(), types);
+    }
 
     const PerAtom<LjLanes>& with(const int* partnerTypes) {
         const auto types = hn::LoadU(IntTag(), partnerTypes);
         if (hn::AllTrue(IntTag(), hn::Eq(types, types_))) return coefficients_;
         types_ = types;
-        std::array<Place, laneCount> storage{};
-        const Place* places = storePlaces(types, storage.data());
+        const Place* places = storePlaces(types, places_.data());
         for (int k = 0; k < atoms_; k += 2) {
-            const std::array<Lanes, 4> parts = gatherComponents(stagedFor(k), places);
+            std::array<Lanes, 4> parts = gatherComponents(stagedFor(k), places);
             coefficients_[k].lj = {parts[0], parts[1]};
             coefficients_[k + 1].lj = {parts[2], parts[3]};
         }
@@ -86,6 +90,7 @@ private:
     int atoms_ = 0;
     std::vector<Float4> staged_;  // for two atoms of the cluster at a time, by the partner's type
     hn::Vec<IntTag> types_;
+    std::array<Place, laneCount> places_{};
     PerAtom<LjLanes> coefficients_;
 };
 
@@ -105,7 +110,7 @@ public:
         for (cluster_ = chunk_.first; cluster_ < chunk_.end; ++cluster_) {
             if (a_.list.innerCounts[cluster_].masked == 0) continue;
             if (isDue(cluster_)) pruneOnCpu(a_.atoms, a_.list, cluster_, a_.pruning.radius);
-            if (cluster_ + 1 < chunk_.end) prefetchRows(cluster_ + 1);
+            listLinesOf(std::min(cluster_ + 1, chunk_.end - 1));
             startCluster();
             for (first_ = 0; first_ < counts_.end; first_ += blocksAtOnce * laneCount) addBlocks();
             finishCluster();
@@ -118,7 +123,7 @@ public:
     }
 
 private:
-    static constexpr int blocksAtOnce = std::min(192 / laneCount, 24);  // they stay in the first cache
+    static constexpr int blocksAtOnce = std::min(128 / laneCount, 24);  // they stay in the first cache
 
     bool isDue(int cluster) const { return a_.pruning.isDue(cluster, a_.atoms.step[0]); }
     int slotOf(int atom) const { return cluster_ * clusterSize + atom; }
@@ -128,19 +133,27 @@ private:
         return std::clamp((entries - first_ + laneCount - 1) / laneCount, 0, blocksAtOnce);
     }
 
-    /// Rows are too short for the processor to notice them.
-    void prefetchRows(int cluster) const {
-        const auto fetch = [](const ListEntry* first, int count) {
+    /// Rows are too short for the processor to notice them, and too long to ask for at once.
+    void listLinesOf(int cluster) {
+        const auto add = [&](const ListEntry* first, int count) {
             constexpr int entriesPerLine = 16;
-            for (int k = 0; k < count; k += entriesPerLine) hwy::Prefetch(first + k);
+            for (int k = 0; k < count; k += entriesPerLine) lines_.push_back(first + k);
         };
         const PairListView& list = a_.list;
-        fetch(gpu::rawPointer(list.innerRow(cluster)), list.innerCounts[cluster].end);
-        hwy::Prefetch(gpu::rawPointer(list.maskRow(cluster)));
+        lines_.clear();
+        add(gpu::rawPointer(list.innerRow(cluster)), list.innerCounts[cluster].end);
+        lines_.push_back(gpu::rawPointer(list.maskRow(cluster)));
         if (!isDue(cluster)) return;
         const OuterCounts counts = list.outerCounts[cluster];
-        fetch(gpu::rawPointer(list.outerRow(cluster)), counts.withLj);
-        fetch(gpu::rawPointer(list.outerRow(cluster)) + list.rowLength - counts.withoutLj, counts.withoutLj);
+        add(gpu::rawPointer(list.outerRow(cluster)), counts.withLj);
+        add(gpu::rawPointer(list.outerRow(cluster)) + list.rowLength - counts.withoutLj, counts.withoutLj);
+    }
+
+    void prefetchLines() {
+        for (int k = 0; k < laneCount / 4 && !lines_.empty(); ++k) {
+            hwy::Prefetch(lines_.back());
+            lines_.pop_back();
+        }
     }
 
     HWY_FLATTEN void startCluster() {
@@ -176,20 +189,20 @@ private:
     HWY_NOINLINE HWY_FLATTEN void measure(int end, int withLj) {
         PartnerLoader loader(a_.atoms);
         const ListEntry* entries = gpu::rawPointer(a_.list.innerRow(cluster_)) + first_;
+        for (int k = 0; k < end * laneCount; k += laneCount) loader.findPlaces(entries + k, &slots_[k]);
+        for (int k = 0; k < withLj * laneCount; k += laneCount) lj_.findTypes(&slots_[k], &types_[k]);
         for (int b = 0; b < end; ++b) {
-            Block& block = blocks_[b];
-            const std::array<Lanes, 4> xq =
-                loader.load(hn::LoadU(EntryTag(), &entries[b * laneCount].bits), block.slots.data());
-            block.position = xyzOf(xq);
-            block.charge = xq[3];
+            std::array<Lanes, 4> xq = loader.load(entries + b * laneCount, &slots_[b * laneCount]);
+            blocks_[b].position = xyzOf(xq);
+            blocks_[b].charge = xq[3];
+        }
+        for (Block& block : std::span(blocks_).first(end)) {
+            Vec3<Lanes> position = block.position;
             WAVEMD_UNROLL
             for (int k = 0; k < clusterSize; ++k) {
                 constexpr float leastR2 = 1e-12F;  // so atoms that coincide and do not interact add 0
-                const Vec3<Lanes> d = xyzOf(xq) - own_[k].position;
+                Vec3<Lanes> d = position - own_[k].position;
                 block.r2[k] = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z;
-            }
-            for (int lane = 0; b < withLj && lane < laneCount; ++lane) {
-                types_[b * laneCount + lane] = lj_.typeAt(block.slots[lane]);
             }
         }
     }
@@ -223,6 +236,7 @@ private:
         const EwaldForce ewald(fit, p_.constants.coulombCutOff2);
         for (int b = first; b < end; ++b) {
             Block& block = blocks_[b];
+            prefetchLines();
             const Lanes charge = block.charge * ewald.chargeFactor;
             WAVEMD_UNROLL
             for (int k = 0; k < clusterSize; ++k)
@@ -237,8 +251,9 @@ private:
         const PairParameters p = p_;
         for (int b = first; b < end; ++b) {
             Block& block = blocks_[b];
+            prefetchLines();
             for (int k = 0; k < clusterSize; ++k) {
-                const PairTerm<Lanes> term =
+                PairTerm<Lanes> term =
                     coulombTerm<withEnergies>(block.r2[k], own_[k].charge * block.charge, included<masked>(b, k), p);
                 block.forceOverR[k] = term.forceOverR;
                 if constexpr (withEnergies) addEnergy(0, b, k, term.energy);
@@ -254,7 +269,7 @@ private:
             Block& block = blocks_[b];
             const PerAtom<LjLanes>& coefficients = lj_.with(&types_[b * laneCount]);
             for (int k = 0; k < atoms; ++k) {
-                const PairTerm<Lanes> term =
+                PairTerm<Lanes> term =
                     ljTerm<withEnergies>(block.r2[k], coefficients[k], included<masked>(b, k), p);
                 block.forceOverR[k] = block.forceOverR[k] + term.forceOverR;
                 if constexpr (withEnergies) addEnergy(1, b, k, term.energy);
@@ -262,21 +277,35 @@ private:
         }
     }
 
-    HWY_NOINLINE HWY_FLATTEN void sumForces(int end) {
-        Float4* forces = chunk_.forces;
-        for (int b = 0; b < end; ++b) {
-            const Block& block = blocks_[b];
-            const Vec3<Lanes> position = block.position;
-            Vec3<Lanes> force;
+    /// Along one axis, the sums of all the cluster's atoms fit in registers.
+    template <Lanes Vec3<Lanes>::* axis>
+    void sumAlong(int end) {
+        PerAtom<Lanes> sums;
+        WAVEMD_UNROLL
+        for (int k = 0; k < clusterSize; ++k) sums[k] = own_[k].force.*axis;
+        for (Block& block : std::span(blocks_).first(end)) {
+            Lanes position = block.position.*axis;
+            std::array<Lanes, 2> force;  // two short chains
             WAVEMD_UNROLL
             for (int k = 0; k < clusterSize; ++k) {
-                const Vec3<Lanes> d = position - own_[k].position;
-                force += d * block.forceOverR[k];
-                own_[k].force -= d * block.forceOverR[k];
+                Lanes d = position - own_[k].position.*axis;
+                Lanes forceOverR = block.forceOverR[k].loadedOnce();
+                force[k % 2] = force[k % 2] + d * forceOverR;
+                sums[k] -= d * forceOverR;
             }
-            if (withVirial_) moment_.add(position - own_[0].position, force);
-            scatterComponents<true>(componentsOf(force, 0), forces, block.slots.data());
+            block.force.*axis = force[0] + force[1];
         }
+        WAVEMD_UNROLL
+        for (int k = 0; k < clusterSize; ++k) own_[k].force.*axis = sums[k];
+    }
+
+    HWY_NOINLINE HWY_FLATTEN void sumForces(int end) {
+        sumAlong<&Vec3<Lanes>::x>(end);
+        sumAlong<&Vec3<Lanes>::y>(end);
+        sumAlong<&Vec3<Lanes>::z>(end);
+        Float4* forces = chunk_.forces;
+        for (int b = 0; b < end; ++b) scatterComponents<true>(componentsOf(blocks_[b].force, 0), forces, &slots_[b * laneCount]);
+        for (int b = 0; b < end && withVirial_; ++b) moment_.add(blocks_[b].position - own_[0].position, blocks_[b].force);
     }
 
     /// `term` is 0 for Coulomb and 1 for LJ.
@@ -289,7 +318,7 @@ private:
         std::array<float, laneCount> values{};
         energy.storeAt(values.data());
         for (int lane = 0; lane < laneCount; ++lane) {
-            const auto partner = static_cast<int>(blocks_[block].slots[lane] >> placeShift);
+            const auto partner = static_cast<int>(slots_[block * laneCount + lane] >> placeShift);
             if (values[lane] != 0) groupEnergies_[groupPairOf(a_, slotOf(atom), partner)][term] += values[lane];
         }
     }
@@ -324,8 +353,11 @@ private:
     std::array<Lanes, 2> energies_;
     std::vector<std::array<double, 2>> groupEnergies_;  // empty unless they are wanted
 
+    std::vector<const void*> lines_;  // of the next cluster's rows, which are still to fetch
+
     int first_ = 0;  // the entry that the blocks start at
     std::array<Block, blocksAtOnce> blocks_;
+    std::array<Place, blocksAtOnce * laneCount> slots_{};
     std::array<int, blocksAtOnce * laneCount> types_{}, masks_{};
 };
 

@@ -13,14 +13,26 @@
 namespace wavemd::md {
 namespace {
 
-/// Where chunks of about equal work start. Under fixed point they depend on the list alone, and so do the bits.
+/// The share of the work that is done at the end of each chunk. Under fixed point it depends on the list alone, and so
+/// do the bits. Otherwise each thread starts with one long chunk, and short ones then make up for slow threads.
+std::vector<double> chunkShares(int clusters, bool fixedPoint) {
+    const int threads = omp_get_max_threads();
+    const int longChunks = fixedPoint ? std::clamp(clusters / 128, 1, 64) : threads;
+    const int shortChunks = fixedPoint || threads == 1 ? 0 : std::min(16 * threads, clusters / 64);
+    const double inLongChunks = shortChunks == 0 ? 1 : 0.7;
+    std::vector<double> shares;
+    for (int k = 1; k <= longChunks; ++k) shares.push_back(inLongChunks * k / longChunks);
+    for (int k = 1; k <= shortChunks; ++k) shares.push_back(inLongChunks + (1 - inLongChunks) * k / shortChunks);
+    return shares;
+}
+
 std::vector<int> chunkStarts(const PairArguments& a) {
     const int clusters = static_cast<int>(a.list.innerCounts.size());
-    const int chunks = a.atoms.forces.fixed.empty() ? omp_get_max_threads() : std::clamp(clusters / 128, 1, 64);
+    const std::vector<double> shares = chunkShares(clusters, !a.atoms.forces.fixed.empty());
     const auto work = [&](int cluster) -> std::int64_t {
         const InnerCounts inner = a.list.innerCounts[cluster];
         const OuterCounts outer = a.list.outerCounts[cluster];
-        // A pair with LJ takes twice as long.
+        // LJ about doubles the time of a pair.
         return inner.masked == 0 ? 0 : (outer.withLj + outer.withoutLj) * clusterSize + outer.withLj * inner.ljAtoms;
     };
     std::int64_t total = 0;
@@ -28,7 +40,8 @@ std::vector<int> chunkStarts(const PairArguments& a) {
     std::vector<int> starts{0};
     std::int64_t done = 0;
     for (int cluster = 0; cluster < clusters; done += work(cluster++)) {
-        if (done * chunks > total * std::ssize(starts)) starts.push_back(cluster);
+        if (starts.size() < shares.size() && static_cast<double>(done) > shares[starts.size() - 1] * static_cast<double>(total)) {
+ starts.push_back(cluster);}
     }
     starts.push_back(clusters);
     return starts;
@@ -37,10 +50,10 @@ std::vector<int> chunkStarts(const PairArguments& a) {
 constexpr std::size_t slotsPerLock = 512;
 
 /// Adds a thread's forces to the shared ones, and clears them. Threads start at different places, and so seldom meet.
-void handOver(std::vector<Float4>& own, const ForceSums& sums, std::vector<std::mutex>& locks, std::size_t firstSlot) {
+void handOver(std::vector<Float4>& own, const ForceSums& sums, std::vector<std::mutex>& locks, std::size_t firstPart) {
     Float4* shared = gpu::rawPointer(sums.floats);
     for (std::size_t turn = 0; turn < locks.size(); ++turn) {
-        const std::size_t part = (firstSlot / slotsPerLock + turn) % locks.size();
+        const std::size_t part = (firstPart + turn) % locks.size();
         const auto forces = std::span(own).subspan(part * slotsPerLock, slotsPerLock);
         if (std::ranges::all_of(forces, [](const Float4& force) { return force.xyz() == Float3{}; })) continue;
         const std::lock_guard lock(locks[part]);
@@ -61,12 +74,18 @@ void addPairsOnCpu(const PairArguments& a, PairWork work) {
     const std::vector<int> starts = chunkStarts(a);
     const int chunks = static_cast<int>(starts.size()) - 1;
     std::vector<std::mutex> locks((a.atoms.xq.size() + slotsPerLock - 1) / slotsPerLock);
-#pragma omp parallel for schedule(static, 1)
-    for (int chunk = 0; chunk < chunks; ++chunk) {
+    const bool fixedPoint = !a.atoms.forces.fixed.empty();
+#pragma omp parallel
+    {
         thread_local std::vector<Float4> forces;  // zeros between uses
         forces.resize(std::max(forces.size(), locks.size() * slotsPerLock));
-        addPairChunk({&a, work, starts[chunk], starts[chunk + 1], forces.data()});
-        handOver(forces, a.atoms.forces, locks, static_cast<std::size_t>(starts[chunk]) * clusterSize);
+        const std::size_t firstPart = locks.size() * omp_get_thread_num() / omp_get_num_threads();
+#pragma omp for schedule(dynamic) nowait
+        for (int chunk = 0; chunk < chunks; ++chunk) {
+            addPairChunk({&a, work, starts[chunk], starts[chunk + 1], forces.data()});
+            if (fixedPoint) handOver(forces, a.atoms.forces, locks, firstPart);
+        }
+        if (!fixedPoint) handOver(forces, a.atoms.forces, locks, firstPart);
     }
 }
 

@@ -30,50 +30,58 @@ constexpr auto lanesOfSet = [] {
     return table;
 }();
 
+/// A bit for each lane.
+inline unsigned setOf(LaneTest test) {
+    std::array<std::uint8_t, 8> bytes{};
+    hn::StoreMaskBits(FloatTag(), test, bytes.data());
+    return bytes[0] | bytes[1] << 8U;
+}
+
 /// Writes a whole register, the chosen entries first, and counts those.
-inline int storeChosen(EntryLanes entries, LaneTest chosen, ListEntry* to) {
-    constexpr EntryTag tag;
-    if constexpr (laneCount > tabledLanes) {
-        hn::StoreU(hn::Compress(entries, hn::RebindMask(tag, chosen)), tag, &to->bits);
-    } else {
-        std::array<std::uint8_t, 8> set{};
-        hn::StoreMaskBits(FloatTag(), chosen, set.data());
-        hn::StoreU(hn::TableLookupLanes(entries, hn::SetTableIndices(tag, lanesOfSet[set[0]].data())), tag, &to->bits);
+inline int storeChosen(const ListEntry* entries, unsigned chosen, ListEntry* to) {
+    constexpr hn::CappedTag<std::uint32_t, tabledLanes> tag;
+    int count = 0;
+    for (int first = 0; first < laneCount; first += tabledLanes) {
+        const unsigned set = chosen >> first & (lanesOfSet.size() - 1);
+        const auto order = hn::SetTableIndices(tag, lanesOfSet[set].data());
+        hn::StoreU(hn::TableLookupLanes(hn::LoadU(tag, &entries[first].bits), order), tag, &to[count].bits);
+        count += gpu::popcount(set);
     }
-    return static_cast<int>(hn::CountTrue(FloatTag(), chosen));
+    return count;
 }
 
 /// Copies the entries that are within `radius` of an atom of the cluster, and counts them. `to` may be `from`, and
 /// needs room for a register more than it gets.
 HWY_FLATTEN int keepNearEntries(const AtomsView& atoms, int cluster, float radius, std::span<const ListEntry> from,
                                 ListEntry* to) {
-    constexpr EntryTag tag;
     PartnerLoader loader(atoms);
     const ClusterReach reach(atoms, cluster, radius);
     // Loads and arithmetic take turns in runs, since the processor looks too few instructions ahead to overlap them.
-    constexpr std::size_t run = 16;
+    constexpr std::size_t run = 32;
     std::array<Vec3<Lanes>, run> positions;
+    std::array<Place, run * laneCount> places;
+    std::array<unsigned, run> sets;
     std::array<ListEntry, laneCount> last{};
     int kept = 0;
-    const auto test = [&](const ListEntry* entries, std::size_t registers, LaneTest used) {
-        std::array<Place, laneCount> places{};
+    const auto test = [&](const ListEntry* entries, std::size_t registers, unsigned used) {
+        for (std::size_t k = 0; k < registers * laneCount; k += laneCount) loader.findPlaces(entries + k, &places[k]);
         for (std::size_t k = 0; k < registers; ++k) {
-            positions[k] = xyzOf(loader.load(hn::LoadU(tag, &entries[k * laneCount].bits), places.data()));
+            positions[k] = xyzOf(loader.load(entries + k * laneCount, &places[k * laneCount]));
         }
         for (std::size_t k = 0; k < registers; ++k) {
             const LaneTest near = reach.leastDistance2(positions[k]) < radius * radius;
             const LaneTest isAtom = positions[k].x < farAway / 2;  // unused slots are near each other
-            kept += storeChosen(hn::LoadU(tag, &entries[k * laneCount].bits), hn::And(hn::And(near, isAtom), used),
-                                to + kept);
+            sets[k] = setOf(hn::And(near, isAtom)) & used;
         }
+        for (std::size_t k = 0; k < registers; ++k) kept += storeChosen(entries + k * laneCount, sets[k], to + kept);
     };
     while (from.size() >= laneCount) {
         const std::size_t registers = std::min(run, from.size() / laneCount);
-        test(from.data(), registers, hn::FirstN(FloatTag(), laneCount));
+        test(from.data(), registers, ~0U);
         from = from.subspan(registers * laneCount);
     }
     std::ranges::copy(from, last.begin());
-    test(last.data(), 1, hn::FirstN(FloatTag(), from.size()));
+    test(last.data(), 1, (1U << from.size()) - 1);
     return kept;
 }
 

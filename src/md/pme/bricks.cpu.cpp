@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include "gpu/host/simd_targets.hpp"
+#include "md/atoms/slots.hpp"
 #include "md/pme/mesh_device.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -109,6 +110,8 @@ inline void spreadAtom(const MeshView& mesh, const AtomBatch& batch, int k, cons
     const std::array<int, 4> ys = stencilLine(atom.cell.y, size.y, size.z);
     const Row& alongZ = batch.weights(2, k);
     constexpr hn::RebindToSigned<RowTag> intRow;
+    const auto offset = hn::Set(RowTag(), roundingOffset);
+    HWY_UNROLL(4)
     for (int x = 0; x < 4; ++x) {
         if (!planes.hold(xs[x])) continue;
         int* plane = gpu::rawPointer(mesh.density) + static_cast<std::ptrdiff_t>(xs[x]) * size.y * size.z;
@@ -126,7 +129,8 @@ inline void spreadAtom(const MeshView& mesh, const AtomBatch& batch, int k, cons
             HWY_UNROLL(4)
             for (int y = 0; y < 4; ++y) {
                 int* points = plane + ys[y] + atom.cell.z + z;
-                const auto values = hn::NearestInt(hn::Mul(row, hn::Set(RowTag(), batch.weights(1, k)[y])));
+                const auto shifted = hn::MulAdd(row, hn::Set(RowTag(), batch.weights(1, k)[y]), offset);
+                const auto values = hn::Sub(hn::BitCast(intRow, shifted), hn::BitCast(intRow, offset));
                 hn::StoreU(hn::Add(hn::LoadU(intRow, points), values), intRow, points);
             }
         }
@@ -141,7 +145,9 @@ HWY_FLATTEN void spreadOnPlanes(const MeshView& view, int firstPlane, int endPla
     for (int slot = 0; slot < static_cast<int>(mesh.atoms.xq.size()); slot += batchSize) {
         batch.load(slot);
         bool hasSplines = false;
-        for (int k = 0; k < batchSize; ++k) {
+        for (int turn = 0; turn < batchSize; ++turn) {
+            // The clusters take turns, since a load waits long for a store that it partly overlaps.
+            const int k = turn * clusterSize % batchSize + turn * clusterSize / batchSize;
             if (batch.atom(k).weight == 0 || !planes.meet(batch.atom(k).cell.x, mesh.size.x)) continue;
             if (!std::exchange(hasSplines, true)) batch.evaluateSplines<false>();
             spreadAtom(mesh, batch, k, planes);

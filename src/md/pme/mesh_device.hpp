@@ -43,9 +43,12 @@ WAVEMD_DEVICE MeshAtom meshAtom(const MeshView& mesh, const Mat3<float>& recipro
     return atom;
 }
 
-/// a b, rounded to an integer below 2^22. Adding 1.5 x 2^23 rounds at the full rate of float instructions.
+/// Adding 1.5 x 2^23 leaves a float's nearest integer in its low bits, at the full rate of float instructions.
+inline constexpr float roundingOffset = 0x1.8p23F;
+
+/// a b, rounded to an integer below 2^22.
 WAVEMD_DEVICE int roundedProduct(float a, float b) {
-    constexpr float offset = 0x1.8p23F;
+    constexpr float offset = roundingOffset;
     return static_cast<int>(gpu::bitCast<unsigned>(a * b + offset) - gpu::bitCast<unsigned>(offset));
 }
 
