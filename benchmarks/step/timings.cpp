@@ -73,10 +73,8 @@ void timeSteps(gpu::Device& device, const md::System& system) {
     advance(steps);
     const double seconds = clock.wallSeconds() / steps;
 
-    std::size_t bytes = 0;
-    for (const auto& buffer : device.runtime().buffers()) bytes += buffer.second;
     fmt::print("{} atoms: {:.1f} us a step, {:.3f} ns and {} bytes an atom\n", atoms, 1e6 * seconds,
-               1e9 * seconds / atoms, bytes / atoms);
+               1e9 * seconds / atoms, device.runtime().bytesInUse() / atoms);
 }
 
 }  // namespace wavemd::benchmarks

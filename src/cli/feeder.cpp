@@ -8,8 +8,21 @@
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "gpu/error.hpp"
+#include "gpu/runtime.hpp"
 
 namespace wavemd::cli {
+namespace {
+
+/// Takes the memory that the runs under way may still need, so that a further one does not: an eighth of what they
+/// have, for output and longer lists, and one run's worth, for a check of its forces.
+gpu::DeviceBuffer<std::byte> reserveFor(std::size_t runs, gpu::Device* device) {
+    if (device == nullptr || runs == 0) return {};
+    const gpu::Runtime& runtime = device->runtime();
+    if (runtime.memoryLimit == 0 && device->properties().kind != gpu::DeviceKind::gpu) return {};
+    return {*device, runtime.bytesInUse() / 8 + runtime.bytesInUse() / runs};
+}
+
+}  // namespace
 
 Feeder::Feeder(std::vector<std::unique_ptr<Run>> runs, const RunContext& context, bool coupled)
     : runs_(std::move(runs)), context_(context), coupled_(coupled), outcomes_(runs_.size()) {}
@@ -20,6 +33,7 @@ void Feeder::admit() {
         if (stopping && !coupled_) return;
         ++underWay_;
         try {
+            const auto reserve = reserveFor(coupled_ ? 0 : underWay_ - 1, context_.backend.device.get());
             runs_[admitted_]->start();
         } catch (const gpu::OutOfMemory&) {
             if (coupled_ || underWay_ == 1) {

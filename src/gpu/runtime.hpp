@@ -80,6 +80,7 @@ public:
 
     /// The start and size of each buffer that is alive.
     const std::map<std::byte*, std::size_t>& buffers() const { return buffers_; }
+    std::size_t bytesInUse() const { return bytesInUse_; }
 
     DeviceProperties properties;
     std::string busId;  // tells the GPUs of a node apart, however they are numbered

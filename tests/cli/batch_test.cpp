@@ -91,6 +91,10 @@ TEST_F(Batches, MembersQueueWhenMemoryIsShort) {
     EXPECT_THAT(ending.said, HasSubstr("wait for their turn"));
     ASSERT_TRUE(succeeds(mdrun(windows("roomy") + "-nsteps 20")));
     expectSameResults("roomy", "queued");
+
+    // Checks during a run take memory long after it was admitted.
+    EXPECT_TRUE(succeeds(
+        mdrun(fmt::format("{}-nsteps 20 -verify -verifyevery 10 -maxmem {}", windows("checked"), 2 * mebibytes))));
 }
 
 TEST_F(Batches, BadSetUpsAreRefusedBeforeAnyMemberStarts) {

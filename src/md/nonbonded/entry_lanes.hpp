@@ -31,7 +31,8 @@ public:
 
     std::array<Lanes, 4> load(const ListEntry* entries, const Place* places) {
         constexpr EntryTag tag;
-        const EntryLanes images = hn::And(hn::LoadU(tag, &entries->bits), hn::Set(tag, (1U << ListEntry::imageBits) - 1));
+        const EntryLanes images =
+            hn::And(hn::LoadU(tag, &entries->bits), hn::Set(tag, (1U << ListEntry::imageBits) - 1));
         if (HWY_UNLIKELY(!hn::AllTrue(tag, hn::Eq(images, images_)))) {
             shift_ = xyzOf(gatherComponents(shifts_, storePlaces(images, imagePlaces_.data())));
             images_ = images;

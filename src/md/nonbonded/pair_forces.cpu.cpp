@@ -269,8 +269,7 @@ private:
             Block& block = blocks_[b];
             const PerAtom<LjLanes>& coefficients = lj_.with(&types_[b * laneCount]);
             for (int k = 0; k < atoms; ++k) {
-                PairTerm<Lanes> term =
-                    ljTerm<withEnergies>(block.r2[k], coefficients[k], included<masked>(b, k), p);
+                PairTerm<Lanes> term = ljTerm<withEnergies>(block.r2[k], coefficients[k], included<masked>(b, k), p);
                 block.forceOverR[k] = block.forceOverR[k] + term.forceOverR;
                 if constexpr (withEnergies) addEnergy(1, b, k, term.energy);
             }
@@ -304,8 +303,10 @@ private:
         sumAlong<&Vec3<Lanes>::y>(end);
         sumAlong<&Vec3<Lanes>::z>(end);
         Float4* forces = chunk_.forces;
-        for (int b = 0; b < end; ++b) scatterComponents<true>(componentsOf(blocks_[b].force, 0), forces, &slots_[b * laneCount]);
-        for (int b = 0; b < end && withVirial_; ++b) moment_.add(blocks_[b].position - own_[0].position, blocks_[b].force);
+        for (int b = 0; b < end; ++b)
+            scatterComponents<true>(componentsOf(blocks_[b].force, 0), forces, &slots_[b * laneCount]);
+        for (int b = 0; b < end && withVirial_; ++b)
+            moment_.add(blocks_[b].position - own_[0].position, blocks_[b].force);
     }
 
     /// `term` is 0 for Coulomb and 1 for LJ.

@@ -73,8 +73,7 @@ PairTerm<Lanes> coulombTerm(Lanes r2, Lanes qq, const Lanes& included, const Pai
             ? laneByLane(&ewaldMeshPart<float>, r2, p.constants.ewaldBeta, p.constants.coulombCutOff2)
             : PairTerm<Lanes>{valueOf(p.fit.energy, r2),
                               withTotals ? valueOf(p.fit.finerForceOverR, r2) : valueOf(p.fit.forceOverR, r2)};
-    return {qq * (invR - mesh.energy - included * p.constants.ewaldShift),
-            qq * (invR * s.invR2 - mesh.forceOverR)};
+    return {qq * (invR - mesh.energy - included * p.constants.ewaldShift), qq * (invR * s.invR2 - mesh.forceOverR)};
 }
 
 /// The coefficients of an atom with a register of partners.

@@ -40,8 +40,10 @@ std::vector<int> chunkStarts(const PairArguments& a) {
     std::vector<int> starts{0};
     std::int64_t done = 0;
     for (int cluster = 0; cluster < clusters; done += work(cluster++)) {
-        if (starts.size() < shares.size() && static_cast<double>(done) > shares[starts.size() - 1] * static_cast<double>(total)) {
- starts.push_back(cluster);}
+        if (starts.size() < shares.size() &&
+            static_cast<double>(done) > shares[starts.size() - 1] * static_cast<double>(total)) {
+            starts.push_back(cluster);
+        }
     }
     starts.push_back(clusters);
     return starts;

@@ -1,9 +1,8 @@
-#include <hwy/targets.h>
-
 #include "md/forces/force_field.hpp"
 #include "md/model/built_in.hpp"
 #include "support/comparisons.hpp"
 #include "support/device_forces.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -28,13 +27,22 @@ System twinWater() { return makeWater({.molecules = 800, .box = octahedronShape,
 TEST(CpuTwins, MatchTheReferenceWithEachInstructionSet) {
     const System system = twinWater();
     const ForceResult expected = test::referenceForces(system);
-    for (std::int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
-        SCOPED_TRACE(hwy::TargetName(left & -left));
-        hwy::SetSupportedTargetsForTest(left);  // the best of those that are left
+    test::withEachInstructionSet([&] {
         EXPECT_TRUE(test::within(forcesOnCpu(system, 3, {}), expected, twinBounds));
         EXPECT_TRUE(test::within(forcesOnCpu(system, 1, {.totals = false}).forces, expected.forces, twinBounds.force));
-        hwy::SetSupportedTargetsForTest(0);
-    }
+    });
+}
+
+TEST(CpuTwins, MatchTheReferenceForManyLjTypesAndExclusionsWithEachInstructionSet) {
+    System system = makeChains({.molecules = 150, .box = dodecahedronShape, .cutOff = 0.9});
+    system.settings.vdw.modifier = Modifier::forceSwitch;
+    system.settings.vdw.switchRadius = 0.7;
+    const ForceResult expected = test::referenceForces(system);
+    // Bonds across the boundary add as much again.
+    test::withEachInstructionSet([&] {
+        EXPECT_TRUE(
+            test::within(forcesOnCpu(system, 2, {.totals = false}).forces, expected.forces, 2 * twinBounds.force));
+    });
 }
 
 TEST(CpuTwins, GiveTheSameBitsOnAnyNumberOfThreadsInFixedPoint) {
