@@ -41,7 +41,8 @@ void Replay::run(const std::function<void()>& enqueue) {
         throw;
     }
     runtime.replay = nullptr;
-    if (++rounds_ >= roundsPerGraph_) send();
+    // A stream that is still forked is mostly joined in the next round.
+    if (++rounds_ > roundsPerGraph_ || (rounds_ == roundsPerGraph_ && forksAndJoins())) send();
 }
 
 Queue* Replay::hold(Stream& stream) {

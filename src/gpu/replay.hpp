@@ -18,7 +18,7 @@ namespace wavemd::gpu {
 /// what runs. Any other use of the streams first sends what is held back.
 class Replay {
 public:
-    /// `origin` is the stream that the work forks from and joins. One graph covers up to `rounds` calls of run().
+    /// `origin` is the stream that the work forks from and joins. One graph covers about `rounds` calls of run().
     /// The replay must not outlive any stream that it has seen.
     Replay(Stream& origin, int rounds);
     Replay(const Replay&) = delete;

@@ -169,7 +169,7 @@ void addDynamicsChecks(std::vector<Check>& checks) {
     add("water.stochastic", {"update.general"}, {water(integratedBy(Integrator::stochastic))});
     add("water.steep", {"update.keep"}, {water(integratedBy(Integrator::steepestDescent), WaterModel::flexible)});
     add("water.sites", {"sites.*", "update.leapfrog.sites"}, {water(misplaceSites, WaterModel::fourSite)});
-    add("water.slab", {"external.*", "corrections.clear", "corrections.moments", "corrections.dipole"},
+    add("water.slab", {"external.*", "sums.clear", "corrections.moments", "corrections.dipole"},
         {water(addSurroundings, WaterModel::rigid, diagonalMatrix(Double3{1, 1, 1}))});
     add("peptide.amber", {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"},
         {.input = stored("peptide"), .steps = 3});

@@ -22,11 +22,6 @@ struct DipoleShare {
 
 inline constexpr int chargeMomentCount = 4;
 
-/// One item a moment. A graph holds only kernels, so gpu::clear() will not do.
-struct ClearChargeMoments {
-    gpu::DeviceSpan<gpu::Sum> moments;
-};
-
 struct SumChargeMoments {
     AtomsView atoms;
     gpu::DeviceSpan<const DipoleShare> shares;

@@ -1,6 +1,7 @@
 #include "md/corrections/corrections.hpp"
 
 #include "gpu/launch.hpp"
+#include "md/atoms/clear_sums.hpp"
 #include "md/bonded/bond_graph.hpp"
 #include "md/corrections/correction_kernels.hpp"
 #include "md/model/system.hpp"
@@ -48,7 +49,7 @@ void Corrections::addForces(gpu::Stream& stream, bool totals) {
     }
     if (!parts_->dipole.present()) return;
     const gpu::DeviceSpan<gpu::Sum> moments = parts_->moments.span();
-    gpu::launch(stream, gpu::items(moments.size()), ClearChargeMoments{moments});
+    clearSums(stream, moments);
     gpu::launch(stream, gpu::items(parts_->shares.size()),
                 SumChargeMoments{terms.atoms, parts_->shares.span(), moments});
     gpu::launch(stream, gpu::items(terms.atoms.xq.size()),

@@ -20,11 +20,6 @@ struct VolumeTermsBody {
     }
 };
 
-struct ClearMomentsBody {
-    using Arguments = ClearChargeMoments;
-    static WAVEMD_DEVICE void run(int item, const Arguments& a) { a.moments[item] = {}; }
-};
-
 struct ChargeMomentsBody {
     using Arguments = SumChargeMoments;
     using SumValue = double;
@@ -59,7 +54,6 @@ struct DipoleForcesBody {
 };
 
 const gpu::Registration<VolumeTermsBody> volumeTerms("corrections.volume");
-const gpu::Registration<ClearMomentsBody> clearMoments("corrections.clear");
 const gpu::Registration<ChargeMomentsBody> chargeMoments("corrections.moments");
 const gpu::Registration<DipoleForcesBody> dipoleForces("corrections.dipole");
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "md/model/settings.hpp"
 
@@ -97,10 +98,12 @@ struct CouplingPlan {
     bool measuresConstraints = false;
     bool keepsPressure = false;
     bool scalesBox = false;
+    std::array<bool, 3> padding{};  // a gpu::Replay compares every byte
 
     bool changesAtoms() const { return removesMotion || endsChainPeriod || scalesBox; }
     bool any() const { return reducesBox || takesKinetic || setsFactors || observes || changesAtoms(); }
 };
+static_assert(std::has_unique_object_representations_v<CouplingPlan>);
 
 /// Where each sum over atoms or constraints stands. Symmetric tensors are xx, yy, zz, xy, xz, yz.
 struct MeasureIndex {

@@ -18,7 +18,7 @@ struct Couple {
     CouplingView coupling;
     gpu::DeviceSpan<const AnnealingPoint> annealingPoints;
     CouplingParameters parameters;
-    CouplingPlan plan;
+    CouplingPlan plan;  // its step counts from AtomsView::step, so that launches repeat
 };
 
 /// Thermostats, barostat and motion removal on a device.

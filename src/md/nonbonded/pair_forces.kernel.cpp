@@ -215,10 +215,12 @@ template <PairForm form, PairWork work>
 struct AddPairForcesBody {
     using Arguments = AddPairForces<form, work>;
     static constexpr int blockSize = pairBlockSize;
-    static constexpr int blocksPerMultiprocessor = form == PairForm::general       ? 6
-                                                   : work == PairWork::floatForces ? 12
-                                                   : work == PairWork::forces      ? 10
-                                                                                   : 8;
+    // As measured on an H100. A force switch has too many values for the 80 registers of 12 blocks.
+    static constexpr int blocksPerMultiprocessor = form == PairForm::general  ? 6
+                                                   : work == PairWork::totals ? 8
+                                                   : work == PairWork::floatForces && form != PairForm::ewaldForceSwitch
+                                                       ? 12
+                                                       : 10;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
         const int cluster = clusterOfWave(thread);

@@ -1,6 +1,7 @@
 #include "gpu/error.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/replay.hpp"
+#include "md/atoms/clear_sums.hpp"
 #include "md/integration/device_integrator.hpp"
 #include "md/step/device_reports.hpp"
 #include "md/step/faults.hpp"
@@ -77,6 +78,8 @@ public:
     }
 
     void load(const RunState& state) override {
+        joinAside();
+        deviceStep_ = state.step;
         atoms_.setPositions(stream_, state.configuration.x, state.configuration.box);
         integrator_.load(stream_, state.step, state.configuration.v);
         coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
@@ -91,6 +94,7 @@ public:
     }
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
+        if (plan.totals && totalsAside_) joinAside();
         if (bias_ != nullptr) bias_->start(stream_, {.totals = plan.totals, .record = biasRecords});
         forceField_.addForces(stream_, plan);
         forceField_.join(stream_);
@@ -99,12 +103,16 @@ public:
     }
 
     void move(const Move<double>& move) override {
-        if (std::exchange(asideInUse_, false)) stream_.waitFor(aside_);
+        joinAside();
         integrator_.move(stream_, move);
+        if (move.endsStep) ++deviceStep_;
     }
 
     void placeSites(SiteChoice sites) override { sites_.place(stream_, sites); }
-    void couple(const CouplingPlan& plan) override { coupleOn(stream_, plan); }
+    void couple(const CouplingPlan& plan) override {
+        joinAside();
+        coupleOn(stream_, plan);
+    }
 
     void coupleAside(const CouplingPlan& plan) override {
         aside_.waitFor(stream_);
@@ -135,6 +143,7 @@ public:
     void repeatable(const std::function<void()>& stages) override { replay_.run(stages); }
 
     void reportState() override {
+        joinAside();
         reportPositions(DeviceReports::Vectors::stateX);
         reportVelocities(DeviceReports::Vectors::stateV);
         reports_.addCouplingState(bias_ == nullptr ? gpu::DeviceSpan<const double>{} : bias_->state());
@@ -151,7 +160,8 @@ public:
 
     void takeTotals(bool report) override {
         if (report) reports_.addEnergies();
-        gpu::clear(stream_, atoms_.view().totals);
+        totalsAside_ = asideInUse_;
+        clearSums(totalsAside_ ? aside_ : stream_, atoms_.view().totals);
     }
 
     void sendReport(std::int64_t step) override { reports_.send(step); }
@@ -168,7 +178,13 @@ public:
     }
 
 private:
-    void coupleOn(gpu::Stream& stream, const CouplingPlan& plan) {
+    void joinAside() {
+        if (asideInUse_) stream_.waitFor(aside_);
+        asideInUse_ = totalsAside_ = false;
+    }
+
+    void coupleOn(gpu::Stream& stream, CouplingPlan plan) {
+        plan.step -= deviceStep_;
         integrator_.measure(stream, plan);
         coupling_.run(stream, plan);
         if (plan.changesAtoms()) integrator_.follow(stream, plan);
@@ -183,6 +199,7 @@ private:
     }
 
     Fault awaitFault() {
+        joinAside();
         gpu::download(stream_, atoms_.view().fault, fault_.span());
         stream_.synchronize();
         return fault_.span()[0];
@@ -207,7 +224,9 @@ private:
     DeviceReports reports_;
     gpu::PinnedBuffer<Fault> fault_;
     gpu::Replay replay_{stream_, stepsPerGraph};
+    std::int64_t deviceStep_ = 0;  // AtomsView::step, once all that is enqueued has run
     bool asideInUse_ = false;
+    bool totalsAside_ = false;  // the side stream has yet to read and clear them
     bool watchingIdle_ = false;
 };
 

@@ -45,7 +45,7 @@ public:
     /// Waits, and returns whether all moves since the last call were possible. A failure is forgotten.
     virtual bool movesSucceeded() = 0;
 
-    /// `stages` mostly enqueues the same work each time, so a back end may replay it.
+    /// The work that `stages` enqueues comes round again and again, so a back end may replay it.
     virtual void repeatable(const std::function<void()>& stages) { stages(); }
 
     // A report is put together over a step and then sent.

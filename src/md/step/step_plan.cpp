@@ -114,6 +114,7 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
                  .coupled = coupled,
                  .stochastic = settings.integrator == Integrator::stochastic,
                  .endsStep = true};
+    plan.afterMoveIsAside = plan.afterMove.keepsPressure && !plan.afterMove.changesAtoms() && !request.any();
     if (request.forces) plan.spreadSites = SiteChoice::all;
     if (context.biasConstrains || plan.afterMove.scalesBox || plan.afterMove.correctsPositions) {
         plan.placedSites = SiteChoice::all;

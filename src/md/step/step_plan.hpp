@@ -35,12 +35,8 @@ struct StepPlan {
     CouplingPlan beforeMove;
     Move<double> move;
     CouplingPlan afterMove;
+    bool afterMoveIsAside = false;  // nothing waits for it until the next move
     SiteChoice placedSites = SiteChoice::notInUpdate;
-
-    /// The forces and the move alone. Such steps launch the same work, so they can be replayed.
-    bool ordinary() const {
-        return !request.any() && !besideForces.any() && !beforeMove.any() && !afterMove.any() && !context.fullStep;
-    }
 
     StepContext context;
     StepContext nextContext() const;

@@ -50,15 +50,12 @@ public:
         if (request.state) stages_->reportState();
         couple(plan.beforeSearch);
         if (plan.searches) stages_->search();
-        if (plan.ordinary()) {
-            stages_->repeatable([&] { integrate(plan); });
-        } else {
-            integrate(plan);
-        }
-        if (plan.forces.totals) stages_->takeTotals(request.energies);
         if (request.any()) {
+            integrate(plan);
             stages_->sendReport(context_.step);
             requests_.push_back(request);
+        } else {
+            stages_->repeatable([&] { integrate(plan); });
         }
         context_ = plan.nextContext();
     }
@@ -130,8 +127,9 @@ private:
         if (plan.request.any()) stages_->reportAtoms(plan.request);
         stages_->move(plan.move);
         if (biasConstrains()) stages_->constrainBias({.totals = plan.forces.totals}, plan.move.perDrift);
-        couple(plan.afterMove);
+        plan.afterMoveIsAside ? stages_->coupleAside(plan.afterMove) : couple(plan.afterMove);
         stages_->placeSites(plan.placedSites);
+        if (plan.forces.totals) stages_->takeTotals(plan.request.energies);
     }
 
     void couple(const CouplingPlan& plan) {

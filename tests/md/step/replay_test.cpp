@@ -3,6 +3,7 @@
 #include "gpu/scan.hpp"
 #include "md/model/built_in.hpp"
 #include "md/step/simulation.hpp"
+#include "runs.hpp"
 #include "support/comparisons.hpp"
 #include "support/devices.hpp"
 
@@ -33,23 +34,49 @@ TEST_P(Replays, FollowChangesOfArgumentsAndCopiesInBetween) {
     }
 }
 
-TEST_P(Replays, CarryOrdinaryStepsAndChangeNoBit) {
-    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
-    System system = makeWater({.molecules = 30});
-    system.settings.pme.slabCorrection = true;  // it has sums to clear in each step
-    const auto positionsAfterSteps = [&](bool waitsAfterEach) {
+/// Of 100 steps in runs of ten, the first of each kind goes out as it is.
+void expectGraphsAndTheSameBits(gpu::Device& device, const System& system) {
+    const auto stateAfterSteps = [&](bool waitsAfterEach) {
         const auto simulation = makeDeviceSimulation(
-            device(), system, {.summation = Summation::fixedPoint, .forces = {.searchInterval = 50}});
-        for (int step = 0; step < 45; ++step) {
+            device, system, {.summation = Summation::fixedPoint, .forces = {.searchInterval = 100}});
+        for (int step = 0; step < 100; ++step) {
             simulation->advance({});
             if (waitsAfterEach) simulation->finish();
         }
-        return simulation->currentState().configuration.x;
+        return simulation->currentState().configuration;
     };
-    const std::vector<Float3> replayed = positionsAfterSteps(false);
-    // Of the four runs of ten steps, the first goes out as it is, and it may differ from the second.
-    EXPECT_GE(device().runtime().graphLaunches, 2);
-    EXPECT_TRUE(test::sameBits(replayed, positionsAfterSteps(true)));
+    const Configuration replayed = stateAfterSteps(false);
+    EXPECT_GE(device.runtime().graphLaunches, 6);
+    const Configuration stepByStep = stateAfterSteps(true);
+    EXPECT_TRUE(test::sameBits(replayed.x, stepByStep.x));
+    EXPECT_EQ(replayed.box, stepByStep.box);
+}
+
+System replayedWater() {
+    System system = makeWater({.molecules = 30, .cutOff = 0.3});
+    system.settings.pme.slabCorrection = true;  // it has sums to clear in each step
+    return system;
+}
+
+TEST_P(Replays, CarryOrdinaryStepsAndChangeNoBit) {
+    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    expectGraphsAndTheSameBits(device(), replayedWater());
+}
+
+TEST_P(Replays, CarryTheStepsOfAnExtendedEnsemble) {
+    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    System system = replayedWater();
+    test::addThermostat(system, Thermostat::noseHoover, 1, 5);
+    test::addBarostat(system, Barostat::parrinelloRahman, PressureGeometry::isotropic, 10);
+    expectGraphsAndTheSameBits(device(), system);
+}
+
+TEST_P(Replays, CarryStochasticCouplingWithNewRandomNumbers) {
+    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    System system = replayedWater();
+    test::addThermostat(system, Thermostat::velocityRescale, 0.1, 10);
+    test::addBarostat(system, Barostat::cellRescale, PressureGeometry::isotropic, 10);
+    expectGraphsAndTheSameBits(device(), system);
 }
 
 }  // namespace

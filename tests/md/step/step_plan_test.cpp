@@ -38,7 +38,7 @@ TEST(StepPlan, LeapFrogScalesVelocitiesAStepAfterTheIntervalAndTheBoxAtIt) {
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.forces.totals; }), ElementsAre(0, 8, 16));
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.removesMotion; }), ElementsAre(0, 12));
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.besideForces.takesKinetic; }), ElementsAre(0, 6, 8, 11, 16));
-    EXPECT_THAT(stepsWith(settings, &StepPlan::ordinary), ElementsAre(2, 3, 4, 5, 7, 9, 10, 13, 14, 15));
+    EXPECT_THAT(stepsWith(settings, &StepPlan::afterMoveIsAside), IsEmpty());
 }
 
 TEST(StepPlan, ParrinelloRahmanActsOnThePressureOfTheStepBefore) {
@@ -46,6 +46,7 @@ TEST(StepPlan, ParrinelloRahmanActsOnThePressureOfTheStepBefore) {
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.keepsPressure; }), ElementsAre(0, 8, 16));
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.besideForces.acceleratesBox; }), ElementsAre(1, 9));
     EXPECT_THAT(stepsWith(settings, [](auto& p) { return p.afterMove.scalesBox; }), ElementsAre(1, 9));
+    EXPECT_THAT(stepsWith(settings, &StepPlan::afterMoveIsAside), ElementsAre(8, 16));  // step 0 removes motion
 }
 
 TEST(StepPlan, VelocityVerletSplitsAChainsPeriodOverTwoSteps) {
