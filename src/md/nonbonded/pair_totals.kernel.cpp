@@ -29,7 +29,7 @@ struct SumClusterTotalsBody {
     }
 };
 
-const gpu::Registration<SumClusterTotalsBody> sumClusterTotals("sums.pairs");
+const gpu::Registration<SumClusterTotalsBody> clusterSums("sums.pairs");
 
 }  // namespace
 }  // namespace wavemd::md
