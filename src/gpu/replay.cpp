@@ -22,7 +22,7 @@ void appendBytes(std::string& to, const Values&... values) {
 
 }  // namespace
 
-Replay::Replay(Stream& origin, int rounds) : origin_(&origin), roundsPerGraph_(rounds) {}
+Replay::Replay(Stream& origin, int rounds) : origin_(&origin), firstRounds_(rounds), roundsPerGraph_(rounds) {}
 
 Replay::~Replay() {
     for (Stream* stream : held_) stream->heldBy_ = nullptr;
@@ -42,7 +42,11 @@ void Replay::run(const std::function<void()>& enqueue) {
     }
     runtime.replay = nullptr;
     // A stream that is still forked is mostly joined in the next round.
-    if (++rounds_ > roundsPerGraph_ || (rounds_ == roundsPerGraph_ && forksAndJoins())) send();
+    if (++rounds_ < roundsPerGraph_ || (rounds_ == roundsPerGraph_ && !forksAndJoins())) return;
+    send();
+    // Each graph leaves a gap on the device, and the time that it runs for lets the host note a longer one.
+    constexpr int growth = 3, mostGrowth = 6;
+    roundsPerGraph_ = std::min(roundsPerGraph_ * growth, firstRounds_ * mostGrowth);
 }
 
 Queue* Replay::hold(Stream& stream) {
@@ -76,6 +80,7 @@ void Replay::release() {
         stream->heldBy_ = nullptr;
     }
     held_.clear();
+    roundsPerGraph_ = firstRounds_;
     graphsAhead_ = false;
 }
 
@@ -115,7 +120,7 @@ void Replay::sendAsItIs(const std::vector<Operation>& operations, const std::str
 Graph* Replay::graphOfSequence() {
     const auto known = graphs_.find(signature_);
     if (known == graphs_.end()) {
-        constexpr std::size_t mostSequences = 64;
+        constexpr std::size_t mostSequences = 128;
         if (graphs_.size() == mostSequences) graphs_.clear();
         if (forksAndJoins()) graphs_.emplace(signature_, nullptr);
         return nullptr;

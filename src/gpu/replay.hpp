@@ -18,8 +18,8 @@ namespace wavemd::gpu {
 /// what runs. Any other use of the streams first sends what is held back.
 class Replay {
 public:
-    /// `origin` is the stream that the work forks from and joins. One graph covers about `rounds` calls of run().
-    /// The replay must not outlive any stream that it has seen.
+    /// `origin` is the stream that the work forks from and joins. A graph covers about `rounds` calls of run(), and
+    /// more if it directly follows another. The replay must not outlive any stream that it has seen.
     Replay(Stream& origin, int rounds);
     Replay(const Replay&) = delete;
     Replay& operator=(const Replay&) = delete;
@@ -48,7 +48,7 @@ private:
     bool forksAndJoins() const;
 
     Stream* origin_;
-    int roundsPerGraph_;
+    int firstRounds_, roundsPerGraph_;
     int rounds_ = 0;
     std::vector<Operation> operations_;
     std::string signature_;

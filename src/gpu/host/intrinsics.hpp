@@ -161,6 +161,11 @@ T atomicCompareExchange(T& target, std::type_identity_t<T> expected, std::type_i
     return atomicChange(target, [expected, value](T old) { return old == expected ? value : old; });
 }
 
+template <class T>
+T loadHere(T value) {
+    return value;
+}
+
 inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 template <class Mask>

@@ -47,15 +47,18 @@ ForceField::~ForceField() = default;
 
 int ForceField::searchInterval() const { return parts_->nonbonded.schedule().searchInterval; }
 
-void ForceField::search(gpu::Stream& stream) {
+void ForceField::startSearch(gpu::Stream& stream) {
     Parts& p = *parts_;
     p.nonbonded.sort(stream);
     p.pairStream.waitFor(stream);
     p.nonbonded.startSearch(p.pairStream);
     for (Mesh& mesh : p.meshes) mesh.onNewSlots(stream);
     p.bonded.onNewSlots(stream);
-    p.nonbonded.finishSearch(p.pairStream);
-    stream.waitFor(p.pairStream);
+}
+
+void ForceField::finishSearch(gpu::Stream& stream) {
+    parts_->nonbonded.finishSearch(parts_->pairStream);
+    stream.waitFor(parts_->pairStream);
 }
 
 void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {

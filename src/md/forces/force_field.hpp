@@ -32,7 +32,13 @@ public:
 
     /// Wraps the atoms into the box, gives them new slots, clears the forces and builds the pair list. It waits for
     /// the device. If the atoms hold a fault afterwards, forces must not be computed.
-    void search(gpu::Stream& stream);
+    void search(gpu::Stream& stream) {
+        startSearch(stream);
+        finishSearch(stream);
+    }
+    /// Between the two halves, `stream` may use the new slots while the list is built.
+    void startSearch(gpu::Stream& stream);
+    void finishSearch(gpu::Stream& stream);
 
     /// Starts to add the forces, partly on streams of its own. Until join(), `stream` may take other work that only
     /// reads positions and adds to forces and totals.

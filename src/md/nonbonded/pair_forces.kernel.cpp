@@ -10,17 +10,12 @@ namespace {
 /// What a lane reads before it knows anything else, so that all these loads overlap.
 struct ClusterStart {
     WAVEMD_DEVICE ClusterStart(const gpu::Thread& thread, const PairArguments& a, int cluster)
-        : ownXq(a.atoms.xq[cluster * clusterSize + thread.lane() % clusterSize]),
-          ownLjType(a.ljTypeOfSlot[cluster * clusterSize + thread.lane() % clusterSize]),
-          counts(a.list.innerCounts[cluster]),
+        : ownXq(gpu::loadHere(a.atoms.xq[cluster * clusterSize + thread.lane() % clusterSize])),
+          ownLjType(gpu::loadHere(a.ljTypeOfSlot[cluster * clusterSize + thread.lane() % clusterSize])),
+          counts(gpu::loadHere(a.list.innerCounts[cluster])),
           step(a.atoms.step[0]),
-          row(thread.broadcast(a.list.innerRow(cluster), 0)) {
-        readEntries(thread);
-    }
-
-    WAVEMD_DEVICE void readEntries(const gpu::Thread& thread) {
-        entries = {row[thread.lane()], row[thread.lane() + thread.waveSize()]};
-    }
+          row(a.list.innerRow(cluster)),
+          entries{gpu::loadHere(row[thread.lane()]), gpu::loadHere(row[thread.lane() + thread.waveSize()])} {}
 
     Float4 ownXq;  // of the atom `lane % 8`
     int ownLjType;
@@ -47,15 +42,16 @@ public:
           a_(a),
           cluster_(cluster),
           counts_(start.counts),
-          entries_(start.row),
+          entries_(thread.broadcast(start.row, 0)),
           partner_(a.atoms, start.entries[0]),
           ljType_(a.ljTypeOfSlot[start.entries[0].slot()]),
           nextEntry_(start.entries[1]),
           mask_(maskAt(thread.lane())),
           lj_(thread, a.parameters, start.ownLjType * a.parameters.ljTypeCount) {
+        const Float4 own = withW(start.ownXq.xyz(), start.ownXq.w * a.parameters.constants.coulombScale);
         std::array<Float4, clusterSize> xq;
         WAVEMD_UNROLL
-        for (int k = 0; k < clusterSize; ++k) xq[k] = thread.broadcast(start.ownXq, k);
+        for (int k = 0; k < clusterSize; ++k) xq[k] = thread.broadcast(own, k);
         WAVEMD_UNROLL
         for (int pack = 0; pack < packs; ++pack) {
             const auto packOf = [&](float Float4::* part) {
@@ -64,27 +60,19 @@ public:
             positions_[pack] = {packOf(&Float4::x), packOf(&Float4::y), packOf(&Float4::z)};
             charges_[pack] = packOf(&Float4::w);
         }
+        takeNextPartner<true, clusterSize>();
     }
 
     /// Takes whole waves of entries until `end` is reached. Only the first `ljAtoms` atoms get LJ.
     template <bool masked, int ljAtoms>
     WAVEMD_DEVICE void addEntriesUpTo(int end) {
         WAVEMD_NO_UNROLL
-        for (; done_ < end; done_ += thread_.waveSize()) {
-            const ListEntry entry = partner_.entry;
-            const Float4 xq = partner_.shifted();
-            const int ljType = ljType_;
-            const PairMask mask = mask_;
-            if (done_ + thread_.waveSize() < counts_.end) {
-                const unsigned place = done_ + thread_.waveSize() + thread_.lane();
-                partner_ = {a_.atoms, nextEntry_};
-                if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[nextEntry_.slot()];
-                if constexpr (masked) mask_ = maskAt(place);
-                nextEntry_ = entries_[place + thread_.waveSize()];
-            }
-            const Float3 force = interact<masked, ljAtoms>(entry, xq, ljType, mask);
-            if (entry.bits != a_.list.padding.bits) addForceOn(entry.slot(), force);
-            addMoment(xq.xyz(), force);
+        while (done_ < end) {
+            const Float3 force = interact<masked, ljAtoms>(now_.entry, now_.xq, now_.ljType, now_.mask);
+            addMoment(now_.xq.xyz(), force);
+            if (force != Float3{}) addForceOn(now_.entry.slot(), force);
+            done_ += thread_.waveSize();
+            takeNextPartner<masked, ljAtoms>();
         }
     }
 
@@ -101,6 +89,25 @@ public:
     }
 
 private:
+    struct ReadyPartner {
+        ListEntry entry;
+        Float4 xq;
+        int ljType;
+        PairMask mask;
+    };
+
+    /// It ends a round, since nvcc would move loads from the start of one to its end, just before they are needed.
+    template <bool masked, int ljAtoms>
+    WAVEMD_DEVICE void takeNextPartner() {
+        now_ = {partner_.entry, partner_.shifted(), ljType_, mask_};
+        const int place = done_ + thread_.waveSize() + thread_.lane();
+        partner_ = {a_.atoms, nextEntry_};
+        if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[nextEntry_.slot()];
+        if constexpr (masked) mask_ = maskAt(place);
+        const int ahead = place + thread_.waveSize();
+        nextEntry_ = ahead < counts_.end ? entries_[static_cast<unsigned>(ahead)] : a_.list.padding;
+    }
+
     WAVEMD_DEVICE int slot(int k) const { return cluster_ * clusterSize + k; }
 
     WAVEMD_DEVICE void addForceOn(int slot, const Float3& force) const {
@@ -139,14 +146,13 @@ private:
     WAVEMD_DEVICE Float3 interact([[maybe_unused]] ListEntry entry, const Float4& partner, int ljType, PairMask mask) {
         const PairParameters& p = a_.parameters;
         const Vec3<Real> position{partner.x, partner.y, partner.z};
-        const float charge = partner.w * p.constants.coulombScale;
         Vec3<Real> force{0, 0, 0};
         WAVEMD_UNROLL
         for (int pack = 0; pack < packs; ++pack) {
             const Vec3<Real> d = positions_[pack] - position;
             constexpr float leastR2 = 1e-12F;  // keeps r^-6 finite, so atoms that coincide and do not interact add 0
             PairInput<Real> in{
-                .r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * charge, .included = 1};
+                .r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * partner.w, .included = 1};
             if constexpr (withEnergies) in.r2 = atLeastSmallestDistance2(in.r2);
             if constexpr (masked) {
                 in.r2 = replacedWhere(mask.skipped, pack, in.r2, farAway);
@@ -198,13 +204,14 @@ private:
     InnerCounts counts_;
     gpu::DeviceSpan<ListEntry> entries_;
     int done_ = 0;
+    ReadyPartner now_;
     Partner partner_;
     int ljType_;
     ListEntry nextEntry_;
     PairMask mask_;
     std::conditional_t<form == PairForm::general, DirectLj, StagedLj<form>> lj_;
     std::array<Vec3<Real>, packs> positions_;
-    std::array<Real, packs> charges_;
+    std::array<Real, packs> charges_;  // times the Coulomb constant
     std::array<Vec3<Real>, packs> forces_{};
     Real coulombEnergy_ = 0, ljEnergy_ = 0;
     Moment<float> moment_;
@@ -227,13 +234,13 @@ struct AddPairForcesBody {
         if (cluster >= static_cast<int>(a.list.innerCounts.size())) return;
         ClusterStart start(thread, a, cluster);
         InnerCounts& counts = start.counts;
-        if (counts.masked == 0) return;  // a cluster with atoms has at least these as masked entries
-        if (a.pruning.isDue(cluster, start.step)) {
-            pruneCluster(thread, a.atoms, a.list, cluster, a.pruning.radius, counts);
-            start.readEntries(thread);
+        if (a.pruning.isDue(cluster, start.step) && counts.masked > 0) {
+            pruneCluster(thread, a.atoms, a.list, cluster, a.pruning.radius);
+            start = {thread, a, cluster};  // pruning needs the registers
         }
         counts = thread.broadcast(counts, 0);
         ClusterForces<form, work> forces(thread, a, cluster, start);
+        if (counts.masked == 0) return;  // a cluster with atoms has at least these as masked entries
         if constexpr (form == PairForm::general) {
             forces.template addEntriesUpTo<true, clusterSize>(counts.end);
         } else {

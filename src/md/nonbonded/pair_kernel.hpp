@@ -52,7 +52,8 @@ struct Pruning {
 
     WAVEMD_HOST_DEVICE bool isDue(int cluster, std::int64_t step) const {
         constexpr int clustersPerTurn = 4;  // whole blocks, so that their waves finish together
-        return interval > 0 && (static_cast<unsigned>(step) + cluster / clustersPerTurn) % interval == 0;
+        const unsigned turn = static_cast<unsigned>(step) + cluster / clustersPerTurn;
+        return turn % static_cast<unsigned>(interval > 0 ? interval : 1) < (interval > 0 ? 1U : 0U);  // no branch
     }
 };
 

@@ -66,7 +66,7 @@ WAVEMD_DEVICE int claimPlace(const gpu::Thread& thread, bool keep, int& count) {
 
 /// Rewrites a cluster's inner list from its outer one. The whole wave calls it.
 WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atoms, const PairListView& list,
-                                int cluster, float radius, InnerCounts& counts) {
+                                int cluster, float radius) {
     const ClusterReach reach(atoms, cluster, radius);
     const OuterCounts outerCounts = list.outerCounts[cluster];
     const auto outer = thread.broadcast(list.outerRow(cluster), 0);
@@ -79,6 +79,7 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
     };
 
     // A round is too short to hide the wait for memory, so each takes two entries a lane and reads two rounds ahead.
+    InnerCounts& counts = list.innerCounts[cluster];
     int kept = counts.masked;
     int keptWithLj = 0;
     std::array<Partner, 2> partners{Partner{atoms, entryAt(thread.lane())},
@@ -99,9 +100,11 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
         }
     }
     inner[kept + thread.lane()] = list.padding;
-    counts.ljEnd = counts.masked + thread.waveSum(keptWithLj);
-    counts.end = kept;
-    if (thread.lane() == 0) list.innerCounts[cluster] = counts;
+    keptWithLj = thread.waveSum(keptWithLj);
+    if (thread.lane() == 0) {
+        counts.ljEnd = counts.masked + keptWithLj;
+        counts.end = kept;
+    }
     thread.syncWave();
 }
 

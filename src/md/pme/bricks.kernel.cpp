@@ -35,7 +35,7 @@ public:
         : first(bricks.starts[thread.block()]),
           end(bricks.starts[thread.block() + 1]),
           size_(mesh.size),
-          origin_(bricks.tileOrigin(thread.block())) {}
+          origin_(bricks.tileOrigins[thread.block()]) {}
 
     /// Where an atom's stencil starts in the tile; -1 if the atom has left the margin.
     WAVEMD_DEVICE int stencilStart(const MeshAtom& atom) const {
@@ -110,24 +110,51 @@ struct GatherBricksBody {
     static constexpr int blockSize = tileThreads;
     static constexpr bool startsEarly = true;
     static constexpr int blocksPerMultiprocessor = 4;
-    using Shared = std::array<float, tilePoints>;
+    struct Shared {
+        std::array<float, tilePoints> potential;
+        Mat3<float> reciprocal;  // there are no registers to spare for it
+    };
 
-    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& potential) {
+    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
         const Tile tile(thread, a.mesh, a.bricks);
         if (tile.first == tile.end) return;
-        const Mat3<float> reciprocal = meshReciprocal(a.mesh);
-        tile.forEachPoint(thread, [&](int inTile, int inGrid) { potential[inTile] = a.mesh.potential[inGrid]; });
+        // The first atom is on its way while the tile is read.
+        int member = tile.first + thread.inBlock();
+        int slot = a.bricks.slots[std::min(member, tile.end - 1)];
+        tile.forEachPoint(thread, [&](int inTile, int inGrid) { shared.potential[inTile] = a.mesh.potential[inGrid]; });
+        Float4 xw = positionAndWeight(a.mesh, slot);
+        if (thread.inBlock() == 0) shared.reciprocal = meshReciprocal(a.mesh);
         thread.syncBlock();
+        bool hasStrays = false;
+        WAVEMD_NO_UNROLL
+        while (member < tile.end) {
+            const MeshAtom atom = meshAtom(a.mesh, shared.reciprocal, xw);
+            if (const int start = tile.stencilStart(atom); start >= 0) {
+                const Float3 gradient = stencilGradient(4, cubicSplines(atom), [&](int x, int y, int z) {
+                    return shared.potential[start + tileIndex(x, y, z)];
+                });
+                addForce(a.mesh.atoms.forces, slot, meshForce(a.mesh, shared.reciprocal, atom, gradient));
+            } else {
+                hasStrays = true;
+            }
+            member += blockSize;
+            if (member >= tile.end) break;
+            slot = a.bricks.slots[member];
+            xw = positionAndWeight(a.mesh, slot);
+        }
+        if (hasStrays) gatherStrays(thread, a, shared.reciprocal);
+    }
+
+    /// The atoms that have left the tile. In the loop above, they would make the others spill registers.
+    static WAVEMD_DEVICE void gatherStrays(const gpu::Thread& thread, const Arguments& a,
+                                           const Mat3<float>& reciprocal) {
+        const Tile tile(thread, a.mesh, a.bricks);
         WAVEMD_NO_UNROLL
         for (int member = tile.first + thread.inBlock(); member < tile.end; member += blockSize) {
             const int slot = a.bricks.slots[member];
             const MeshAtom atom = meshAtom(a.mesh, reciprocal, slot);
-            const auto splines = cubicSplines(atom);
-            const int start = tile.stencilStart(atom);
-            const Float3 gradient =
-                start >= 0 ? stencilGradient(4, splines,
-                                             [&](int x, int y, int z) { return potential[start + tileIndex(x, y, z)]; })
-                           : gradientOnGrid(a.mesh, atom, 4, splines);
+            if (tile.stencilStart(atom) >= 0) continue;
+            const Float3 gradient = gradientOnGrid(a.mesh, atom, 4, cubicSplines(atom));
             addForce(a.mesh.atoms.forces, slot, meshForce(a.mesh, reciprocal, atom, gradient));
         }
     }

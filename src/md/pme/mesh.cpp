@@ -48,6 +48,12 @@ std::vector<float> inverseModuliOf(const PmeSettings& pme) {
     return inverses;
 }
 
+std::vector<Int3> tileOriginsOf(const Bricks& bricks) {
+    std::vector<Int3> origins(bricks.count());
+    for (int brick = 0; brick < bricks.count(); ++brick) origins[brick] = bricks.tileOrigin(brick);
+    return origins;
+}
+
 }  // namespace
 
 Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source)
@@ -56,6 +62,7 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, co
       inverseModuli_(gpu::toDevice(stream, inverseModuliOf(system.settings.pme))),
       convolution_(stream, system.settings.pme.grid),
       bricks_{Bricks::countsFor(system.settings.pme.grid)},
+      tileOrigins_(gpu::toDevice(stream, tileOriginsOf(bricks_))),
       scan_(stream.device(), bricks_.count()),
       atomsInBrick_(stream.device(), bricks_.count()),
       brickStarts_(stream.device(), bricks_.count() + 1),
@@ -83,6 +90,7 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, co
               .beta = dispersion ? constants.ljBeta : constants.ewaldBeta,
               .scale = static_cast<float>(source.coupling),
               .dispersion = dispersion};
+    bricks_.tileOrigins = tileOrigins_.span();
     bricks_.starts = brickStarts_.span();
     bricks_.slots = brickSlots_.span();
 }

@@ -32,6 +32,7 @@ private:
     SolveParameters solve_;
 
     Bricks bricks_;
+    gpu::DeviceBuffer<Int3> tileOrigins_;
     gpu::Scan scan_;
     gpu::DeviceBuffer<int> atomsInBrick_, brickStarts_, brickSlots_;
     gpu::DeviceBuffer<Int2> placeOfSlot_;

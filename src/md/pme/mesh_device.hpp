@@ -24,14 +24,18 @@ WAVEMD_DEVICE Mat3<float> meshReciprocal(const MeshView& mesh) {
     return meshReciprocal(mesh.atoms.cell[0], mesh.inverseHeightFactor);
 }
 
-WAVEMD_DEVICE MeshAtom meshAtom(const MeshView& mesh, const Mat3<float>& reciprocal, int slot) {
-    const Float4 xq = mesh.atoms.xq[slot];
-    MeshAtom atom{.weight = xq.w};
+WAVEMD_DEVICE Float4 positionAndWeight(const MeshView& mesh, int slot) {
+    Float4 xw = mesh.atoms.xq[slot];
     if (!mesh.weightOfAtom.empty()) {
         const int number = mesh.atoms.atomOfSlot[slot];
-        atom.weight = number < 0 ? 0 : mesh.weightOfAtom[number];
+        xw.w = number < 0 ? 0 : mesh.weightOfAtom[number];
     }
-    const Float3 inBox = xq.xyz() * reciprocal;
+    return xw;
+}
+
+WAVEMD_DEVICE MeshAtom meshAtom(const MeshView& mesh, const Mat3<float>& reciprocal, const Float4& xw) {
+    MeshAtom atom{.weight = xw.w};
+    const Float3 inBox = xw.xyz() * reciprocal;
     WAVEMD_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
         // The bounds also hold a position that is not finite inside the grid, until the next search reports it.
@@ -41,6 +45,10 @@ WAVEMD_DEVICE MeshAtom meshAtom(const MeshView& mesh, const Mat3<float>& recipro
         atom.fraction[axis] = cells - static_cast<float>(atom.cell[axis]);
     }
     return atom;
+}
+
+WAVEMD_DEVICE MeshAtom meshAtom(const MeshView& mesh, const Mat3<float>& reciprocal, int slot) {
+    return meshAtom(mesh, reciprocal, positionAndWeight(mesh, slot));
 }
 
 /// Adding 1.5 x 2^23 leaves a float's nearest integer in its low bits, at the full rate of float instructions.

@@ -25,6 +25,7 @@ struct Bricks {
     static constexpr int tileX = cellsX + rim, tileY = cellsY + rim, tileZ = cellsZ + rim;
 
     Int3 counts;
+    gpu::DeviceSpan<const Int3> tileOrigins;  // a table, since the divisions would take a tenth of a kernel's time
     gpu::DeviceSpan<const int> starts;
     gpu::DeviceSpan<const int> slots;  // in no fixed order, and without atoms of weight 0
 

@@ -87,9 +87,12 @@ public:
     }
 
     void search() override {
-        forceField_.search(stream_);
-        check(awaitFault());
+        joinAside();
+        forceField_.startSearch(stream_);
         integrator_.findSlots(stream_);
+        const Fault fault = awaitFault();
+        forceField_.finishSearch(stream_);
+        check(fault);
         if (bias_ != nullptr) bias_->afterSearch(stream_);
     }
 

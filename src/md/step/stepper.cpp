@@ -50,12 +50,14 @@ public:
         if (request.state) stages_->reportState();
         couple(plan.beforeSearch);
         if (plan.searches) stages_->search();
-        if (request.any()) {
-            integrate(plan);
-            stages_->sendReport(context_.step);
-            requests_.push_back(request);
+        if (request.any() || plan.searches) {
+            integrate(plan);  // after a search the device is idle, so nothing is held back
         } else {
             stages_->repeatable([&] { integrate(plan); });
+        }
+        if (request.any()) {
+            stages_->sendReport(context_.step);
+            requests_.push_back(request);
         }
         context_ = plan.nextContext();
     }

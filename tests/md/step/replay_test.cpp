@@ -34,12 +34,12 @@ TEST_P(Replays, FollowChangesOfArgumentsAndCopiesInBetween) {
     }
 }
 
-/// Of 100 steps in runs of ten, the first of each kind goes out as it is.
+/// The steps between two searches make three runs, and the first run of each kind goes out as it is.
 void expectGraphsAndTheSameBits(gpu::Device& device, const System& system) {
     const auto stateAfterSteps = [&](bool waitsAfterEach) {
         const auto simulation = makeDeviceSimulation(
             device, system, {.summation = Summation::fixedPoint, .forces = {.searchInterval = 100}});
-        for (int step = 0; step < 100; ++step) {
+        for (int step = 0; step < 400; ++step) {
             simulation->advance({});
             if (waitsAfterEach) simulation->finish();
         }
