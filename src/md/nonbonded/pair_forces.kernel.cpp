@@ -70,7 +70,7 @@ public:
         while (done_ < end) {
             const Float3 force = interact<masked, ljAtoms>(now_.entry, now_.xq, now_.ljType, now_.mask);
             addMoment(now_.xq.xyz(), force);
-            if (force != Float3{}) addForceOn(now_.entry.slot(), force);
+            if (now_.entry.bits != a_.list.padding.bits) addForceOn(now_.entry.slot(), force);
             done_ += thread_.waveSize();
             takeNextPartner<masked, ljAtoms>();
         }
