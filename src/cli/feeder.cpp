@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -58,7 +59,7 @@ bool Feeder::feed() {
         for (std::size_t member = 0; member < admitted_; ++member) {
             if (!runs_[member] || runs_[member]->paused()) continue;
             anyAwake = true;
-            if (underWay_ > 1 && runs_[member]->busy()) continue;
+            if (underWay_ > 1 && !awaitTurn(member)) continue;
             anyFed = true;
             giveSlice(member);
             if (!runs_[member]) admit();
@@ -66,6 +67,20 @@ bool Feeder::feed() {
         if (!anyAwake) return underWay_ > 0;
         if (!anyFed) std::this_thread::yield();
     }
+}
+
+/// Waits until the device has room for a slice of the member. Returns false if its last slice is still there.
+bool Feeder::awaitTurn(std::size_t member) {
+    // As measured on an H100: fewer leave gaps, and more get in each other's way.
+    constexpr std::size_t mostOnDevice = 8;
+    while (true) {
+        std::erase_if(onDevice_, [&](std::size_t other) { return !runs_[other] || !runs_[other]->busy(); });
+        if (std::ranges::find(onDevice_, member) != onDevice_.end()) return false;
+        if (onDevice_.size() < mostOnDevice) break;
+        std::this_thread::yield();
+    }
+    onDevice_.push_back(member);
+    return true;
 }
 
 void Feeder::giveSlice(std::size_t member) {

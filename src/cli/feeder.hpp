@@ -16,7 +16,7 @@ struct MemberOutcome {
 };
 
 /// Feeds several runs to one device from one thread. Each run has its own streams, and gets its next slice when the
-/// device has done its last one.
+/// device has done its last one and has room.
 class Feeder {
 public:
     /// Independent runs wait in a queue while the device's memory is full, and one that fails leaves the others alone.
@@ -33,6 +33,7 @@ public:
     const std::vector<MemberOutcome>& outcomes() const { return outcomes_; }
 
 private:
+    bool awaitTurn(std::size_t member);
     void giveSlice(std::size_t member);
     void failMember(std::size_t member);
     void retire(std::size_t member);
@@ -41,7 +42,8 @@ private:
     const RunContext& context_;
     bool coupled_;
     std::vector<MemberOutcome> outcomes_;
-    std::size_t admitted_ = 0;  // the queue starts here
+    std::vector<std::size_t> onDevice_;  // the members whose last slice may not be done
+    std::size_t admitted_ = 0;           // the queue starts here
     std::size_t underWay_ = 0;
     bool queueAnnounced_ = false;
 };

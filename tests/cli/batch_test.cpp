@@ -69,6 +69,15 @@ TEST_F(Batches, MembersOfAnyKindGiveTheBitsThatTheyGiveAlone) {
     expectSameResults("alone", "batch");
 }
 
+TEST_F(Batches, MoreMembersThanTheDeviceTakesAtOnceAllGetTheirTurns) {
+    constexpr int members = 11;
+    std::string inputs;
+    for (int member = 0; member < members; ++member) inputs += "umbrella-2 ";
+    ASSERT_TRUE(succeeds(runLine("mdrun -backend auto -ntomp 1 -nsteps 50" + fill("many", inputs))));  // a GPU, if any
+    for (int member = 1; member < members; ++member)
+        EXPECT_TRUE(sameFiles("many/0/confout.gro", fmt::format("many/{}/confout.gro", member)));
+}
+
 TEST_F(Batches, AMemberThatBlowsUpLeavesTheOthersAlone) {
     const std::string flags = ladder("run") + "-nsteps 20 ";
     ASSERT_TRUE(succeeds(mdrun(flags)));
