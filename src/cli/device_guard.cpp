@@ -45,28 +45,27 @@ DeviceGuard::DeviceGuard(const MdrunOptions& options, const Backend& backend)
     tell(verdictText_);
 }
 
-std::string DeviceGuard::compare(const Job& job, const md::Configuration& configuration) const {
+std::string DeviceGuard::compare(const Job& job, std::span<const Float3> x, const Tensor& box) const {
     if (device_ == nullptr) return {};
-    return verify::guardForces(*device_, job.input.system, configuration.x, configuration.box,
-                               {.summation = summationOf(options_)}) +
-           '\n';
+    return verify::guardForces(*device_, job.input.system, x, box, {.summation = summationOf(options_)}) + '\n';
 }
 
 std::string DeviceGuard::checkStart(const Job& job) {
     if (device_ == nullptr) return verdictText_;
     const std::string setUp = setUpOf(job.input.system);
     if (const auto earlier = passed_.find(setUp); earlier != passed_.end()) return verdictText_ + earlier->second;
-    const std::string text = compare(job, job.restart ? job.restart->state.configuration : job.input.system.start);
+    const md::Configuration& start = job.restart ? job.restart->state.configuration : job.input.system.start;
+    const std::string text = compare(job, start.x, start.box);
     passed_[setUp] = fmt::format("Checked for the like set-up in {}: {}", job.files.directory, text);
     return verdictText_ + text;
 }
 
-std::string DeviceGuard::check(const Job& job, const md::RunState& state) const {
+std::string DeviceGuard::check(const Job& job, std::int64_t step, std::span<const Float3> x, const Tensor& box) const {
     try {
-        const std::string text = compare(job, state.configuration);
-        return text.empty() ? text : fmt::format("Step {}: {}\n", state.step, text);
+        const std::string text = compare(job, x, box);
+        return text.empty() ? text : fmt::format("Step {}: {}\n", step, text);
     } catch (const Error& error) {
-        throw Error(fmt::format("At step {}: {}", state.step, error.what()));
+        throw Error(fmt::format("At step {}: {}", step, error.what()));
     }
 }
 

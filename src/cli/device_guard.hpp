@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "cli/job.hpp"
@@ -19,10 +20,10 @@ public:
 
     /// Jobs that use the same kernels on the same atoms share one comparison.
     std::string checkStart(const Job& job);
-    std::string check(const Job& job, const md::RunState& state) const;
+    std::string check(const Job& job, std::int64_t step, std::span<const Float3> x, const Tensor& box) const;
 
 private:
-    std::string compare(const Job& job, const md::Configuration& configuration) const;
+    std::string compare(const Job& job, std::span<const Float3> x, const Tensor& box) const;
 
     const MdrunOptions& options_;
     gpu::Device* device_;  // null if there is nothing to compare

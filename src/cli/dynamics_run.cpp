@@ -93,7 +93,8 @@ void DynamicsRun::takeStep(std::int64_t step) {
     const int guardInterval = options().guardInterval;
     if (guardInterval > 0 && step != job().firstStep && (due.checkpoint || fallsOn(step, guardInterval))) {
         catchUp();
-        log(context().guard.check(job(), simulation().currentState()));
+        const md::RunState state = simulation().currentState();
+        log(context().guard.check(job(), state.step, state.configuration.x, state.configuration.box));
     }
     // Frames that come in quick succession must not pile up until the slice ends.
     constexpr std::size_t mostAwaited = 4;

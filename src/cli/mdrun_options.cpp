@@ -69,7 +69,7 @@ void addComputingFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indir
               "Do not compare a GPU's forces with the CPU's before the first step, and run even if wavemd verify has "
               "found this GPU wrong.");
     flags.add("verifyevery", options.guardInterval,
-              "Repeat that comparison every N steps, and before each checkpoint.");
+              "Repeat that comparison every N steps, or frames of a rerun, and before each checkpoint.");
 
     flags.section("Watching");
     flags.add("v", options.verbose, "Show the step, the speed and the time left.");

@@ -21,6 +21,10 @@ public:
                              trial_.stepSize, trial_.energies.potential, trial_.largestForce,
                              trial_.atomOfLargestForce + 1, trial_.accepted ? '\n' : '\r'));
         }
+        if (trial_.step > 0 && fallsOn(trial_.step, options().guardInterval)) {
+            const md::StepReport lowest = simulation().lowestPoint();
+            log(context().guard.check(job(), trial_.step, lowest.x, lowest.box));
+        }
         if (trial_.accepted) accept();
         if (trial_.outcome != md::DescentTrial::Outcome::continuing || trial_.step >= job().lastStep) return conclude();
         trial_ = simulation().descend();

@@ -23,6 +23,9 @@ public:
 
     void advance() override {
         if (options().verbose) tell(fmt::format("\rframe {}, time {:.3f} ps", frames_, record_.time));
+        if (frames_ > 0 && fallsOn(frames_, options().guardInterval)) {
+            log(context().guard.check(job(), record_.report.step, record_.report.x, record_.report.box));
+        }
         std::vector<StepRecord> records;
         records.push_back(std::exchange(record_, {}));
         write(std::move(records), pulling() != nullptr ? pulling()->takeRows() : std::vector<pull::Row>{});

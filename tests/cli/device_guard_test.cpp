@@ -70,6 +70,26 @@ TEST_F(Guard, RepeatedChecksChangeNoBit) {
     EXPECT_THAT(contentsOf("plain.log"), Not(HasSubstr("agree with")));
 }
 
+TEST_F(Guard, AMinimisationIsCheckedAsItGoes) {
+    take("water-steep.tpr", "em.tpr");
+    ASSERT_TRUE(succeeds(mdrun("-s em -deffnm plain -reprod -nsteps 12")));
+    ASSERT_TRUE(succeeds(mdrun("-deffnm em -reprod -nsteps 12 -verifyevery 1")));
+    EXPECT_TRUE(sameFiles("plain.edr", "em.edr"));
+    EXPECT_TRUE(sameFiles("plain.trr", "em.trr"));
+    EXPECT_THAT(contentsOf("em.log"), AllOf(HasSubstr("Step 1: Forces"), HasSubstr("Step 12: Forces")));
+    EXPECT_THAT([] { runOnFailingDevice("-s em -verifyevery 3", 2); },
+                ThrowsMessage<Error>(AllOf(HasSubstr("At step 3: "), HasSubstr("disagree"))));
+}
+
+TEST_F(Guard, ARerunIsCheckedAsItGoes) {
+    take("water-pull.tpr", "md.tpr");
+    ASSERT_TRUE(succeeds(mdrun("-deffnm md -nsteps 60")));
+    ASSERT_TRUE(succeeds(mdrun("-s md -deffnm re -rerun md.trr -verifyevery 2")));
+    EXPECT_THAT(contentsOf("re.log"), AllOf(HasSubstr("Step 40: Forces"), Not(HasSubstr("Step 20: Forces"))));
+    EXPECT_THAT([] { runOnFailingDevice("-s md -deffnm bad -rerun md.trr -verifyevery 2", 1); },
+                ThrowsMessage<Error>(AllOf(HasSubstr("At step 40: "), HasSubstr("disagree"))));
+}
+
 TEST_F(Guard, ABatchChecksEachSetUpOnce) {
     take("argon-100.tpr", "a/topol.tpr");
     take("water.tpr", "b/topol.tpr");
