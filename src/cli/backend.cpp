@@ -48,6 +48,9 @@ gpu::DeviceKind deviceKindOf(const std::string& name) {
 
 Backend openNamed(const std::string& name, const BackendOptions& options, const Ranks& ranks) {
     Backend backend{.name = name};
+    if (name != "gpu" && !options.gpuIds.empty()) {
+        backend.note = fmt::format("Ignoring -gpu_id: the {} back end uses no GPU.", name);
+    }
     if (name == "reference") return backend;
     if (name == "gpu") backend.gpuIndex = chooseGpu(options.gpuIds, gpu::gpuCount(), ranks.indexOnNode());
     const gpu::DeviceOptions device{

@@ -28,7 +28,7 @@ struct Backend {
     std::string name;                     // never `auto`
     std::unique_ptr<gpu::Device> device;  // none for `reference`
     int gpuIndex = 0;
-    std::string note;  // why `auto` did not take a GPU
+    std::string note;  // why no GPU was taken, where `auto` or -gpu_id suggests one
 
     /// One line for a log, such as "gpu: NVIDIA H100 (sm_90), number 0".
     std::string description() const;

@@ -108,9 +108,10 @@ Recorder::Recorder(const Job& job, const MdrunOptions& options, OutputSet& outpu
         outputs_.write(output, fmt::format("# Written by {} on {}\n# Command line:\n#   {}\n{}", versionText(),
                                            io::dateText(), options.commandLine, header));
     };
-    writeHeader(Output::pullValues, io::pullValuesHeader(*job.input.pull));
-    writeHeader(Output::pullForces, io::pullForcesHeader(*job.input.pull));
-    writeHeader(Output::pullWork, io::pullWorkHeader(pull_.movingCoordinates));
+    const io::Plotter plotter = options.plotFormat == "xmgr" ? io::Plotter::xmgr : io::Plotter::xmgrace;
+    writeHeader(Output::pullValues, io::pullValuesHeader(*job.input.pull, plotter));
+    writeHeader(Output::pullForces, io::pullForcesHeader(*job.input.pull, plotter));
+    writeHeader(Output::pullWork, io::pullWorkHeader(pull_.movingCoordinates, plotter));
 }
 
 void Recorder::openFiles() {

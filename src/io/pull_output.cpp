@@ -15,15 +15,20 @@ bool hasAngles(const pull::Settings& settings) {
     return std::ranges::any_of(settings.coordinates, pull::isAngle, &pull::CoordinateSettings::geometry);
 }
 
-std::string graphHeader(std::string_view title, std::string_view axis, const std::vector<std::string>& legends) {
-    std::string text = fmt::format(
-        "@    title \"{}\"\n@    xaxis  label \"Time (ps)\"\n@    yaxis  label \"{}\"\n@TYPE xy\n", title, axis);
+std::string graphHeader(std::string_view title, std::string_view axis, const std::vector<std::string>& legends,
+                        Plotter plotter) {
+    const bool xmgr = plotter == Plotter::xmgr;
+    std::string text =
+        fmt::format("@    title \"{}\"\n@    xaxis  label \"Time (ps)\"\n@    yaxis  label \"{}\"\n@TYPE {}\n", title,
+                    axis, xmgr ? "nxy" : "xy");
     if (legends.empty()) return text;
     text +=
         "@ view 0.15, 0.15, 0.75, 0.85\n@ legend on\n@ legend box on\n@ legend loctype view\n@ legend 0.78, 0.8\n"
         "@ legend length 2\n";
-    for (std::size_t set = 0; set < legends.size(); ++set)
-        text += fmt::format("@ s{} legend \"{}\"\n", set, legends[set]);
+    for (std::size_t set = 0; set < legends.size(); ++set) {
+        text += xmgr ? fmt::format("@ legend string {}", set) : fmt::format("@ s{} legend", set);
+        text += fmt::format(" \"{}\"\n", legends[set]);
+    }
     return text;
 }
 
@@ -66,7 +71,7 @@ std::string pullLines(std::span<const pull::Row> rows, const Due& due, const Col
 
 }  // namespace
 
-std::string pullValuesHeader(const pull::Settings& settings) {
+std::string pullValuesHeader(const pull::Settings& settings, Plotter plotter) {
     std::vector<std::string> legends;
     for (std::size_t index = 0; index < settings.coordinates.size(); ++index) {
         forEachValueColumn(settings, settings.coordinates[index], {}, [&](double, const auto& legend) {
@@ -75,21 +80,21 @@ std::string pullValuesHeader(const pull::Settings& settings) {
     }
     if (legends.size() == 1) legends.clear();
     return graphHeader(settings.averageValues ? "Pull Average COM" : "Pull COM",
-                       hasAngles(settings) ? "Position (nm, deg)" : "Position (nm)", legends);
+                       hasAngles(settings) ? "Position (nm, deg)" : "Position (nm)", legends, plotter);
 }
 
-std::string pullForcesHeader(const pull::Settings& settings) {
+std::string pullForcesHeader(const pull::Settings& settings, Plotter plotter) {
     std::vector<std::string> legends(settings.coordinates.size() > 1 ? settings.coordinates.size() : 0);
     for (std::size_t index = 0; index < legends.size(); ++index) legends[index] = std::to_string(index + 1);
     return graphHeader(settings.averageForces ? "Pull Average force" : "Pull force",
-                       hasAngles(settings) ? "Force (kJ/mol/nm, kJ/mol/rad)" : "Force (kJ/mol/nm)", legends);
+                       hasAngles(settings) ? "Force (kJ/mol/nm, kJ/mol/rad)" : "Force (kJ/mol/nm)", legends, plotter);
 }
 
-std::string pullWorkHeader(std::span<const int> movingCoordinates) {
+std::string pullWorkHeader(std::span<const int> movingCoordinates, Plotter plotter) {
     std::vector<std::string> legends;
     for (const int index : movingCoordinates) legends.push_back(std::to_string(index + 1));
     return fmt::format("# wavemd pull work, format version {}\n", pullWorkVersion) +
-           graphHeader("Pull work", "Work (kJ/mol)", legends);
+           graphHeader("Pull work", "Work (kJ/mol)", legends, plotter);
 }
 
 std::string pullValuesText(const pull::Settings& settings, std::span<const pull::Row> rows) {

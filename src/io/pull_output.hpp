@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -10,10 +11,13 @@
 // is not 0, and the work file if a coordinate moves and either of the two exists.
 namespace wavemd::io {
 
+/// The plotting program that a header is written for.
+enum class Plotter : std::uint8_t { xmgrace, xmgr };
+
 // The `@` lines of a header. They follow the caller's `#` lines; `-xvg none` and appending drop both.
-std::string pullValuesHeader(const pull::Settings& settings);
-std::string pullForcesHeader(const pull::Settings& settings);
-std::string pullWorkHeader(std::span<const int> movingCoordinates);
+std::string pullValuesHeader(const pull::Settings& settings, Plotter plotter = Plotter::xmgrace);
+std::string pullForcesHeader(const pull::Settings& settings, Plotter plotter = Plotter::xmgrace);
+std::string pullWorkHeader(std::span<const int> movingCoordinates, Plotter plotter = Plotter::xmgrace);
 
 // The lines that these rows add to each file.
 std::string pullValuesText(const pull::Settings& settings, std::span<const pull::Row> rows);

@@ -154,6 +154,22 @@ TEST_F(Mdrun, ExtensionsMayHaveAnyCaseAsInGromacs) {
     EXPECT_THAT(energySteps("ener.edr"), SizeIs(1));
 }
 
+TEST_F(Mdrun, AGpuIdWithoutAGpuBackEndGetsANote) {
+    take("argon-100.tpr", "topol.tpr");
+    const Ending ending = runLine("mdrun -backend cpu -gpu_id 0 -nsteps 0");
+    ASSERT_TRUE(succeeds(ending));
+    EXPECT_THAT(ending.said, HasSubstr("Ignoring -gpu_id: the cpu back end"));
+    EXPECT_THAT(contentsOf("md.log"), HasSubstr("Ignoring -gpu_id"));
+}
+
+TEST_F(Mdrun, PullHeadersSuitThePlottingProgram) {
+    take("water-pull.tpr", "topol.tpr");
+    ASSERT_TRUE(succeeds(mdrun("-nsteps 0")));
+    EXPECT_THAT(contentsOf("pullx.xvg"), AllOf(HasSubstr("@TYPE xy\n"), HasSubstr("@ s0 legend \"1\"\n")));
+    ASSERT_TRUE(succeeds(mdrun("-nsteps 0 -xvg xmgr")));
+    EXPECT_THAT(contentsOf("pullx.xvg"), AllOf(HasSubstr("@TYPE nxy\n"), HasSubstr("@ legend string 0 \"1\"\n")));
+}
+
 TEST_F(Mdrun, MinimisationEndsWithItsVerdictAndNoCheckpoint) {
     take("water-steep.tpr", "em.tpr");
     const Ending ending = mdrun("-deffnm em -nsteps 2");
