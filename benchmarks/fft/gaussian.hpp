@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 namespace wavemd::benchmarks {
 

@@ -10,8 +10,8 @@
 #include <cufft.h>
 #endif
 
+#include "base/error.hpp"
 #include "fft/gaussian.hpp"
-#include "gpu/error.hpp"
 #include "gpu/fft/convolution.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/runtime.hpp"

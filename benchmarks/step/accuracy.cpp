@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "md/reference_forces/reference_forces.hpp"
+#include "md/reference/forces/reference_forces.hpp"
 #include "md/step/simulation.hpp"
 #include "step/measurements.hpp"
 

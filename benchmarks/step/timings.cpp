@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "cli/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "gpu/runtime.hpp"
-#include "md/bonded/bonded_forces.hpp"
-#include "md/nonbonded/nonbonded.hpp"
-#include "md/pme/mesh.hpp"
+#include "md/forces/bonded/bonded_forces.hpp"
+#include "md/forces/pairs/nonbonded.hpp"
+#include "md/forces/pme/mesh.hpp"
 #include "md/step/simulation.hpp"
 #include "step/measurements.hpp"
 

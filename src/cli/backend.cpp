@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.hpp"
 #include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "cli/feeder.hpp"
 #include "cli/replica_exchange.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/signals.hpp"
-#include "gpu/error.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/stopwatch.hpp"
 #include "cli/mdrun_options.hpp"
-#include "cli/stopwatch.hpp"
 
 namespace wavemd::cli {
 

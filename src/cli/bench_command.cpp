@@ -3,6 +3,8 @@
 
 #include <filesystem>
 
+#include "base/error.hpp"
+#include "base/stopwatch.hpp"
 #include "cli/backend.hpp"
 #include "cli/bench_machine.hpp"
 #include "cli/bench_report.hpp"
@@ -12,9 +14,7 @@
 #include "cli/console.hpp"
 #include "cli/job.hpp"
 #include "cli/safe_files.hpp"
-#include "cli/stopwatch.hpp"
 #include "cli/survey.hpp"
-#include "gpu/error.hpp"
 #include "io/input_file.hpp"
 
 namespace wavemd::cli {

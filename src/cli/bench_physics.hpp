@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/bench_result.hpp"
+#include "md/model/energy_sample.hpp"
 #include "md/model/settings.hpp"
-#include "md/step/energy_sample.hpp"
 
 // Whether a timed run was a right one.
 namespace wavemd::cli {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -5,10 +5,10 @@
 #include <memory>
 #include <utility>
 
+#include "base/error.hpp"
+#include "base/stopwatch.hpp"
 #include "cli/bench_physics.hpp"
 #include "cli/schedule.hpp"
-#include "cli/stopwatch.hpp"
-#include "gpu/error.hpp"
 #include "gpu/kernels.hpp"
 #include "io/log.hpp"
 #include "md/step/simulation.hpp"

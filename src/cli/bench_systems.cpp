@@ -5,7 +5,7 @@
 #include <array>
 #include <numeric>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/built_in_input.hpp"
 #include "md/model/tiling.hpp"
 

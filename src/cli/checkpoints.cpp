@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "cli/build_info.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/schedule.hpp"
-#include "gpu/error.hpp"
 #include "io/log.hpp"
 #include "io/pull_state.hpp"
 

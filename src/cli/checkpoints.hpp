@@ -7,7 +7,7 @@
 #include "cli/run_files.hpp"
 #include "io/companion.hpp"
 #include "io/tpr.hpp"
-#include "md/step/run_state.hpp"
+#include "md/model/run_state.hpp"
 #include "pull/records.hpp"
 
 namespace wavemd::cli {

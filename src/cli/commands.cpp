@@ -4,10 +4,10 @@
 
 #include <array>
 
+#include "base/error.hpp"
 #include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
-#include "gpu/error.hpp"
 #include "io/log.hpp"
 
 namespace wavemd::cli {

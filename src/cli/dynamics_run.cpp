@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
-#include "gpu/error.hpp"
 
 namespace wavemd::cli {
 

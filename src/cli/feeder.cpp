@@ -6,9 +6,9 @@
 #include <thread>
 #include <utility>
 
+#include "base/error.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
-#include "gpu/error.hpp"
 #include "gpu/runtime.hpp"
 
 namespace wavemd::cli {

@@ -11,8 +11,8 @@
 #include <sstream>
 #include <utility>
 
+#include "base/error.hpp"
 #include "cli/build_info.hpp"
-#include "gpu/error.hpp"
 
 namespace wavemd::cli {
 namespace {

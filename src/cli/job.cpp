@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/schedule.hpp"
-#include "gpu/error.hpp"
 #include "md/step/simulation.hpp"
 
 namespace wavemd::cli {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "cli/console.hpp"
 #include "cli/run.hpp"
 #include "cli/signals.hpp"
-#include "gpu/error.hpp"
 
 namespace wavemd::cli {
 namespace {

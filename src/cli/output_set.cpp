@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "cli/console.hpp"
 #include "cli/safe_files.hpp"
-#include "gpu/error.hpp"
 #include "io/log.hpp"
 
 namespace wavemd::cli {

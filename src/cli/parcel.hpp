@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 // Plain values, vectors and strings as bytes, for the way from one rank to another of the same binary.
 namespace wavemd::cli {

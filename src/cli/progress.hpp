@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/stopwatch.hpp"
 #include "cli/job.hpp"
-#include "cli/stopwatch.hpp"
 
 namespace wavemd::cli {
 

@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
-#include "cli/stopwatch.hpp"
-#include "gpu/error.hpp"
+#include "base/error.hpp"
+#include "base/stopwatch.hpp"
 
 #ifdef WAVEMD_MPI
 #include <mpi.h>

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "cli/safe_files.hpp"
-#include "gpu/error.hpp"
 #include "io/file_name.hpp"
 #include "io/gro.hpp"
 #include "io/pdb.hpp"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "cli/parcel.hpp"
-#include "gpu/error.hpp"
 #include "io/digest.hpp"
 
 namespace wavemd::cli {

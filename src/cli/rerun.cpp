@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "base/error.hpp"
 #include "cli/console.hpp"
 #include "cli/run.hpp"
 #include "cli/signals.hpp"
-#include "gpu/error.hpp"
 #include "io/trajectory.hpp"
 
 namespace wavemd::cli {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.hpp"
 #include "cli/device_guard.hpp"
 #include "cli/recorder.hpp"
-#include "cli/stopwatch.hpp"
 #include "cli/writer_thread.hpp"
 #include "pull/pull.hpp"
 

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <map>
 
+#include "base/error.hpp"
 #include "cli/safe_files.hpp"
-#include "gpu/error.hpp"
 #include "io/file_name.hpp"
 
 namespace wavemd::cli {

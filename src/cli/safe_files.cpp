@@ -11,8 +11,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/error.hpp"
 #include "cli/console.hpp"
-#include "gpu/error.hpp"
 #include "io/output_file.hpp"
 
 namespace wavemd::cli {

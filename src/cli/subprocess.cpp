@@ -11,10 +11,10 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/error.hpp"
+#include "base/stopwatch.hpp"
 #include "cli/ranks.hpp"
 #include "cli/safe_files.hpp"
-#include "cli/stopwatch.hpp"
-#include "gpu/error.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/error.hpp"
 #include "cli/bench_result.hpp"
 #include "cli/console.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/subprocess.hpp"
 #include "cli/survey_report.hpp"
 #include "gpu/device.hpp"
-#include "gpu/error.hpp"
 #include "verify/report.hpp"
 
 namespace wavemd::cli {

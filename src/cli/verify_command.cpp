@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "cli/backend.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/survey.hpp"
-#include "gpu/error.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/verdicts.hpp"
 #include "verify/verification.hpp"

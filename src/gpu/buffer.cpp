@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/runtime.hpp"
 
 namespace wavemd::gpu {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/qualifiers.hpp"
+#include "base/qualifiers.hpp"
 #include "gpu/stream.hpp"
 
 namespace wavemd::gpu {

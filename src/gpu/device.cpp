@@ -1,6 +1,6 @@
 #include "gpu/device.hpp"
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/replay.hpp"
 
 namespace wavemd::gpu {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "gpu/qualifiers.hpp"
+#include "base/qualifiers.hpp"
 
 namespace wavemd::gpu {
 

@@ -32,11 +32,11 @@
 #include <cstdint>
 #include <limits>
 
+#include "base/vector.hpp"
 #include "gpu/buffer.hpp"
 #include "gpu/inverse_sqrt.hpp"
 #include "gpu/kernel_table.hpp"
 #include "gpu/sum.hpp"
-#include "gpu/vector.hpp"
 #include "gpu/wave_sizes.hpp"
 
 namespace wavemd::gpu {

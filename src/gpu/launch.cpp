@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/replay.hpp"
 

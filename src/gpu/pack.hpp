@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/qualifiers.hpp"
+#include "base/qualifiers.hpp"
 
 namespace wavemd::gpu {
 

@@ -2,7 +2,7 @@
 
 // Random123's Philox generator in its portable form, callable from the host and from any kernel.
 
-#include "gpu/qualifiers.hpp"
+#include "base/qualifiers.hpp"
 
 #define R123_USE_SSE 0
 #define R123_USE_PHILOX_64BIT 0

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "base/vector.hpp"
 #include "gpu/buffer.hpp"
 #include "gpu/sum.hpp"
-#include "gpu/vector.hpp"
 
 // Kernels that use one kind of primitive each, for the tests and the node checks.
 namespace wavemd::gpu::probes {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/launch.hpp"
 #include "gpu/scan_kernels.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "gpu/qualifiers.hpp"
+#include "base/qualifiers.hpp"
 
 namespace wavemd::gpu {
 

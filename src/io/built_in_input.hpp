@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/embedded_files.hpp"
 #include "io/tpr.hpp"
 

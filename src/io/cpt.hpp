@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 #include "io/output_file.hpp"
 #include "md/model/settings.hpp"
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "io/edr.hpp"
+#include "md/model/energy_sample.hpp"
 #include "md/model/system.hpp"
-#include "md/step/energy_sample.hpp"
 
 namespace wavemd::io {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 namespace wavemd::io {
 

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::io {
 

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::io {
 namespace {

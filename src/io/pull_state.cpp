@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/words.hpp"
 
 namespace wavemd::io {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 // The big-endian encoding under all of GROMACS's binary files.
 namespace wavemd::io {

@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/bit_stream.hpp"
 #include "io/xdr.hpp"
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::pull {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/qualifiers.hpp"
+#include "base/qualifiers.hpp"
 
 // An expression as a list of nodes, each of which uses only earlier ones. A pass forwards gives the value, and a pass
 // backwards gives the exact derivatives with respect to all variables.

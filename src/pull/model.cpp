@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "md/model/system.hpp"
 #include "md/model/units.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "pull/constraints.hpp"
 #include "pull/history.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::pull {
 namespace {

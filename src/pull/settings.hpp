@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 // The pull settings of an .mdp file, as plain data. Comments give the .mdp names.
 namespace wavemd::pull {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::verify {
 

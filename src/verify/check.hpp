@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/vector.hpp"
 #include "gpu/device.hpp"
-#include "gpu/vector.hpp"
 
 namespace wavemd::verify {
 

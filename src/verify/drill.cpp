@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/probes.hpp"
 #include "verify/snapshot.hpp"

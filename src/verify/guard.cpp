@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "gpu/error.hpp"
-#include "md/bonded/bonded_forces.hpp"
+#include "base/error.hpp"
+#include "md/forces/bonded/bonded_forces.hpp"
+#include "md/forces/pairs/nonbonded.hpp"
 #include "md/model/built_in.hpp"
-#include "md/nonbonded/nonbonded.hpp"
 #include "verify/check.hpp"
 #include "verify/read_forces.hpp"
 #include "verify/tolerances.hpp"

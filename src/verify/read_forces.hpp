@@ -1,7 +1,7 @@
 #pragma once
 
 #include "md/atoms/atoms.hpp"
-#include "md/reference_forces/reference_forces.hpp"
+#include "md/reference/forces/reference_forces.hpp"
 
 namespace wavemd::verify {
 

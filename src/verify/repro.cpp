@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/output_file.hpp"
 #include "verify/snapshot.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "md/forces/pairs/pair_formulas.hpp"
 #include "md/model/units.hpp"
-#include "md/nonbonded/pair_formulas.hpp"
 #include "verify/check.hpp"
 
 namespace wavemd::verify {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/repro.hpp"
 #include "verify/snapshot.hpp"

@@ -10,7 +10,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "io/digest.hpp"
 #include "io/output_file.hpp"

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/diagnosis.hpp"
 #include "verify/repro.hpp"

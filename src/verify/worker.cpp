@@ -14,7 +14,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::verify {
 namespace {

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <filesystem>
 
+#include "base/error.hpp"
 #include "cli/bench_physics.hpp"
 #include "cli/bench_report.hpp"
 #include "cli/bench_run.hpp"
 #include "cli/bench_systems.hpp"
 #include "cli/sandbox.hpp"
-#include "gpu/error.hpp"
 #include "io/built_in_input.hpp"
 #include "io/output_file.hpp"
 

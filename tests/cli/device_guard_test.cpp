@@ -1,7 +1,7 @@
+#include "base/error.hpp"
 #include "cli/run.hpp"
 #include "cli/sandbox.hpp"
 #include "cli/signals.hpp"
-#include "gpu/error.hpp"
 #include "gpu/runtime.hpp"
 #include "verify/report.hpp"
 #include "verify/verdicts.hpp"

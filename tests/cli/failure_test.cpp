@@ -2,12 +2,12 @@
 
 #include <csignal>
 
+#include "base/error.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/sandbox.hpp"
 #include "cli/signals.hpp"
 #include "cli/writer_thread.hpp"
 #include "gpu/device.hpp"
-#include "gpu/error.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/stopwatch.hpp"
 #include "cli/safe_files.hpp"
 #include "cli/sandbox.hpp"
-#include "cli/stopwatch.hpp"
 #include "io/edr.hpp"
 #include "io/trajectory.hpp"
 

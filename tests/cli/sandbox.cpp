@@ -13,9 +13,9 @@
 #include <iterator>
 #include <sstream>
 
+#include "base/stopwatch.hpp"
 #include "cli/commands.hpp"
 #include "cli/safe_files.hpp"
-#include "cli/stopwatch.hpp"
 #include "io/edr.hpp"
 #include "io/tpr.hpp"
 #include "io/trajectory.hpp"

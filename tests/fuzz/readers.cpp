@@ -1,7 +1,7 @@
 #include <cstdlib>
 
+#include "base/error.hpp"
 #include "fuzz/any_file.hpp"
-#include "gpu/error.hpp"
 
 // libFuzzer's entry, which scripts/fuzz builds. $WAVEMD_FUZZ_FORMAT is the extension of the format to read.
 // NOLINTNEXTLINE(readability-identifier-naming)

@@ -3,7 +3,7 @@
 #include <fftw3.h>
 #include <gtest/gtest.h>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/filter.hpp"
 
 namespace wavemd::gpu::probes {

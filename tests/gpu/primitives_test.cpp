@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/examples.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/scan.hpp"

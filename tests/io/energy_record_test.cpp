@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/companion.hpp"
 #include "io/tpr.hpp"
 #include "md/step/simulation.hpp"

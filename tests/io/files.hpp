@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/input_file.hpp"
 #include "io/xdr.hpp"
 

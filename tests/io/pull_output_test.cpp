@@ -5,7 +5,7 @@
 #include <array>
 #include <numbers>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/pull_state.hpp"
 
 namespace wavemd::io {

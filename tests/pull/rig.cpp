@@ -1,6 +1,6 @@
 #include "pull/rig.hpp"
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::pull::test {
 

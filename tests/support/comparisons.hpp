@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 // Predicates for EXPECT_TRUE. A failure names the worst element, and NaN always fails.
 namespace wavemd::test {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "md/model/built_in.hpp"
 #include "verify/diagnosis.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::gpu::fft {
 namespace {

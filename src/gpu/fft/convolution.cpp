@@ -6,7 +6,7 @@
 #include <bit>
 #include <limits>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/fft/axis.hpp"
 #include "gpu/fft/cpu_transforms.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 struct fftwf_plan_s;
 

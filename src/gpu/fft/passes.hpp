@@ -10,8 +10,8 @@
 #include <array>
 #include <cstdint>
 
+#include "base/vector.hpp"
 #include "gpu/buffer.hpp"
-#include "gpu/vector.hpp"
 
 namespace wavemd::gpu::fft {
 

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <exception>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/host/emulator.hpp"
 #include "gpu/runtime.hpp"
 

@@ -12,7 +12,7 @@
 #include <array>
 #include <cstdint>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemd::gpu::HWY_NAMESPACE {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "io/cpt.hpp"
 #include "io/cpt/layout.hpp"
 #include "io/input_file.hpp"

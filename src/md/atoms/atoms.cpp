@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/launch.hpp"
 #include "md/atoms/atom_order.hpp"
 #include "md/atoms/slots.hpp"

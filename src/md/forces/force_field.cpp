@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "md/bonded/bonded_forces.hpp"
-#include "md/corrections/corrections.hpp"
-#include "md/external/external_forces.hpp"
+#include "md/forces/bonded/bonded_forces.hpp"
+#include "md/forces/corrections/corrections.hpp"
+#include "md/forces/external/external_forces.hpp"
+#include "md/forces/pairs/nonbonded.hpp"
+#include "md/forces/pme/mesh.hpp"
 #include "md/model/system.hpp"
-#include "md/nonbonded/nonbonded.hpp"
-#include "md/pme/mesh.hpp"
 
 namespace wavemd::md {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 
 // The run settings of an .mdp file, as plain data. Defaults are GROMACS's, and comments give the .mdp names.
 // Intervals count steps, and an interval of 0 means never.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 #include "md/model/settings.hpp"
 #include "md/model/topology.hpp"
 

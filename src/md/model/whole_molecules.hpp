@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "gpu/vector.hpp"
+#include "base/vector.hpp"
 #include "md/model/topology.hpp"
 
 namespace wavemd::md {

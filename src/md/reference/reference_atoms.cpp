@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "md/coupling/coupler.hpp"
+#include "md/update/coupling/coupler.hpp"
 
 namespace wavemd::md {
 namespace {

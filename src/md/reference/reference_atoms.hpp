@@ -1,11 +1,11 @@
 #pragma once
 
 #include "md/atoms/atoms.hpp"
-#include "md/constraints/constraint_list.hpp"
-#include "md/constraints/shake.hpp"
-#include "md/coupling/coupling_data.hpp"
-#include "md/integration/move.hpp"
-#include "md/vsites/site_list.hpp"
+#include "md/update/constraints/constraint_list.hpp"
+#include "md/update/constraints/shake.hpp"
+#include "md/update/coupling/coupling_data.hpp"
+#include "md/update/integration/move.hpp"
+#include "md/update/vsites/site_list.hpp"
 
 namespace wavemd::md {
 

@@ -4,9 +4,9 @@
 #include <iterator>
 #include <utility>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
+#include "md/reference/forces/reference_forces.hpp"
 #include "md/reference/reference_atoms.hpp"
-#include "md/reference_forces/reference_forces.hpp"
 #include "md/step/faults.hpp"
 #include "md/step/stages.hpp"
 

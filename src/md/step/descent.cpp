@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 
 namespace wavemd::md {
 namespace {

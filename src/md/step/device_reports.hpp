@@ -3,8 +3,8 @@
 #include <deque>
 #include <functional>
 
-#include "md/coupling/device_coupling.hpp"
 #include "md/step/simulation.hpp"
+#include "md/update/coupling/device_coupling.hpp"
 
 namespace wavemd::md {
 

@@ -1,11 +1,11 @@
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/replay.hpp"
 #include "md/atoms/clear_sums.hpp"
-#include "md/integration/device_integrator.hpp"
 #include "md/step/device_reports.hpp"
 #include "md/step/faults.hpp"
 #include "md/step/stages.hpp"
+#include "md/update/integration/device_integrator.hpp"
 
 namespace wavemd::md {
 namespace {

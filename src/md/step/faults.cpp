@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "gpu/error.hpp"
-#include "md/coupling/barostat.hpp"
+#include "base/error.hpp"
+#include "md/update/coupling/barostat.hpp"
 
 namespace wavemd::md {
 namespace {

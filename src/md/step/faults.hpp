@@ -3,8 +3,8 @@
 #include <string>
 
 #include "md/atoms/fault.hpp"
-#include "md/step/energy_sample.hpp"
-#include "md/step/run_state.hpp"
+#include "md/model/energy_sample.hpp"
+#include "md/model/run_state.hpp"
 
 namespace wavemd::md {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "md/forces/force_field.hpp"
-#include "md/step/energy_sample.hpp"
-#include "md/step/run_state.hpp"
+#include "md/model/energy_sample.hpp"
+#include "md/model/run_state.hpp"
 
 namespace wavemd::md {
 

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "md/bias/bias.hpp"
-#include "md/integration/move.hpp"
 #include "md/step/simulation.hpp"
-#include "md/vsites/device_sites.hpp"
+#include "md/update/integration/move.hpp"
+#include "md/update/vsites/device_sites.hpp"
 
 namespace wavemd::md {
 

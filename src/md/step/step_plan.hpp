@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "md/coupling/coupling_state.hpp"
-#include "md/integration/move.hpp"
 #include "md/step/simulation.hpp"
-#include "md/vsites/device_sites.hpp"
+#include "md/update/coupling/coupling_state.hpp"
+#include "md/update/integration/move.hpp"
+#include "md/update/vsites/device_sites.hpp"
 
 namespace wavemd::md {
 

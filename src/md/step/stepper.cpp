@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "gpu/error.hpp"
-#include "md/constraints/shake.hpp"
-#include "md/corrections/dispersion.hpp"
+#include "base/error.hpp"
+#include "md/forces/corrections/dispersion.hpp"
 #include "md/step/descent.hpp"
 #include "md/step/faults.hpp"
 #include "md/step/stages.hpp"
 #include "md/step/step_plan.hpp"
+#include "md/update/constraints/shake.hpp"
 
 namespace wavemd::md {
 namespace {

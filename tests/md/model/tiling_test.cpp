@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "io/built_in_input.hpp"
-#include "md/reference_forces/reference_forces.hpp"
+#include "md/reference/forces/reference_forces.hpp"
 #include "support/comparisons.hpp"
 
 namespace wavemd::md {

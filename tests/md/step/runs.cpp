@@ -1,6 +1,6 @@
 #include "runs.hpp"
 
-#include "gpu/error.hpp"
+#include "base/error.hpp"
 #include "md/model/box.hpp"
 
 namespace wavemd::test {

@@ -1,0 +1,101 @@
+#include "md/forces/bonded/bonded_forces.hpp"
+
+#include "gpu/wave_sizes.hpp"
+#include "md/atoms/with_totals.hpp"
+#include "md/forces/bonded/bond_graph.hpp"
+#include "md/forces/bonded/bonded_kernels.hpp"
+#include "md/forces/bonded/cmap.hpp"
+
+namespace wavemd::md {
+namespace {
+
+void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
+    const Topology& topology = system.topology;
+    const auto ownLj = [&](int atom) { return topology.lj(topology.ljTypes[atom], topology.ljTypes[atom]); };
+    for (const auto [i, j] : looseExclusions(system)) {
+        const double c6 = meshC6(ownLj(i), ownLj(j), system.settings.pme.ljCombinationRule);
+        terms.push_back({.atoms = {i, j, j, j}, .parameters = {static_cast<float>(c6)}, .isLooseExclusion = true});
+    }
+}
+
+}  // namespace
+
+struct BondedForces::Parts {
+    CommonTerms common{};
+    RareTerms rare{};
+    RemapStrands remap{};
+    gpu::DeviceBuffer<Int4> slots;
+    std::vector<std::shared_ptr<void>> tables;
+
+    /// Puts `values` on the device for as long as this lives.
+    template <class T>
+    gpu::DeviceSpan<const T> keep(gpu::Stream& stream, const std::vector<T>& values) {
+        const auto buffer = std::make_shared<gpu::DeviceBuffer<T>>(gpu::toDevice(stream, values));
+        tables.push_back(buffer);
+        return buffer->span();
+    }
+
+    void setCmaps(gpu::Stream& stream, const Topology& topology) {
+        std::vector<Float4> points;
+        std::vector<int> firstPoints;
+        for (const CmapGrid& grid : topology.cmaps) {
+            firstPoints.push_back(static_cast<int>(points.size()));
+            for (const Float4& point : cmapPoints<float>(grid)) points.push_back(point);
+        }
+        const InteractionList& list = topology.interactions[InteractionKind::cmap];
+        std::vector<CmapItem> items(list.size());
+        for (std::size_t i = 0; i < list.size(); ++i) {
+            const auto grid = static_cast<std::size_t>(list.parametersOf(i)[0]);
+            items[i] = {{}, firstPoints[grid], topology.cmaps[grid].size};
+            std::ranges::copy(list.atoms(i), items[i].atoms.begin());
+        }
+        common.cmaps = keep(stream, items);
+        common.cmapPoints = keep(stream, points);
+    }
+
+    void setStrands(gpu::Stream& stream, const Strands& strands) {
+        slots = gpu::DeviceBuffer<Int4>(stream.device(), strands.atoms.size());
+        remap = {common.atoms.slotOfAtom, keep(stream, strands.atoms), slots.span()};
+        common.slots = slots.span();
+        common.parts = keep(stream, strands.parts);
+        common.torsions = keep(stream, strands.torsions);
+        common.angles = keep(stream, strands.angles);
+        common.bonds = keep(stream, strands.bonds);
+        common.pairs = keep(stream, strands.pairs);
+        common.firstUreyBradley = strands.firstUreyBradley;
+    }
+};
+
+BondedForces::BondedForces(gpu::Stream& stream, const System& system, const Atoms& atoms)
+    : parts_(std::make_unique<Parts>()) {
+    const Topology& topology = system.topology;
+    CommonTerms& common = parts_->common;
+    common.atoms = atoms.view();
+    common.groups = {parts_->keep(stream, topology.energyGroups.numbers), topology.energyGroups.count()};
+    common.pairCoulombScale =
+        static_cast<float>(makePairConstants<double>(system.settings).coulombScale * topology.pairChargeScale);
+    parts_->setCmaps(stream, topology);
+    common.restraints = parts_->keep(stream, positionRestraints<float>(system));
+    common.firstRestraint = gpu::wholeWaves(static_cast<int>(common.cmaps.size()));
+    common.firstStrand = common.firstRestraint + gpu::wholeWaves(static_cast<int>(common.restraints.size()));
+
+    Strands strands = makeStrands(topology);
+    parts_->setStrands(stream, strands);
+    appendLooseExclusions(system, strands.others);
+    parts_->rare = {atoms.view(), common.groups, parts_->keep(stream, strands.others),
+                    makePairConstants<float>(system.settings)};
+    onNewSlots(stream);
+}
+
+BondedForces::~BondedForces() = default;
+
+void BondedForces::onNewSlots(gpu::Stream& stream) {
+    gpu::launch(stream, gpu::items(parts_->slots.size()), parts_->remap);
+}
+
+void BondedForces::addForces(gpu::Stream& stream, bool totals) {
+    launchTerms(stream, parts_->common.firstStrand + parts_->slots.size(), parts_->common, totals);
+    launchTerms(stream, parts_->rare.terms.size(), parts_->rare, totals);
+}
+
+}  // namespace wavemd::md

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "md/forces/force_field.hpp"
+#include "md/forces/pairs/lj_types.hpp"
+#include "md/forces/pairs/pair_kernel.hpp"
+#include "md/neighbours/list_schedule.hpp"
+
+namespace wavemd::md {
+
+/// The short-range forces: the sort, the pair list and the pair kernel.
+class Nonbonded {
+public:
+    Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options);
+
+    const ListSchedule& schedule() const { return schedule_; }
+    const PairListView& list() const { return list_.view(); }
+
+    /// Gives the atoms new slots.
+    void sort(gpu::Stream& stream) { sort_.run(stream, atoms_); }
+    void startSearch(gpu::Stream& stream) { list_.startSearch(stream); }
+    /// Waits for the device.
+    void finishSearch(gpu::Stream& stream);
+
+    void addForces(gpu::Stream& stream, const ForcePlan& plan);
+
+    std::vector<std::string> describe() const;
+
+private:
+    Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options,
+              const LjTypes& types, double density);
+    void setParameters(gpu::Stream& stream, const System& system, const LjTypes& types);
+
+    AtomsView atoms_;
+    ListSchedule schedule_;
+    ClusterSort sort_;
+    PairList list_;
+    gpu::DeviceBuffer<ClusterTotals> clusterTotals_;
+    bool isPruned_ = false;
+
+    PairForm form_ = PairForm::general;
+    PairParameters parameters_{};
+    gpu::DeviceBuffer<Float2> ljTable_;
+    gpu::DeviceBuffer<float> meshC6Table_;
+    gpu::DeviceBuffer<std::uint8_t> groupOfAtom_;
+};
+
+}  // namespace wavemd::md

@@ -1,0 +1,129 @@
+#include "md/forces/pme/mesh.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.hpp"
+#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/forces/pme/influence.hpp"
+#include "md/forces/pme/splines.hpp"
+#include "md/model/system.hpp"
+
+namespace wavemd::md {
+namespace {
+
+std::size_t checkedGridPoints(const PmeSettings& pme) {
+    const Int3 size = pme.grid;
+    if (pme.order < 3 || pme.order > highestPmeOrder) {
+        throw Error(fmt::format("pme-order is {}, but must be from 3 to {}.", pme.order, highestPmeOrder));
+    }
+    const double points = 1. * size.x * size.y * size.z;
+    constexpr int mostPoints = std::numeric_limits<int>::max() / 2;
+    if (std::min({size.x, size.y, size.z}) < pme.order || points > mostPoints) {
+        throw Error(fmt::format(
+            "The PME grid is {} x {} x {}. It needs pme-order = {} points along each axis, and may have {} in all.",
+            size.x, size.y, size.z, pme.order, mostPoints));
+    }
+    return static_cast<std::size_t>(points);
+}
+
+/// The finest units in which no grid point can overflow. One atom then adds less than 2^22, as roundedProduct() needs.
+float fixedPointScale(const std::vector<float>& weights, double cellVolume) {
+    float largest = 0;
+    for (const float weight : weights) largest = std::max(largest, std::abs(weight));
+    if (largest == 0) return 1;
+    constexpr double mostAtomsPerVolume = 2000;  // 1/nm^3: ten times the density of diamond
+    const double mostAtoms = std::min(mostAtomsPerVolume * cellVolume, static_cast<double>(weights.size()));
+    return static_cast<float>(0x1p31 / (largest * std::max(256., mostAtoms)));
+}
+
+std::vector<float> inverseModuliOf(const PmeSettings& pme) {
+    std::vector<float> inverses;
+    for (int axis = 0; axis < 3; ++axis) {
+        for (const double modulus : splineModuli(pme.grid[axis], pme.order))
+            inverses.push_back(static_cast<float>(1 / modulus));
+    }
+    return inverses;
+}
+
+std::vector<Int3> tileOriginsOf(const Bricks& bricks) {
+    std::vector<Int3> origins(bricks.count());
+    for (int brick = 0; brick < bricks.count(); ++brick) origins[brick] = bricks.tileOrigin(brick);
+    return origins;
+}
+
+}  // namespace
+
+Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source)
+    : density_(stream.device(), checkedGridPoints(system.settings.pme)),
+      potential_(stream.device(), density_.size()),
+      inverseModuli_(gpu::toDevice(stream, inverseModuliOf(system.settings.pme))),
+      convolution_(stream, system.settings.pme.grid),
+      bricks_{Bricks::countsFor(system.settings.pme.grid)},
+      tileOrigins_(gpu::toDevice(stream, tileOriginsOf(bricks_))),
+      scan_(stream.device(), bricks_.count()),
+      atomsInBrick_(stream.device(), bricks_.count()),
+      brickStarts_(stream.device(), bricks_.count() + 1),
+      brickSlots_(stream.device(), atoms.slotOfAtom.size()),
+      placeOfSlot_(stream.device(), atoms.xq.size()) {
+    const Settings& settings = system.settings;
+    const bool dispersion = source.kind == MeshKind::dispersion;
+    if (dispersion) weights_ = gpu::toDevice(stream, source.weights);
+    const double heightFactor = meshHeightFactor(settings);
+    const double cellVolume = determinant(system.start.box) * heightFactor / static_cast<double>(density_.size());
+    view_ = {.atoms = atoms,
+             .size = settings.pme.grid,
+             .order = settings.pme.order,
+             .inverseHeightFactor = static_cast<float>(1 / heightFactor),
+             .weightOfAtom = weights_.span(),
+             .toFixed = fixedPointScale(source.weights, cellVolume),
+             .density = density_.span(),
+             .potential = potential_.span()};
+    const auto constants = makePairConstants<float>(settings);
+    solve_ = {.cell = atoms.cell,
+              .totals = atoms.totals,
+              .inverseModuli = inverseModuli_.span(),
+              .size = view_.size,
+              .inverseHeightFactor = view_.inverseHeightFactor,
+              .beta = dispersion ? constants.ljBeta : constants.ewaldBeta,
+              .scale = static_cast<float>(source.coupling),
+              .dispersion = dispersion};
+    bricks_.tileOrigins = tileOrigins_.span();
+    bricks_.starts = brickStarts_.span();
+    bricks_.slots = brickSlots_.span();
+}
+
+void Mesh::onNewSlots(gpu::Stream& stream) {
+    if (!usesBricks()) return;
+    const gpu::Grid eachSlot = gpu::items(placeOfSlot_.size());
+    gpu::clear(stream, atomsInBrick_.span());
+    gpu::launch(stream, eachSlot, CountBrickAtoms{view_, bricks_, atomsInBrick_.span(), placeOfSlot_.span()});
+    scan_.run(stream, atomsInBrick_.span(), brickStarts_.span());
+    gpu::launch(stream, eachSlot, ListBrickAtoms{placeOfSlot_.span(), brickStarts_.span(), brickSlots_.span()});
+}
+
+void Mesh::spread(gpu::Stream& stream) {
+    if (usesBricks()) {
+        gpu::launch(stream, gpu::blocks(bricks_.count()), SpreadBricks{view_, bricks_});
+    } else {
+        gpu::launch(stream, gpu::items(view_.atoms.xq.size()), SpreadAtoms{view_});
+    }
+}
+
+void Mesh::convolveAndGather(gpu::Stream& stream, bool totals) {
+    const float fromFixed = 1 / view_.toFixed;
+    if (totals || solve_.dispersion) {
+        convolution_.run(stream, density_.span(), fromFixed, potential_.span(), SolveGeneral{solve_, totals});
+    } else {
+        convolution_.run(stream, density_.span(), fromFixed, potential_.span(), SolvePlain{solve_});
+    }
+    if (usesBricks()) {
+        gpu::launch(stream, gpu::blocks(bricks_.count()), GatherBricks{view_, bricks_});
+    } else {
+        gpu::launch(stream, gpu::items(view_.atoms.xq.size()), GatherAtoms{view_});
+    }
+}
+
+}  // namespace wavemd::md

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "gpu/fft/convolution.hpp"
+#include "gpu/scan.hpp"
+#include "md/forces/pme/mesh_kernels.hpp"
+#include "md/forces/pme/solve.hpp"
+#include "md/forces/pme/sources.hpp"
+
+namespace wavemd::md {
+
+/// The reciprocal part of smooth PME on one grid: spread, convolve, gather.
+class Mesh {
+public:
+    Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source);
+
+    /// Must follow each search.
+    void onNewSlots(gpu::Stream& stream);
+
+    /// Comes first in a step, since the other two wait for it.
+    void spread(gpu::Stream& stream);
+    void convolveAndGather(gpu::Stream& stream, bool totals);
+
+private:
+    bool usesBricks() const { return view_.order == 4; }
+
+    gpu::DeviceBuffer<float> weights_;
+    gpu::DeviceBuffer<int> density_;
+    gpu::DeviceBuffer<float> potential_;
+    gpu::DeviceBuffer<float> inverseModuli_;
+    gpu::fft::Convolution convolution_;
+    MeshView view_;
+    SolveParameters solve_;
+
+    Bricks bricks_;
+    gpu::DeviceBuffer<Int3> tileOrigins_;
+    gpu::Scan scan_;
+    gpu::DeviceBuffer<int> atomsInBrick_, brickStarts_, brickSlots_;
+    gpu::DeviceBuffer<Int2> placeOfSlot_;
+};
+
+}  // namespace wavemd::md

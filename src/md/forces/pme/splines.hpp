@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "base/qualifiers.hpp"
+
+// Cardinal B-splines. An atom a fraction t of a cell past grid point g has weights on the points g to g + order - 1.
+namespace wavemd::md {
+
+inline constexpr int highestPmeOrder = 12;
+
+template <class Real, int capacity>
+struct Spline {
+    std::array<Real, capacity> weights;
+    std::array<Real, capacity> slopes;  // d weight / dt
+};
+
+template <class Real>
+WAVEMD_HOST_DEVICE Spline<Real, 4> cubicSpline(Real t) {
+    const Real s = 1 - t;
+    constexpr float sixth = 1.F / 6;
+    constexpr float twoThirds = 2.F / 3;
+    return {
+        {s * s * s * sixth, t * t * (0.5F * t - 1) + twoThirds, s * s * (0.5F * s - 1) + twoThirds, t * t * t * sixth},
+        {-0.5F * s * s, t * (1.5F * t - 2), s * (2 - 1.5F * s), 0.5F * t * t}};
+}
+
+/// By the recursion of Cox and de Boor.
+template <class Real>
+WAVEMD_HOST_DEVICE Spline<Real, highestPmeOrder> splineOfOrder(int order, Real t) {
+    Spline<Real, highestPmeOrder> spline{{1}, {}};
+    for (int degree = 1; degree < order; ++degree) {
+        for (int k = degree; k >= 0; --k) {
+            const Real left = k > 0 ? spline.weights[k - 1] : 0;
+            const Real here = spline.weights[k];
+            spline.slopes[k] = left - here;
+            spline.weights[k] = ((t + static_cast<Real>(degree - k)) * left + (static_cast<Real>(k + 1) - t) * here) /
+                                static_cast<Real>(degree);
+        }
+    }
+    return spline;
+}
+
+}  // namespace wavemd::md

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "gpu/scan.hpp"
+#include "md/atoms/atoms.hpp"
+#include "md/neighbours/column_grid.hpp"
+
+namespace wavemd::md {
+
+/// The result of a sort. Column after column, atoms fill clusters in the order of (z, atom number). Within a cluster,
+/// atoms with LJ come first and unused slots last.
+struct ClustersView {
+    ColumnGrid grid;
+    int count;  // an upper bound: the last clusters may be empty
+    gpu::DeviceSpan<const int> atomsBeforeBin;
+    gpu::DeviceSpan<const int> clustersBeforeColumn;
+    gpu::DeviceSpan<const int> columnOfCluster;  // -1 for an empty cluster
+    gpu::DeviceSpan<const int> ljTypeOfSlot;
+};
+
+/// Sorts atoms into compact clusters. The order depends only on positions and atom numbers.
+class ClusterSort {
+public:
+    ClusterSort(gpu::Stream& stream, const ColumnGrid& grid, const std::vector<int>& ljTypeOfAtom);
+
+    /// Wraps the atoms into the box, moves them to their new slots and clears the forces.
+    void run(gpu::Stream& stream, const AtomsView& atoms);
+
+    ClustersView view() const;
+
+private:
+    ColumnGrid grid_;
+    int clusterCount_;
+    gpu::Scan scan_;
+    gpu::DeviceBuffer<int> ljTypeOfAtom_, ljTypeOfSlot_;
+    gpu::DeviceBuffer<Float4> wrapped_;
+    gpu::DeviceBuffer<Int2> placeOfAtom_;
+    gpu::DeviceBuffer<int> atomsInBin_, atomsBeforeBin_, binMembers_;
+    gpu::DeviceBuffer<int> clustersInColumn_, clustersBeforeColumn_, columnOfCluster_;
+    gpu::DeviceBuffer<int> atomsByHeight_;
+};
+
+// The kernels, in the order in which they run.
+
+/// For each atom: wraps it and counts it in its bin.
+struct BinAtoms {
+    AtomsView atoms;
+    ColumnGrid grid;
+    gpu::DeviceSpan<Float4> wrapped;
+    gpu::DeviceSpan<int> atomsInBin;
+    gpu::DeviceSpan<Int2> placeOfAtom;  // its bin, and an arbitrary place in it
+};
+
+/// For each column.
+struct CountClusters {
+    ColumnGrid grid;
+    gpu::DeviceSpan<const int> atomsBeforeBin;
+    gpu::DeviceSpan<int> clustersInColumn;
+};
+
+/// For each atom.
+struct ListBinMembers {
+    gpu::DeviceSpan<const Int2> placeOfAtom;
+    gpu::DeviceSpan<const int> atomsBeforeBin;
+    gpu::DeviceSpan<int> binMembers;
+};
+
+/// For each atom: finds its place along its column.
+struct RankAtoms {
+    ClustersView clusters;
+    gpu::DeviceSpan<const Float4> wrapped;
+    gpu::DeviceSpan<const Int2> placeOfAtom;
+    gpu::DeviceSpan<const int> binMembers;
+    gpu::DeviceSpan<int> atomsByHeight;  // the atom's number plus 1; it starts as zeros
+};
+
+/// For each slot: orders its cluster and writes all that belongs to the slot.
+struct FillSlots {
+    AtomsView atoms;
+    ColumnGrid grid;
+    gpu::DeviceSpan<const Float4> wrapped;
+    gpu::DeviceSpan<const Int2> placeOfAtom;
+    gpu::DeviceSpan<const int> atomsByHeight;
+    gpu::DeviceSpan<const int> ljTypeOfAtom;
+    gpu::DeviceSpan<int> ljTypeOfSlot;
+    gpu::DeviceSpan<int> columnOfCluster;
+};
+
+}  // namespace wavemd::md

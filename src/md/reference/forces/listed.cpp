@@ -1,0 +1,117 @@
+#include "md/forces/bonded/cmap.hpp"
+#include "md/forces/bonded/kinds.hpp"
+#include "md/forces/bonded/restraints.hpp"
+#include "md/reference/forces/parts.hpp"
+
+namespace wavemd::md::reference {
+namespace {
+
+template <std::size_t Count>
+Links<double, Count> linksOf(const Frame& frame, std::span<const int> atoms) {
+    Links<double, Count> links{};
+    for (std::size_t k = 0; k + 1 < atoms.size(); ++k) {
+        links[k] = shortestImage(frame.box, frame.x[atoms[k + 1]] - frame.x[atoms[k]]);
+    }
+    return links;
+}
+
+void addLinkForces(ForceResult& result, std::span<const int> atoms, std::span<const Double3> links,
+                   std::span<const Double3> gradient) {
+    for (std::size_t k = 0; k + 1 < atoms.size(); ++k) {
+        result.forces[atoms[k]] += gradient[k];
+        result.forces[atoms[k + 1]] -= gradient[k];
+        result.virial += outer(links[k], gradient[k] / 2);
+    }
+}
+
+void addPlainKinds(const Frame& frame, ForceResult& result) {
+    for (const auto& [kind, energyTerm] : plainKinds) {
+        const InteractionList& list = frame.system->topology.interactions[kind];
+        for (std::size_t i = 0; i < list.size(); ++i) {
+            const Links<double, 3> links = linksOf<3>(frame, list.atoms(i));
+            const LinkedTerm<double> term = plainTerm(kind, links, formulaParameters(kind, list.parametersOf(i)));
+            result.energy(energyTerm) += term.energy;
+            addLinkForces(result, list.atoms(i), links, term.gradient);
+        }
+    }
+}
+
+void addCmaps(const Frame& frame, ForceResult& result) {
+    const Topology& topology = frame.system->topology;
+    std::vector<std::vector<Vec4<double>>> points;
+    for (const CmapGrid& grid : topology.cmaps) points.push_back(cmapPoints<double>(grid));
+    const InteractionList& list = topology.interactions[InteractionKind::cmap];
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        const auto grid = static_cast<std::size_t>(list.parametersOf(i)[0]);
+        const Links<double, 4> links = linksOf<4>(frame, list.atoms(i));
+        const CmapPlace<double> place = cmapPlace<double>(links, topology.cmaps[grid].size);
+        std::array<Vec4<double>, 4> corners{};
+        for (int k = 0; k < 4; ++k) corners[k] = points[grid][place.corners[k]];
+        const CmapTerm<double> term = cmapTerm(place, corners);
+        result.energy(EnergyTerm::cmap) += term.energy;
+        addLinkForces(result, list.atoms(i), links, term.gradient);
+    }
+}
+
+void addOneFourPairs(const Frame& frame, ForceResult& result) {
+    const Topology& topology = frame.system->topology;
+    const double coulombScale = makePairConstants<double>(frame.system->settings).coulombScale;
+    for (const InteractionKind kind : {InteractionKind::pair, InteractionKind::pairWithCharges}) {
+        const InteractionList& list = topology.interactions[kind];
+        for (std::size_t entry = 0; entry < list.size(); ++entry) {
+            const int i = list.atoms(entry)[0];
+            const int j = list.atoms(entry)[1];
+            InteractionParameters p = list.parametersOf(entry);
+            if (kind == InteractionKind::pair) {
+                p = {topology.pairChargeScale, topology.charges[i], topology.charges[j], p[0], p[1]};
+            }
+            const Double3 d = shortestImage(frame.box, frame.x[i] - frame.x[j]);
+            const OneFourTerm<double> term =
+                oneFourPair(norm2(d), ScaledLj<double>::from({p[3], p[4]}), coulombScale * p[0] * p[1] * p[2]);
+            addGroupEnergy(result, topology, GroupPairTerm::lj14, energyGroupsOf(topology, i, j), term.lj);
+            addGroupEnergy(result, topology, GroupPairTerm::coulomb14, energyGroupsOf(topology, i, j), term.coulomb);
+            addPairForce(result, i, j, d, term.forceOverR);
+        }
+    }
+}
+
+void addFarExclusions(const Frame& frame, ForceResult& result) {
+    const Topology& topology = frame.system->topology;
+    const auto constants = makePairConstants<double>(frame.system->settings);
+    const auto ownLj = [&](int atom) { return topology.lj(topology.ljTypes[atom], topology.ljTypes[atom]); };
+    for (int i = 0; i < topology.atomCount(); ++i) {
+        for (const int j : topology.exclusions.of(i)) {
+            const Double3 d = shortestImage(frame.box, frame.x[i] - frame.x[j]);
+            if (j < i || norm2(d) < std::min(constants.coulombCutOff2, constants.vdwCutOff2)) continue;
+            const double c6 = meshC6(ownLj(i), ownLj(j), frame.system->settings.pme.ljCombinationRule);
+            const double charges = static_cast<double>(topology.charges[i]) * topology.charges[j];
+            const OneFourTerm<double> term = farExclusion(norm2(d), charges, c6, constants);
+            const Int2 groups = energyGroupsOf(topology, i, j);
+            addGroupEnergy(result, topology, GroupPairTerm::ljShortRange, groups, term.lj);
+            addGroupEnergy(result, topology, GroupPairTerm::coulombShortRange, groups, term.coulomb);
+            addPairForce(result, i, j, d, term.forceOverR);
+        }
+    }
+}
+
+void addPositionRestraints(const Frame& frame, ForceResult& result) {
+    for (const PositionRestraint<double>& restraint : positionRestraints<double>(*frame.system)) {
+        const RestraintTerm<double> term = restraintTerm(restraint, frame.x[restraint.atom], frame.box);
+        result.energy(restraint.flatBottom ? EnergyTerm::flatBottomRestraint : EnergyTerm::positionRestraint) +=
+            term.energy;
+        result.forces[restraint.atom] += term.force;
+        result.virial += diagonalMatrix(term.virial);
+    }
+}
+
+}  // namespace
+
+void addBonded(const Frame& frame, ForceResult& result) {
+    addPlainKinds(frame, result);
+    addCmaps(frame, result);
+    addOneFourPairs(frame, result);
+    addFarExclusions(frame, result);
+    addPositionRestraints(frame, result);
+}
+
+}  // namespace wavemd::md::reference

@@ -1,0 +1,138 @@
+#include "md/reference/forces/reference_forces.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "md/forces/bonded/bond_graph.hpp"
+#include "md/forces/corrections/dispersion.hpp"
+#include "md/forces/corrections/ewald_terms.hpp"
+#include "md/forces/external/formulas.hpp"
+#include "md/reference/forces/parts.hpp"
+
+namespace wavemd::md {
+namespace reference {
+namespace {
+
+Frame frameOf(const System& system, std::span<const Double3> x, const Tensor& box) {
+    return {&system, x, Box<double>::from(box, system.settings.periodicAxes)};
+}
+
+void addWall(const Frame& frame, int side, ForceResult& result) {
+    const Topology& topology = frame.system->topology;
+    const WallSettings& walls = frame.system->settings.walls;
+    const Wall& wall = walls.sides[side];
+    const int wallGroup = topology.energyGroups.count() - static_cast<int>(walls.sides.size()) + side;
+    for (int atom = 0; atom < topology.atomCount(); ++atom) {
+        const auto coefficients =
+            wallCoefficients<double>(walls.kind, wall, topology.lj(wall.ljType, topology.ljTypes[atom]));
+        if (!coefficients.acts()) continue;
+        const double distance = side == 0 ? frame.x[atom].z : frame.box.vectors.z.z - frame.x[atom].z;
+        if (std::max(distance, walls.linearRadius) <= 0) {
+            throw Error(fmt::format("Atom {} is {:.4f} nm beyond a wall. Setting wall-r-linpot lets atoms pass it.",
+                                    atom + 1, -distance));
+        }
+        const WallTerm<double> term = wallTerm(distance, coefficients, wallPower(walls.kind), walls.linearRadius);
+        addGroupEnergy(result, topology, GroupPairTerm::ljShortRange, {topology.energyGroups.of(atom), wallGroup},
+                       term.energy);
+        result.forces[atom].z += side == 0 ? term.force : -term.force;
+        result.virial.z.z += term.virial;
+    }
+}
+
+void addExternal(const Frame& frame, double time, ForceResult& result) {
+    const Settings& settings = frame.system->settings;
+    for (int side = 0; side < std::ssize(settings.walls.sides); ++side) addWall(frame, side, result);
+    Double3 field;
+    for (int axis = 0; axis < 3; ++axis) field[axis] = fieldForce<double>(settings.electricField[axis], time);
+    for (std::size_t atom = 0; atom < frame.x.size(); ++atom) {
+        result.forces[atom] += field * frame.system->topology.charges[atom];
+    }
+}
+
+void addDipoleTerm(const Frame& frame, ForceResult& result) {
+    const DipoleTerm term = dipoleTerm(*frame.system);
+    if (!term.present()) return;
+    std::vector<Double3> x;
+    for (const Double3& position : frame.x) x.push_back(frame.box.wrapped(position));
+    if (term.needsWholeMolecules()) {
+        for (const auto [atom, parent] : moleculeTrees(*frame.system)) {
+            if (parent >= 0) x[atom] = x[parent] + frame.box.nearestImage(x[atom] - x[parent]);
+        }
+    }
+    const std::vector<float>& charges = frame.system->topology.charges;
+    ChargeMoments moments;
+    for (std::size_t atom = 0; atom < x.size(); ++atom) {
+        moments.dipole += x[atom] * charges[atom];
+        moments.zSquared += charges[atom] * x[atom].z * x[atom].z;
+    }
+    result.energy(EnergyTerm::coulombReciprocal) += term.energy(moments, frame.box.volume(), frame.box.vectors.z.z);
+    for (std::size_t atom = 0; atom < x.size(); ++atom) {
+        result.forces[atom] += term.force(moments.dipole, 1 / frame.box.volume(), x[atom].z) * charges[atom];
+    }
+}
+
+void addCorrections(const Frame& frame, ForceResult& result) {
+    const double volume = frame.box.volume();
+    if (volume == 0) return;  // pbc = xy needs no height
+    const DispersionTail tail = dispersionTail(*frame.system);
+    const Background background = backgroundOf(*frame.system);
+    result.energy(EnergyTerm::dispersionCorrection) += tail.energy(volume);
+    result.energy(EnergyTerm::coulombReciprocal) += background.energy(volume);
+    result.virial += diagonalMatrix(Double3{1, 1, 1} * (tail.virial(volume) + background.virial(volume)));
+    addDipoleTerm(frame, result);
+}
+
+}  // namespace
+
+ForceResult emptyResult(const Topology& topology) {
+    ForceResult result;
+    result.forces.resize(topology.atomCount());
+    if (topology.energyGroups.count() > 1)
+        result.groupPairEnergies.resize(groupPairCount(topology.energyGroups.count()));
+    return result;
+}
+
+void addGroupEnergy(ForceResult& result, const Topology& topology, GroupPairTerm term, const Int2& groups,
+                    double energy) {
+    constexpr std::array totals{EnergyTerm::coulombShortRange, EnergyTerm::ljShortRange, EnergyTerm::coulomb14,
+                                EnergyTerm::lj14};
+    result.energy(totals[static_cast<int>(term)]) += energy;
+    if (result.groupPairEnergies.empty()) return;
+    const int pair = groupPairIndex(groups.x, groups.y, topology.energyGroups.count());
+    result.groupPairEnergies[pair][static_cast<int>(term)] += energy;
+}
+
+}  // namespace reference
+
+ForceResult ReferenceForces::compute(std::span<const Double3> x, const Tensor& box, double time,
+                                     const ForceParts& parts) const {
+    const reference::Frame frame = reference::frameOf(*system_, x, box);
+    ForceResult result = reference::emptyResult(system_->topology);
+    if (parts.shortRange) reference::addShortRange(frame, result);
+    if (parts.reciprocal) reference::addMeshes(frame, result);
+    if (parts.bonded) reference::addBonded(frame, result);
+    if (parts.external) reference::addExternal(frame, time, result);
+    if (parts.corrections) reference::addCorrections(frame, result);
+    return result;
+}
+
+std::vector<Double3> ReferenceForces::localForcesOn(std::span<const int> atoms, std::span<const Double3> x,
+                                                    const Tensor& box) const {
+    std::vector<Double3> forces = reference::shortRangeForcesOn(reference::frameOf(*system_, x, box), atoms);
+    const ForceResult bonded = compute(x, box, 0, {.bonded = true});
+    for (std::size_t i = 0; i < atoms.size(); ++i) forces[i] += bonded.forces[atoms[i]];
+    return forces;
+}
+
+std::vector<double> ReferenceForces::pairForceMagnitudes(std::span<const Double3> x, const Tensor& box) const {
+    return reference::shortRangeMagnitudes(reference::frameOf(*system_, x, box));
+}
+
+std::vector<Double3> inDouble(std::span<const Float3> vectors) {
+    std::vector<Double3> result;
+    result.reserve(vectors.size());
+    for (const Float3& v : vectors) result.push_back(v.as<double>());
+    return result;
+}
+
+}  // namespace wavemd::md

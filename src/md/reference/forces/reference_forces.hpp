@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "base/vector.hpp"
+#include "md/model/energy_terms.hpp"
+
+namespace wavemd::md {
+
+struct System;
+
+/// The parts that a potential is made of. Each matches one owner of kernels on a device.
+struct ForceParts {
+    bool shortRange = false;   // pairs inside the cut-offs, excluded ones too, and the self energies
+    bool reciprocal = false;   // the Coulomb and LJ meshes
+    bool bonded = false;       // with 1-4 pairs, restraints, and the mesh part of excluded pairs beyond the cut-off
+    bool external = false;     // walls and electric fields
+    bool corrections = false;  // dispersion, net charge and dipole
+
+    static constexpr ForceParts all() { return {true, true, true, true, true}; }
+};
+
+struct ForceResult {
+    std::vector<Double3> forces;  // those on virtual sites are not spread
+    std::array<double, energyTermCount> energies{};
+    /// At groupPairIndex(); empty with one energy group.
+    std::vector<std::array<double, groupPairTermCount>> groupPairEnergies;
+    Tensor virial;  // -1/2 sum r (x) F, with the dispersion correction's
+
+    double& energy(EnergyTerm term) { return energies[static_cast<int>(term)]; }
+    double energy(EnergyTerm term) const { return energies[static_cast<int>(term)]; }
+    double potential() const {
+        double sum = 0;
+        for (const double term : energies) sum += term;
+        return sum;
+    }
+};
+
+/// The forces in double precision from plain loops. It shares formulas with the kernels, but no list, mask or
+/// reduction. Atoms may be in any periodic image, and virtual sites must be in place.
+class ReferenceForces {
+public:
+    /// Keeps a reference to `system`.
+    explicit ReferenceForces(const System& system) : system_(&system) {}
+
+    /// Throws an Error if the box is narrower than twice the cut-off, or an atom is beyond a wall.
+    ForceResult compute(std::span<const Double3> x, const Tensor& box, double time,
+                        const ForceParts& parts = ForceParts::all()) const;
+
+    /// The short-range and bonded forces on some atoms, in their order.
+    std::vector<Double3> localForcesOn(std::span<const int> atoms, std::span<const Double3> x, const Tensor& box) const;
+
+    /// For each atom, the sum of the lengths of its short-range LJ and Coulomb pair forces: what the rounding error
+    /// of a float kernel scales with.
+    std::vector<double> pairForceMagnitudes(std::span<const Double3> x, const Tensor& box) const;
+
+private:
+    const System* system_;
+};
+
+std::vector<Double3> inDouble(std::span<const Float3> vectors);
+
+}  // namespace wavemd::md

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "md/model/box.hpp"
+#include "md/update/constraints/constraint_list.hpp"
+
+namespace wavemd::md {
+
+struct ShakeResult {
+    std::vector<Double3> shifts;               // for each atom
+    Tensor stress;                             // the sum of lambda r (x) r
+    std::optional<DistanceConstraint> failed;  // one that could not be met
+};
+
+/// The solver of the host and of the reference, for rigid waters too: one constraint after another, until all hold.
+struct Shake {
+    std::span<const DistanceConstraint> constraints;
+    std::span<const double> inverseMasses;
+    Box<double> box;
+    std::span<const Double3> x;
+
+    /// The shifts with which x + moves has the constraints' lengths.
+    ShakeResult lengths(std::span<const Double3> moves) const { return solve(moves, false); }
+    /// The shifts with which the velocities leave the lengths as they are.
+    ShakeResult rates(std::span<const Double3> velocities) const { return solve(velocities, true); }
+
+private:
+    ShakeResult solve(std::span<const Double3> changes, bool ofRates) const;
+};
+
+/// The system's start, with the constraints between frozen atoms met if they can be. Nothing moves those atoms
+/// afterwards.
+Configuration withFrozenConstraintsMet(const System& system);
+
+}  // namespace wavemd::md

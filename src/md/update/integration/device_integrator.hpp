@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+
+#include "md/bias/bias.hpp"
+#include "md/update/integration/kernels.hpp"
+
+namespace wavemd::md {
+
+/// The velocities on a device, and everything that moves the atoms or sums over their motion.
+class DeviceIntegrator {
+public:
+    DeviceIntegrator(gpu::Stream& stream, const System& system, const ConstraintList& constraints,
+                     const UpdateGroups& groups, const AtomsView& atoms, const DeviceCoupling& coupling);
+
+    /// `velocities` may be empty, for zeros.
+    void load(gpu::Stream& stream, std::int64_t step, std::span<const Float3> velocities);
+    /// Must follow each search.
+    void findSlots(gpu::Stream& stream) const;
+
+    void move(gpu::Stream& stream, const Move<double>& move) const;
+    /// Makes the sums that the plan reads.
+    void measure(gpu::Stream& stream, const CouplingPlan& plan) const;
+    void follow(gpu::Stream& stream, const CouplingPlan& plan) const;
+
+    /// Keeps a copy of the positions and velocities, which outlasts searches.
+    void keep(gpu::Stream& stream);
+    void returnToKept(gpu::Stream& stream, bool velocitiesToo);
+
+    void gatherVelocities(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const;
+    BiasVelocities velocitiesForBias(gpu::Stream& stream, double perDisplacement);
+
+    std::string describe() const;
+
+private:
+    std::size_t placeCount() const { return atomOfPlace_.size(); }
+    void uploadPlaces(gpu::Stream& stream);
+
+    const System& system_;
+    std::vector<int> atomOfPlace_;
+    bool partlyFrozen_ = false;
+
+    gpu::DeviceBuffer<int> atoms_, slots_, placeOfAtom_;
+    gpu::DeviceBuffer<Float4> velocities_, squaredLengths_, siteParameters_, nodeMoves_, nodeVelocities_;
+    gpu::DeviceBuffer<float> masses_, noise_;
+    gpu::DeviceBuffer<AtomTraits> traits_;
+    gpu::DeviceBuffer<std::uint8_t> ticks_;
+    gpu::DeviceBuffer<Edge> measuredConstraints_;
+    gpu::DeviceBuffer<Float3> keptPositions_;
+    gpu::DeviceBuffer<Float4> keptVelocities_;
+    DeviceNetworks networks_;
+
+    GroupMove groups_;
+    MoveNetworks networkMove_;
+    float motionPeriod_;
+};
+
+}  // namespace wavemd::md

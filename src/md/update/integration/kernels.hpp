@@ -1,0 +1,108 @@
+#pragma once
+
+#include "md/update/coupling/device_coupling.hpp"
+#include "md/update/integration/move.hpp"
+#include "md/update/integration/update_groups.hpp"
+
+// The arguments of the integrator's kernels.
+namespace wavemd::md {
+
+/// What is stored by place (see update_groups.hpp).
+struct PlacesView {
+    gpu::DeviceSpan<const int> atoms;
+    gpu::DeviceSpan<int> slots;           // -1 where there is no atom
+    gpu::DeviceSpan<Float4> velocities;   // and inverseMassOf()
+    gpu::DeviceSpan<const float> masses;  // 0 where there is no atom
+    gpu::DeviceSpan<const AtomTraits> traits;
+};
+
+struct MoveArguments {
+    AtomsView atoms;
+    PlacesView places;
+    Move<float> move;
+    CouplingView coupling;
+    gpu::DeviceSpan<const float> noise;
+    std::int64_t seed;
+    gpu::DeviceSpan<Float4> nodeMoves, nodeVelocities;  // for each node of the networks
+};
+
+struct GroupMove : MoveArguments {
+    GroupRanges ranges;
+    gpu::DeviceSpan<const Float4> squaredLengths;
+    gpu::DeviceSpan<const Float4> siteParameters;
+    gpu::DeviceSpan<const int> nodeOfMember;
+    /// For each item, the low bits of the step. Item 0 raises AtomsView::step while the others run, and these tell
+    /// them whether it already has.
+    gpu::DeviceSpan<std::uint8_t> ticks;
+};
+
+// One item an update group. The first two take a leap-frog step with forces in floats, no coupling, and no atom that is
+// frozen along only some axes.
+struct LeapFrogGroups : GroupMove {};
+struct LeapFrogGroupsWithSites : GroupMove {};
+struct MoveGroups : GroupMove {};
+struct MoveGroupsWithVirial : GroupMove {};
+
+/// One block a batch. It runs before the groups move, and changes no atom.
+struct MoveNetworks : MoveArguments {
+    NetworkView networks;
+    int firstPlace;
+};
+
+/// One item a place.
+struct FindSlots {
+    gpu::DeviceSpan<const int> slotOfAtom;
+    PlacesView places;
+};
+
+/// One item a place.
+struct GatherVelocities {
+    PlacesView places;
+    gpu::DeviceSpan<Float3> to;
+};
+
+/// One item a place: copies the positions to `kept`, or back.
+struct KeepPositions {
+    AtomsView atoms;
+    PlacesView places;
+    gpu::DeviceSpan<Float3> kept;
+    bool back;
+};
+
+/// The kinetic energies of two baths and the momenta of two motion groups, from `firstGroup` on.
+struct SumMotion {
+    static constexpr int groups = 2;
+    static constexpr int placesPerItem = 4;
+
+    PlacesView places;
+    CouplingView coupling;
+    int items;
+    int firstGroup;
+    bool kinetic, momentum;
+};
+
+/// One item a place.
+struct SumMoments {
+    AtomsView atoms;
+    PlacesView places;
+    CouplingView coupling;
+    int group;
+};
+
+/// One item a constraint; its ends are atoms.
+struct SumDeviations {
+    AtomsView atoms;
+    gpu::DeviceSpan<const Edge> constraints;
+    gpu::DeviceSpan<gpu::Sum> measures;
+};
+
+/// One item a place.
+struct FollowCoupling {
+    AtomsView atoms;
+    PlacesView places;
+    CouplingView coupling;
+    CouplingPlan plan;
+    float motionPeriod;
+};
+
+}  // namespace wavemd::md

@@ -1,0 +1,47 @@
+#include "gpu/kernel.hpp"
+#include "md/update/integration/networks_device.hpp"
+
+namespace wavemd::md {
+namespace {
+
+struct BlockTeam {
+    const gpu::Thread& thread;
+    int& vote;
+
+    template <class Work>
+    WAVEMD_DEVICE void each(int first, int end, const Work& work) const {
+        for (int i = first + thread.inBlock(); i < end; i += thread.blockSize()) work(i);
+        thread.syncBlock();
+    }
+
+    /// An each() must come between two calls.
+    WAVEMD_DEVICE bool any(bool flag) const {
+        if (thread.inBlock() == 0) vote = 0;
+        thread.syncBlock();
+        if (flag) gpu::atomicOr(vote, 1);
+        thread.syncBlock();
+        return vote != 0;
+    }
+};
+
+struct MoveNetworksBody {
+    using Arguments = MoveNetworks;
+    static constexpr int blockSize = NetworkLayout::edgesPerBatch;
+
+    struct Shared {
+        gpu::BlockSums<9, blockSize> virial;
+        int vote;
+    };
+
+    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const MoveNetworks& a, Shared& shared) {
+        const BlockTeam team{thread, shared.vote};
+        const std::array<float, 9> virial = NetworkMover<BlockTeam>(team, a, thread.block()).run();
+        if (a.move.virialFactor != 0) gpu::addAcrossBlock<MoveNetworksBody>(thread, a, virial, shared.virial);
+    }
+    static WAVEMD_DEVICE gpu::Sum& sumAt(const MoveNetworks& a, int k) { return constraintVirialAt(a, k); }
+};
+
+const gpu::Registration<MoveNetworksBody> moveNetworks("update.networks");
+
+}  // namespace
+}  // namespace wavemd::md
