@@ -39,9 +39,9 @@ target_link_libraries(wavemd_core PUBLIC wavemd_gpu INTERFACE $<TARGET_OBJECTS:w
 wavemd_add_kernels(wavemd_core)
 
 if(WAVEMD_MPI AND MPI_CXX_FOUND)
-  set_property(SOURCE src/cli/ranks.cpp APPEND PROPERTY COMPILE_DEFINITIONS WAVEMD_MPI ${MPI_CXX_COMPILE_DEFINITIONS})
+  set_property(SOURCE src/comm/ranks.cpp APPEND PROPERTY COMPILE_DEFINITIONS WAVEMD_MPI ${MPI_CXX_COMPILE_DEFINITIONS})
   list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
-  set_property(SOURCE src/cli/ranks.cpp APPEND PROPERTY COMPILE_OPTIONS ${mpi_includes})
+  set_property(SOURCE src/comm/ranks.cpp APPEND PROPERTY COMPILE_OPTIONS ${mpi_includes})
   target_link_libraries(wavemd_core INTERFACE $<LINK_ONLY:MPI::MPI_CXX>)
 endif()
 

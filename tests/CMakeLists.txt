@@ -27,13 +27,16 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${program} COMMAND ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
-if(TARGET test_cli)
-  add_dependencies(test_cli wavemd)
-  target_compile_definitions(test_cli PRIVATE WAVEMD_PROGRAM="$<TARGET_FILE:wavemd>")
-  if(WAVEMD_MPI AND MPI_CXX_FOUND)
-    target_compile_definitions(test_cli PRIVATE WAVEMD_MPIEXEC="${MPIEXEC_EXECUTABLE}")
-  endif()
+# These start the program itself.
+set(programs WAVEMD_PROGRAM="$<TARGET_FILE:wavemd>")
+if(WAVEMD_MPI AND MPI_CXX_FOUND)
+  list(APPEND programs WAVEMD_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
+set_property(SOURCE support/sandbox.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${programs})
+foreach(program test_run test_ensemble test_bench)
+  add_dependencies(${program} wavemd)
+  target_compile_definitions(${program} PRIVATE ${programs})
+endforeach()
 
 # The same code must compile as a kernel source and fail to compile as host code.
 set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/src

@@ -5,17 +5,17 @@
 
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
-#include "cli/backend.hpp"
-#include "cli/bench_machine.hpp"
-#include "cli/bench_report.hpp"
-#include "cli/bench_run.hpp"
-#include "cli/bench_systems.hpp"
+#include "bench/machine.hpp"
+#include "bench/report.hpp"
+#include "bench/survey.hpp"
+#include "bench/systems.hpp"
+#include "bench/timing.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/job.hpp"
-#include "cli/safe_files.hpp"
-#include "cli/survey.hpp"
 #include "io/input_file.hpp"
+#include "io/safe_files.hpp"
+#include "run/backend.hpp"
+#include "run/job.hpp"
 
 namespace wavemd::cli {
 namespace {

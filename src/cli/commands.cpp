@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "base/build_info.hpp"
 #include "base/error.hpp"
-#include "cli/build_info.hpp"
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
 #include "io/log.hpp"

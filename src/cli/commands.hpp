@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/ranks.hpp"
+#include "comm/ranks.hpp"
 
 namespace wavemd::cli {
 

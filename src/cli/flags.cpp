@@ -11,8 +11,8 @@
 #include <sstream>
 #include <utility>
 
+#include "base/build_info.hpp"
 #include "base/error.hpp"
-#include "cli/build_info.hpp"
 
 namespace wavemd::cli {
 namespace {

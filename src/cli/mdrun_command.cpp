@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
+#include "base/build_info.hpp"
 #include "base/error.hpp"
-#include "cli/batch.hpp"
-#include "cli/build_info.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/run.hpp"
 #include "cli/signals.hpp"
+#include "ensemble/batch.hpp"
+#include "run/run.hpp"
 
 namespace wavemd::cli {
 namespace {

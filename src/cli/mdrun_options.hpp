@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/backend.hpp"
+#include "run/backend.hpp"
 
 namespace wavemd::cli {
 

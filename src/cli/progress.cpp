@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/console.hpp"
-#include "cli/schedule.hpp"
 #include "io/log.hpp"
+#include "run/schedule.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/stopwatch.hpp"
-#include "cli/job.hpp"
+#include "run/job.hpp"
 
 namespace wavemd::cli {
 

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "cli/backend.hpp"
+#include "bench/survey.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
-#include "cli/safe_files.hpp"
-#include "cli/survey.hpp"
 #include "gpu/kernels.hpp"
+#include "io/safe_files.hpp"
+#include "run/backend.hpp"
 #include "verify/verdicts.hpp"
 #include "verify/verification.hpp"
 

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/mdrun_options.hpp"
-#include "cli/placement.hpp"
-#include "cli/run_files.hpp"
-#include "cli/sandbox.hpp"
-#include "cli/schedule.hpp"
+#include "comm/placement.hpp"
+#include "run/run_files.hpp"
+#include "run/schedule.hpp"
+#include "support/sandbox.hpp"
 
 namespace wavemd::cli {
 namespace {

@@ -1,0 +1,191 @@
+#include "bench/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace wavemd::cli {
+namespace {
+
+using TextRow = std::vector<std::string>;
+
+/// Names come from files, and must not steer a terminal.
+std::string printable(std::string text) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const auto byte = static_cast<unsigned char>(text[at]);
+        const bool highControl = at > 0 && text[at - 1] == '\xc2' && byte < 0xa0;
+        if (highControl) text[at - 1] = '?';
+        if (byte < ' ' || byte == 0x7f || highControl) text[at] = '?';
+    }
+    return text;
+}
+
+/// The first `leftColumns` stand to the left, and the others to the right.
+std::string textTable(const std::vector<TextRow>& rows, std::size_t leftColumns = 1) {
+    std::vector<std::size_t> widths;
+    for (const TextRow& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], row[k].size());
+    }
+    std::string text;
+    for (const TextRow& row : rows) {
+        for (std::size_t k = 0; k < row.size(); ++k) {
+            text += fmt::format(fmt::runtime(k < leftColumns ? "  {:<{}}" : "  {:>{}}"), printable(row[k]), widths[k]);
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return text;
+}
+
+std::string rateFigure(double rate) { return fmt::format("{:.{}f}", rate, rate < 1 ? 4 : rate < 100 ? 2 : 1); }
+
+std::string rateRange(const BenchSystemResult& system) {
+    return fmt::format("{} to {}", rateFigure(system.lowestRate()), rateFigure(system.highestRate()));
+}
+
+std::string physicsText(const BenchPhysics& physics) {
+    std::string text =
+        fmt::format("  Forces differ from the {} back end's by {:.1e} RMS.", physics.judge, physics.forceError);
+    if (!physics.drift) return text + "\n  This input has no conserved energy to check.\n";
+    return text + fmt::format("\n  The conserved energy changed by {:.1e} kJ/mol per atom in {:g} ps (limit {:.1e}).\n",
+                              *physics.drift, physics.picoseconds, physics.driftLimit);
+}
+
+void addKernels(ComparedSystem& compared, std::size_t k) {
+    for (const BenchKernel& kernel : compared.results[k]->kernels) {
+        auto found = std::ranges::find(compared.kernels, kernel.name, &ComparedSystem::Kernel::name);
+        if (found == compared.kernels.end()) {
+            found =
+                compared.kernels.insert(found, {kernel.name, decltype(found->microseconds)(compared.results.size())});
+        }
+        found->microseconds[k] = kernel.microsecondsPerStep;
+    }
+}
+
+std::string kernelComparison(const ComparedSystem& system, TextRow head) {
+    head[0] = "us per step";
+    std::vector<TextRow> rows{head};
+    for (const ComparedSystem::Kernel& kernel : system.kernels) {
+        TextRow& row = rows.emplace_back(TextRow{kernel.name});
+        for (const auto& time : kernel.microseconds) row.push_back(time ? fmt::format("{:.2f}", *time) : "-");
+    }
+    return fmt::format("\nKernels of {}\n{}", printable(system.name), textTable(rows));
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> machineFacts(const BenchResult& result) {
+    const BenchMachine& machine = result.machine;
+    const auto orUnknown = [](const std::string& text) { return text.empty() ? "not known" : text; };
+    const auto clock = [](int megahertz) { return megahertz > 0 ? fmt::format("{} MHz", megahertz) : "not known"; };
+    const std::string size = fmt::format(" ({}, {} multiprocessors)", machine.architecture, machine.multiprocessors);
+    return {{"Back end", machine.backend},
+            {"Device", machine.device + (machine.backend == "gpu" ? size : "")},
+            {"Clocks", fmt::format("core {}, memory {}", clock(machine.clockMHz), clock(machine.memoryClockMHz))},
+            {"Driver", orUnknown(machine.driver)},
+            {"Build", machine.build},
+            {"Host", orUnknown(machine.host)},
+            {"Date", result.date}};
+}
+
+std::string machineText(const BenchResult& result) {
+    std::vector<TextRow> rows;
+    for (const auto& [name, value] : machineFacts(result)) rows.push_back({name, value});
+    return textTable(rows, 2);
+}
+
+std::string systemText(const BenchSystemResult& system) {
+    const std::string head = fmt::format("\n{}, {} atoms: ", printable(system.name), system.atoms);
+    if (!system.failure.empty()) return fmt::format("{}FAILED, so it has no figure.\n  {}\n", head, system.failure);
+    std::vector<TextRow> rows;
+    if (!system.kernels.empty()) rows.push_back({"Kernel", "calls per step", "us per step"});
+    for (const BenchKernel& kernel : system.kernels) {
+        rows.push_back({kernel.name, fmt::format("{:.3f}", kernel.callsPerStep),
+                        fmt::format("{:.2f}", kernel.microsecondsPerStep)});
+    }
+    return fmt::format("{}{} ns/day ({} in {} repeats of {} steps)\n{}{}", head, rateFigure(system.medianRate()),
+                       rateRange(system), system.rates.size(), system.stepsPerRepeat, physicsText(system.physics),
+                       textTable(rows));
+}
+
+std::string summaryText(const BenchResult& result) {
+    std::vector<TextRow> rows{{"System", "atoms", "ns/day", "range", "us per step"}};
+    for (const BenchSystemResult& system : result.systems) {
+        TextRow& row = rows.emplace_back(TextRow{system.name, std::to_string(system.atoms), "FAILED"});
+        if (!system.failure.empty()) continue;
+        row.back() = rateFigure(system.medianRate());
+        row.push_back(rateRange(system));
+        row.push_back(fmt::format("{:.1f}", system.microsecondsPerStep()));
+    }
+    return '\n' + textTable(rows);
+}
+
+std::string ComparedSystem::rateText(std::size_t k) const {
+    if (!timed(k)) return results[k] != nullptr ? "failed" : "not run";
+    std::size_t first = 0;
+    while (!timed(first)) ++first;
+    const double rate = results[k]->medianRate();
+    return fmt::format("{} ({}){}", rateFigure(rate), rateRange(*results[k]),
+                       k == first ? "" : fmt::format(", {:.2f}x", rate / results[first]->medianRate()));
+}
+
+std::vector<ComparedSystem> compareSystems(std::span<const BenchResult> results) {
+    std::vector<ComparedSystem> compared;
+    for (std::size_t k = 0; k < results.size(); ++k) {
+        for (const BenchSystemResult& system : results[k].systems) {
+            auto found = std::ranges::find_if(compared, [&](const ComparedSystem& known) {
+                return known.name == system.name && known.atoms == system.atoms;
+            });
+            if (found == compared.end()) {
+                found = compared.insert(found, {system.name, system.atoms, decltype(found->results)(results.size())});
+            }
+            found->results[k] = &system;
+            addKernels(*found, k);
+        }
+    }
+    return compared;
+}
+
+std::string comparisonText(std::span<const BenchResult> results) {
+    std::string text;
+    TextRow head{"ns/day (range), ratio"};
+    for (const BenchResult& result : results) {
+        text += fmt::format("{}\n{}\n", printable(result.label), machineText(result));
+        head.push_back(result.label);
+    }
+    std::vector<TextRow> rows{head};
+    std::string kernels;
+    for (const ComparedSystem& system : compareSystems(results)) {
+        TextRow& row = rows.emplace_back(TextRow{fmt::format("{}, {} atoms", system.name, system.atoms)});
+        for (std::size_t k = 0; k < results.size(); ++k) row.push_back(system.rateText(k));
+        if (!system.kernels.empty()) kernels += kernelComparison(system, head);
+    }
+    return text + textTable(rows) + kernels;
+}
+
+BaselineVerdict judgeAgainst(const BenchResult& baseline, const BenchResult& result, double tolerancePercent) {
+    BaselineVerdict verdict;
+    std::vector<TextRow> rows;
+    for (const BenchSystemResult& system : result.systems) {
+        const BenchSystemResult* before = baseline.find(system.name);
+        if (!system.failure.empty() || before == nullptr || !before->failure.empty() || before->atoms != system.atoms) {
+            rows.push_back(
+                {system.name, "FAILED",
+                 system.failure.empty() ? "the baseline has no figure for this system" : "it has no figure"});
+            verdict.passed = false;
+            continue;
+        }
+        const double change = 100 * (system.medianRate() / before->medianRate() - 1);
+        const bool slow = change < -tolerancePercent;
+        rows.push_back({system.name, slow ? "SLOWER" : "ok",
+                        fmt::format("{:+.1f}%: {} against {} ns/day", change, rateFigure(system.medianRate()),
+                                    rateFigure(before->medianRate()))});
+        verdict.passed &= !slow;
+    }
+    verdict.text = fmt::format("\nAgainst {}, with a tolerance of {:g}%\n{}", printable(baseline.label),
+                               tolerancePercent, textTable(rows, 3));
+    return verdict;
+}
+
+}  // namespace wavemd::cli

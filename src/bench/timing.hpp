@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "bench/result.hpp"
+#include "gpu/device.hpp"
+#include "io/tpr.hpp"
+
+namespace wavemd::cli {
+
+struct BenchTiming {
+    double seconds = 8;  // for the warm-up and the repeats; each takes at least the steps between two searches
+    int repeats = 5;
+    int threads = 0;  // of the back end that judges the forces; 0 takes all
+};
+
+/// Times a run and then checks it. Without a device, it times the reference. A run that fails, or whose physics is
+/// wrong, has a failure and no figures. The device is left with its kernel timing on.
+BenchSystemResult benchSystem(const std::string& name, const io::RunInput& input, gpu::Device* device,
+                              const BenchTiming& timing);
+
+}  // namespace wavemd::cli

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "comm/parcel.hpp"
+
+namespace wavemd::cli {
+
+/// Where mpirun, Hydra and srun put the number of ranks.
+inline constexpr std::array launcherVariables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+
+/// The processes that a launcher such as mpirun or srun has started together. Without a launcher there is one, and MPI
+/// is never initialised. Every rank must make the same sequence of calls to gather() and route().
+class Ranks {
+public:
+    /// Throws an Error if several ranks were launched and the build has no MPI.
+    Ranks();
+    Ranks(const Ranks&) = delete;
+    Ranks& operator=(const Ranks&) = delete;
+    ~Ranks();
+
+    int index() const { return index_; }
+    int count() const { return count_; }
+    int indexOnNode() const { return indexOnNode_; }
+    int countOnNode() const { return countOnNode_; }
+
+    /// Gives every rank the bytes of all, in the order of the ranks.
+    std::vector<std::string> gather(const std::string& bytes) const;
+
+    /// Sends `parcels[r]` to rank r, and returns what each rank has sent to this one.
+    std::vector<std::string> route(const std::vector<std::string>& parcels) const;
+
+    /// Gives rank 0 the bytes of each rank that answers in time. The others get nothing.
+    std::vector<std::optional<std::string>> collect(const std::string& bytes, double mostSeconds) const;
+
+    /// Ends all ranks at once. With one rank it does nothing.
+    void abortAll(int exitCode) const;
+
+private:
+    int index_ = 0;
+    int count_ = 1;
+    int indexOnNode_ = 0;
+    int countOnNode_ = 1;
+};
+
+/// Gives every rank the values of all, in the order of the ranks.
+template <class T>
+std::vector<T> gatherValues(const Ranks& ranks, const std::vector<T>& own) {
+    std::string parcel;
+    pack(parcel, own);
+    std::vector<T> all;
+    for (const std::string& received : ranks.gather(parcel)) {
+        std::string_view bytes = received;
+        std::vector<T> values;
+        unpack(bytes, values);
+        all.insert(all.end(), values.begin(), values.end());
+    }
+    return all;
+}
+
+}  // namespace wavemd::cli

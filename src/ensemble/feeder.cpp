@@ -1,0 +1,120 @@
+#include "ensemble/feeder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "base/error.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "gpu/runtime.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+/// Takes the memory that the runs under way may still need, so that a further one does not: an eighth of what they
+/// have, for output and longer lists, and one run's worth, for a check of its forces.
+gpu::DeviceBuffer<std::byte> reserveFor(std::size_t runs, gpu::Device* device) {
+    if (device == nullptr || runs == 0) return {};
+    const gpu::Runtime& runtime = device->runtime();
+    if (runtime.memoryLimit == 0 && device->properties().kind != gpu::DeviceKind::gpu) return {};
+    return {*device, runtime.bytesInUse() / 8 + runtime.bytesInUse() / runs};
+}
+
+}  // namespace
+
+Feeder::Feeder(std::vector<std::unique_ptr<Run>> runs, const RunContext& context, bool coupled)
+    : runs_(std::move(runs)), context_(context), coupled_(coupled), outcomes_(runs_.size()) {}
+
+void Feeder::admit() {
+    for (; admitted_ < runs_.size(); ++admitted_) {
+        const bool stopping = stopSignalCount() > 0 || (queueAnnounced_ && context_.outOfTime());
+        if (stopping && !coupled_) return;
+        ++underWay_;
+        try {
+            const auto reserve = reserveFor(coupled_ ? 0 : underWay_ - 1, context_.backend.device.get());
+            runs_[admitted_]->start();
+        } catch (const gpu::OutOfMemory&) {
+            if (coupled_ || underWay_ == 1) {
+                failMember(admitted_);
+                continue;
+            }
+            --underWay_;
+            if (std::exchange(queueAnnounced_, true)) return;
+            tell(fmt::format("The device's memory holds {} simulations. The other {} wait for their turn.\n", underWay_,
+                             runs_.size() - admitted_));
+            return;
+        } catch (const std::exception&) {
+            failMember(admitted_);
+        }
+    }
+}
+
+bool Feeder::feed() {
+    while (true) {
+        bool anyAwake = false;
+        bool anyFed = false;
+        for (std::size_t member = 0; member < admitted_; ++member) {
+            if (!runs_[member] || runs_[member]->paused()) continue;
+            anyAwake = true;
+            if (underWay_ > 1 && !awaitTurn(member)) continue;
+            anyFed = true;
+            giveSlice(member);
+            if (!runs_[member]) admit();
+        }
+        if (!anyAwake) return underWay_ > 0;
+        if (!anyFed) std::this_thread::yield();
+    }
+}
+
+/// Waits until the device has room for a slice of the member. Returns false if its last slice is still there.
+bool Feeder::awaitTurn(std::size_t member) {
+    // As measured on an H100: fewer leave gaps, and more get in each other's way.
+    constexpr std::size_t mostOnDevice = 8;
+    while (true) {
+        std::erase_if(onDevice_, [&](std::size_t other) { return !runs_[other] || !runs_[other]->busy(); });
+        if (std::ranges::find(onDevice_, member) != onDevice_.end()) return false;
+        if (onDevice_.size() < mostOnDevice) break;
+        std::this_thread::yield();
+    }
+    onDevice_.push_back(member);
+    return true;
+}
+
+void Feeder::giveSlice(std::size_t member) {
+    try {
+        runs_[member]->advance();
+    } catch (const std::exception&) {
+        return failMember(member);
+    }
+    if (runs_[member]->exitCode()) retire(member);
+}
+
+/// It runs inside the handler of the member's exception.
+void Feeder::failMember(std::size_t member) {
+    const std::string cause = describeCurrentFailure();
+    const std::string message = runs_[member]->attributed(cause);
+    runs_[member]->fail(cause);
+    retire(member);
+    outcomes_[member].kind = MemberOutcome::Kind::failed;
+    if (coupled_) throw Error(message);
+    tell(io::fatalErrorText(message) + '\n');
+}
+
+void Feeder::failAll(const std::string& message) {
+    for (std::size_t member = 0; member < admitted_; ++member) {
+        if (runs_[member]) runs_[member]->fail(message);
+    }
+}
+
+void Feeder::retire(std::size_t member) {
+    const std::unique_ptr<Run> run = std::move(runs_[member]);
+    const std::optional<io::Timing>& timing = run->timing();
+    outcomes_[member] = {run->complete() ? MemberOutcome::Kind::complete : MemberOutcome::Kind::stopped,
+                         run->exitCode().value_or(1), timing ? timing->nanosecondsPerDay() : 0};
+    --underWay_;
+}
+
+}  // namespace wavemd::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "run/run.hpp"
+
+namespace wavemd::cli {
+
+struct MemberOutcome {
+    enum class Kind : std::uint8_t { notStarted, complete, stopped, failed };
+    Kind kind = Kind::notStarted;
+    int exitCode = 0;
+    double nanosecondsPerDay = 0;
+};
+
+/// Feeds several runs to one device from one thread. Each run has its own streams, and gets its next slice when the
+/// device has done its last one and has room.
+class Feeder {
+public:
+    /// Independent runs wait in a queue while the device's memory is full, and one that fails leaves the others alone.
+    /// Coupled runs all start at once, and the failure of one is thrown.
+    Feeder(std::vector<std::unique_ptr<Run>> runs, const RunContext& context, bool coupled);
+
+    /// Starts as many runs as fit.
+    void admit();
+    /// Goes on until every run has ended or paused. Returns whether any is paused.
+    bool feed();
+    /// Ends all runs that are under way.
+    void failAll(const std::string& message);
+
+    const std::vector<MemberOutcome>& outcomes() const { return outcomes_; }
+
+private:
+    bool awaitTurn(std::size_t member);
+    void giveSlice(std::size_t member);
+    void failMember(std::size_t member);
+    void retire(std::size_t member);
+
+    std::vector<std::unique_ptr<Run>> runs_;  // null once ended
+    const RunContext& context_;
+    bool coupled_;
+    std::vector<MemberOutcome> outcomes_;
+    std::vector<std::size_t> onDevice_;  // the members whose last slice may not be done
+    std::size_t admitted_ = 0;           // the queue starts here
+    std::size_t underWay_ = 0;
+    bool queueAnnounced_ = false;
+};
+
+}  // namespace wavemd::cli

@@ -1,0 +1,188 @@
+#include "ensemble/replica_exchange.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "md/model/units.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+constexpr int mostStepsBetweenMeetings = 1000;  // bounds the wait after a signal when exchanges are rare
+
+ExchangeOptions withAgreedSeed(ExchangeOptions options, const Ranks& ranks) {
+    if (options.seed == -1)
+        options.seed = gatherValues(ranks, std::vector{static_cast<int>(std::random_device()() >> 1)})[0];
+    return options;
+}
+
+/// Calls `visit` with all that travels with a configuration.
+template <class Walker, class Visit>
+void visitWalker(Walker& walker, const Visit& visit) {
+    auto& state = walker.state;
+    auto& configuration = state.configuration;
+    visit(state.step, configuration.box, configuration.relativeBox, configuration.boxVelocity, configuration.x,
+          configuration.v, state.previousPressure, state.thermostatIntegrals, state.barostatIntegral, state.xi,
+          state.xiRate, state.halfStepKinetic, walker.pullCentres);
+}
+
+/// Does `work` on one replica, and names the replica if it fails.
+template <class Work>
+auto inReplica(const Run& run, const Work& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw Error(run.attributed(error.what()));
+    }
+}
+
+struct EnergyEntry {
+    int replica = 0;
+    int configuration = 0;
+    double potential = 0;
+    double volume = 0;
+};
+
+}  // namespace
+
+ReplicaExchange::ReplicaExchange(std::vector<DynamicsRun*> runs, std::vector<ReplicaTraits> traits,
+                                 ExchangeOptions options, const Ranks& ranks)
+    : runs_(std::move(runs)),
+      traits_(std::move(traits)),
+      options_(withAgreedSeed(options, ranks)),
+      ranks_(ranks),
+      placement_{static_cast<int>(traits_.size()), ranks.count()},
+      first_(placement_.firstOn(ranks.index())),
+      end_(placement_.firstOn(ranks.index() + 1)),
+      rules_(replicaCount(), options_) {
+    for (DynamicsRun* run : runs_) run->log(openingText());
+    planNextMeeting(std::max<std::int64_t>(traits_[0].firstStep, 1));
+}
+
+std::string ReplicaExchange::openingText() const {
+    std::string text = fmt::format(
+        "Initializing Replica Exchange\nRepl  There are {} replicas:\n\nReplica exchange in "
+        "temperature{}\n",
+        replicaCount(), haveOnePotential(traits_) ? "" : " and potential");
+    for (const ReplicaTraits& replica : traits_) text += fmt::format(" {:5.1f}", replica.temperature);
+    return text + fmt::format("\n\nReplica exchange interval: {}\n\nReplica random seed: {}\n\n", options_.interval,
+                              options_.seed);
+}
+
+/// The replicas meet after a step, which is `earliestStep` or later.
+void ReplicaExchange::planNextMeeting(std::int64_t earliestStep) {
+    const std::int64_t step =
+        std::min(nextMultiple(earliestStep - 1, options_.interval),
+                 options_.interval > mostStepsBetweenMeetings ? nextMultiple(earliestStep - 1, mostStepsBetweenMeetings)
+                                                              : endless);
+    for (DynamicsRun* run : runs_) {
+        run->pauseBefore(step + 1);
+        if (run->endsBefore(step + 1)) run->setEpilogue(rules_.statisticsText());
+    }
+}
+
+void ReplicaExchange::meet() {
+    const std::int64_t step = runs_[0]->simulation().step() - 1;
+    for (DynamicsRun* run : runs_) {
+        inReplica(*run, [&] {
+            run->catchUp();
+            // No replica may get two checkpoints ahead of another, or a crash could leave them without a common step.
+            if (checkpointUnderWay_) run->drainedRecorder();
+        });
+    }
+    const Interruption interruption = agreeOnInterruption();
+    if (fallsOn(step, options_.interval)) exchange(step);
+    for (DynamicsRun* run : runs_) run->interrupt(interruption);
+    planNextMeeting(step + 1);
+}
+
+Interruption ReplicaExchange::agreeOnInterruption() {
+    Interruption agreed;
+    for (const Interruption& wish : gatherValues(ranks_, std::vector{runs_[0]->wantedInterruption()})) {
+        agreed.signals = std::max(agreed.signals, wish.signals);
+        agreed.outOfTime |= wish.outOfTime;
+        agreed.checkpoint |= wish.checkpoint;
+    }
+    checkpointUnderWay_ = agreed.checkpoint;
+    return agreed;
+}
+
+void ReplicaExchange::exchange(std::int64_t step) {
+    Walkers walkers;
+    for (int replica = first_; replica < end_; ++replica) {
+        DynamicsRun& run = runOf(replica);
+        Walker& walker = walkers[replica] = {inReplica(run, [&] { return run.simulation().currentState(); }), {}};
+        if (run.pulling() != nullptr) walker.pullCentres = run.pulling()->stateFrom(walker.state.bias).previousCentres;
+    }
+    const ReducedEnergies u = reducedEnergies(step, walkers);
+    const ExchangeRound round = rules_.decide(step, runs_[0]->job().settings().timeAt(step), u);
+    ship(walkers, [&round](int from, int to) { return round.sources[to] == from; });
+    for (int replica = first_; replica < end_; ++replica) {
+        runOf(replica).log(round.logTexts[replica]);
+        resume(replica, round.sources[replica], std::move(walkers.at(round.sources[replica])));
+    }
+}
+
+/// Adds the other ranks' walkers that this rank's replicas want.
+void ReplicaExchange::ship(Walkers& walkers, const Route& wanted) const {
+    std::vector<std::string> parcels(ranks_.count());
+    for (int rank = 0; rank < ranks_.count(); ++rank) {
+        for (int from = first_; from < end_ && rank != ranks_.index(); ++from) {
+            bool needed = false;
+            for (int to = placement_.firstOn(rank); to < placement_.firstOn(rank + 1); ++to) needed |= wanted(from, to);
+            if (needed)
+                visitWalker(walkers.at(from), [&](const auto&... values) { pack(parcels[rank], from, values...); });
+        }
+    }
+    for (const std::string& parcel : ranks_.route(parcels)) {
+        for (std::string_view bytes = parcel; !bytes.empty();) {
+            int from = 0;
+            unpack(bytes, from);
+            visitWalker(walkers[from], [&bytes](auto&... values) { unpack(bytes, values...); });
+        }
+    }
+}
+
+/// Where the potentials differ, as between umbrella windows, each replica also evaluates its partners' configurations.
+ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& walkers) const {
+    const bool onePotential = haveOnePotential(traits_);
+    const Route foreign = [&](int from, int to) { return !onePotential && rules_.mayMeet(from, to, step); };
+    if (!onePotential) ship(walkers, foreign);
+    std::vector<EnergyEntry> own;
+    for (int replica = first_; replica < end_; ++replica) {
+        DynamicsRun& run = runOf(replica);
+        for (const auto& [from, walker] : walkers) {
+            if (from != replica && !foreign(from, replica)) continue;
+            const md::Configuration& configuration = walker.state.configuration;
+            if (run.pulling() != nullptr) run.pulling()->setPreviousCentres(walker.pullCentres);
+            const md::StepReport report =
+                inReplica(run, [&] { return run.simulation().evaluate(step + 1, configuration.x, configuration.box); });
+            own.push_back({replica, from, report.energies.value().potential, determinant(configuration.box)});
+        }
+    }
+    ReducedEnergies u(replicaCount(), std::vector<double>(replicaCount(), NAN));
+    for (const EnergyEntry& entry : gatherValues(ranks_, own)) {
+        for (int replica = 0; replica < replicaCount(); ++replica) {
+            if (!onePotential && replica != entry.replica) continue;
+            const double enthalpy =
+                entry.potential + traits_[replica].pressure * entry.volume / md::barPerEnergyDensity;
+            u[replica][entry.configuration] = enthalpy / (md::boltzmann * traits_[replica].temperature);
+        }
+    }
+    return u;
+}
+
+/// Scaling the velocities by sqrt(T_new / T_old) takes the kinetic energy out of the acceptance rule.
+void ReplicaExchange::resume(int replica, int source, Walker walker) const {
+    const double heating = traits_[replica].temperature / traits_[source].temperature;
+    for (Float3& velocity : walker.state.configuration.v) velocity *= static_cast<float>(std::sqrt(heating));
+    for (Tensor& kinetic : walker.state.halfStepKinetic) kinetic = kinetic * heating;
+    DynamicsRun& run = runOf(replica);
+    if (run.pulling() != nullptr) run.pulling()->setPreviousCentres(std::move(walker.pullCentres));
+    run.simulation().restore(walker.state);
+}
+
+}  // namespace wavemd::cli

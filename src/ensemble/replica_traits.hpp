@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "run/job.hpp"
+
+namespace wavemd::cli {
+
+/// What replica exchange has to know of each replica, on every rank.
+struct ReplicaTraits {
+    using Digest = std::array<char, 32>;
+
+    double temperature = 0;
+    double pressure = 0;  // bar; 0 without a barostat
+    std::int64_t firstStep = 0;
+    std::int64_t lastStep = 0;
+    int atoms = 0;
+    Digest dynamics{};   // of the integrator, the time step and the kinds of coupling
+    Digest particles{};  // of masses, constraints and virtual sites
+    Digest potential{};  // equal digests mean equal potentials
+};
+
+/// Throws an Error if the job cannot be a replica.
+ReplicaTraits replicaTraitsOf(const Job& job);
+
+bool haveOnePotential(std::span<const ReplicaTraits> replicas);
+
+/// Throws an Error that names the first replica which cannot exchange with the others.
+void requireExchangeable(std::span<const ReplicaTraits> replicas, const std::vector<std::string>& directories);
+
+}  // namespace wavemd::cli

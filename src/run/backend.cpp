@@ -1,0 +1,110 @@
+#include "run/backend.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <sstream>
+
+#include "base/error.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+std::vector<int> parseGpuIds(const std::string& text) {
+    constexpr std::size_t mostDigits = 4;
+    std::vector<std::string> words;
+    if (text.find(',') == std::string::npos) {
+        for (const char digit : text) words.emplace_back(1, digit);
+    } else {
+        std::istringstream list(text);
+        for (std::string word; std::getline(list, word, ',');) words.push_back(word);
+    }
+    std::vector<int> ids;
+    for (const std::string& word : words) {
+        if (word.empty() || word.size() > mostDigits || word.find_first_not_of("0123456789") != std::string::npos) {
+            throw Error(fmt::format("-gpu_id takes digits, as in 01, or a list, as in 0,11, not '{}'.", text));
+        }
+        ids.push_back(std::stoi(word));
+    }
+    return ids;
+}
+
+/// Ranks that share a node and were not bound to cores share its cores.
+int threadCount(const BackendOptions& options, const Ranks& ranks) {
+    if (options.threads < 0) throw Error("The number of threads cannot be negative.");
+    if (options.threads > 0) return options.threads;
+    if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+    return std::max(1, omp_get_num_procs() / ranks.countOnNode());
+}
+
+gpu::DeviceKind deviceKindOf(const std::string& name) {
+    if (name == "gpu") return gpu::DeviceKind::gpu;
+    if (name == "emulator") return gpu::DeviceKind::emulator64;
+    return name == "emulator32" ? gpu::DeviceKind::emulator32 : gpu::DeviceKind::cpu;
+}
+
+Backend openNamed(const std::string& name, const BackendOptions& options, const Ranks& ranks) {
+    Backend backend{.name = name};
+    if (name != "gpu" && !options.gpuIds.empty()) {
+        backend.note = fmt::format("Ignoring -gpu_id: the {} back end uses no GPU.", name);
+    }
+    if (name == "reference") return backend;
+    if (name == "gpu") backend.gpuIndex = chooseGpu(options.gpuIds, gpu::gpuCount(), ranks.indexOnNode());
+    const gpu::DeviceOptions device{
+        .index = backend.gpuIndex,
+        .threads = threadCount(options, ranks),
+        .memoryLimit = static_cast<std::size_t>(std::ceil(std::min(options.mebibytes * 0x1p20, 0x1p62)))};
+    backend.device = std::make_unique<gpu::Device>(deviceKindOf(name), device);
+    return backend;
+}
+
+}  // namespace
+
+std::vector<std::string> backendChoices() { return {"auto", "gpu", "cpu", "emulator", "emulator32", "reference"}; }
+
+void addBackendFlags(Flags& flags, BackendOptions& options) {
+    flags.addChoice("backend", backendChoices(), options.name,
+                    "What computes. auto takes a GPU if there is one, and the CPU otherwise. The emulators run the GPU "
+                    "kernels on the CPU, with waves of 64 or 32 lanes. reference uses double precision and plain "
+                    "loops.");
+    flags.add("gpu_id", "IDS", options.gpuIds, "The GPUs that the ranks of a node take in turn, as in 01 or 0,11.");
+    flags.add("ntomp", options.threads, "The most CPU threads to compute with.");
+    flags.add("maxmem", options.mebibytes, "Take at most X MiB of the device's memory.");
+}
+
+int chooseGpu(const std::string& gpuIds, int visible, int rankOnNode) {
+    const std::vector<int> ids = parseGpuIds(gpuIds);
+    if (ids.empty()) return rankOnNode % std::max(visible, 1);
+    if (const int highest = std::ranges::max(ids); highest >= visible) {
+        throw Error(fmt::format("-gpu_id names GPU {}, but the number of visible GPUs is {}.", highest, visible));
+    }
+    return ids[rankOnNode % ids.size()];
+}
+
+Backend openBackend(const BackendOptions& options, const Ranks& ranks) {
+    if (options.mebibytes < 0) throw Error("-maxmem cannot be negative.");
+    omp_set_num_threads(threadCount(options, ranks));
+    if (options.name != "auto") return openNamed(options.name, options, ranks);
+    try {
+        return openNamed("gpu", options, ranks);
+    } catch (const Error& error) {
+        if (!options.gpuIds.empty()) throw;
+        Backend backend = openNamed("cpu", options, ranks);
+        backend.note = fmt::format("Running on the CPU. {}", error.what());
+        return backend;
+    }
+}
+
+std::string Backend::description() const {
+    if (!device) return name + ": double precision on the CPU";
+    const gpu::DeviceProperties& properties = device->properties();
+    if (name == "cpu") return "cpu: " + properties.name;
+    if (name != "gpu") return fmt::format("{}: the GPU kernels on the CPU, {} lanes a wave", name, properties.waveSize);
+    return fmt::format("gpu: number {}, {} ({}), driver {}", gpuIndex, properties.name, properties.architecture,
+                       properties.driver);
+}
+
+}  // namespace wavemd::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/flags.hpp"
+#include "comm/ranks.hpp"
+#include "gpu/device.hpp"
+
+namespace wavemd::cli {
+
+struct BackendOptions {
+    std::string name = "auto";
+    std::string gpuIds;    // -gpu_id: digits, or numbers between commas
+    int threads = 0;       // the most CPU threads; 0 sets no limit
+    double mebibytes = 0;  // the most device memory; 0 sets no limit
+};
+
+/// The values of -backend.
+std::vector<std::string> backendChoices();
+
+/// Adds -backend, -gpu_id, -ntomp and -maxmem.
+void addBackendFlags(Flags& flags, BackendOptions& options);
+
+/// What computes.
+struct Backend {
+    std::string name;                     // never `auto`
+    std::unique_ptr<gpu::Device> device;  // none for `reference`
+    int gpuIndex = 0;
+    std::string note;  // why no GPU was taken, where `auto` or -gpu_id suggests one
+
+    /// One line for a log, such as "gpu: NVIDIA H100 (sm_90), number 0".
+    std::string description() const;
+};
+
+/// The ranks of a node take its GPUs, or those of -gpu_id, in turn. Only `auto` falls back to the CPU.
+Backend openBackend(const BackendOptions& options, const Ranks& ranks);
+
+/// The GPU for a rank, out of `visible` ones.
+int chooseGpu(const std::string& gpuIds, int visible, int rankOnNode);
+
+}  // namespace wavemd::cli

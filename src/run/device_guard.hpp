@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "md/atoms/atoms.hpp"
+#include "run/job.hpp"
+
+namespace wavemd::cli {
+
+md::Summation summationOf(const MdrunOptions& options);
+
+/// Keeps a device that computes wrongly from producing results. Its checks return lines for the log, and throw an
+/// Error at a mismatch.
+class DeviceGuard {
+public:
+    /// Applies the stored verdict of wavemd verify. The references must outlive the guard.
+    DeviceGuard(const MdrunOptions& options, const Backend& backend);
+
+    /// Jobs that use the same kernels on the same atoms share one comparison.
+    std::string checkStart(const Job& job);
+    std::string check(const Job& job, std::int64_t step, std::span<const Float3> x, const Tensor& box) const;
+
+private:
+    std::string compare(const Job& job, std::span<const Float3> x, const Tensor& box) const;
+
+    const MdrunOptions& options_;
+    gpu::Device* device_;  // null if there is nothing to compare
+    std::string verdictText_;
+    std::map<std::string, std::string> passed_;  // by set-up
+};
+
+}  // namespace wavemd::cli

@@ -1,0 +1,187 @@
+#include "run/dynamics_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+
+namespace wavemd::cli {
+
+DynamicsRun::DynamicsRun(Job job, const RunContext& context)
+    : Run(std::move(job), context),
+      progress_(this->job(), context.options),
+      stopStep_(this->job().lastStep),
+      firstTimedStep_(this->job().firstStep) {
+    const std::int64_t steps = stopStep_ == endless ? endless : stopStep_ - firstTimedStep_;
+    if (options().resetHalfway && steps != endless) resetStep_ = firstTimedStep_ + steps / 2;
+    if (options().resetStep >= 0 && options().resetStep < steps) resetStep_ = firstTimedStep_ + options().resetStep;
+    catchStopSignals();
+}
+
+void DynamicsRun::begin() {
+    awaited_.clear();
+    sinceCheckpoint_ = timer_ = {};
+    progress_.restartClock();
+    takeStep(job().firstStep);
+}
+
+void DynamicsRun::announce() {
+    if (!options().directories.empty() || options().quiet) return;
+    const std::int64_t last = job().lastStep;
+    tell(fmt::format(
+        "starting mdrun '{}'\n{}{}.\n", job().topology().title,
+        last == endless ? "Endless steps" : fmt::format("{} steps, {:.1f} ps", last, job().settings().timeAt(last)),
+        job().firstStep == 0 ? "" : fmt::format(" (continuing from step {})", job().firstStep)));
+}
+
+bool DynamicsRun::busy() const { return simulation().busy(); }
+
+bool DynamicsRun::paused() const { return simulation().step() == pauseStep_ && !endsBefore(simulation().step()); }
+
+void DynamicsRun::catchUp() {
+    simulation().finish();
+    if (pulling() != nullptr) pulling()->flush();
+    collect();
+}
+
+Interruption DynamicsRun::wantedInterruption() const {
+    const double minutes = options().checkpointMinutes;
+    return {.signals = stopSignalCount(),
+            .outOfTime = context().outOfTime(),
+            .checkpoint = minutes >= 0 && sinceCheckpoint_.wallSeconds() >= 60 * minutes};
+}
+
+void DynamicsRun::interrupt(const Interruption& interruption) {
+    const std::int64_t step = simulation().step();
+    if (step >= stopStep_) return;
+    if (interruption.signals > 0) {
+        say(fmt::format("\nReceived the {}{} signal, stopping within {} steps\n\n",
+                        interruption.signals > 1 ? "second " : "", stopSignalName(),
+                        interruption.signals > 1 ? 1 : simulation().searchInterval()));
+        stopSignals_ = interruption.signals;
+        stopStep_ = step;
+    } else if (interruption.outOfTime) {
+        say(fmt::format("\nStep {}: {}\n\n", step, context().outOfTimeText()));
+        stopStep_ = step;
+    } else if (interruption.checkpoint) {
+        checkpointStep_ = step;
+        sinceCheckpoint_ = {};
+    }
+}
+
+Due DynamicsRun::plan(std::int64_t step) const {
+    Due due = dueAt(step, job().settings().output);
+    due.log |= step == job().firstStep && !job().restart;
+    // The first step has nothing to save, and md-vv may hold whole-step velocities there, which no checkpoint can.
+    due.checkpoint = step == checkpointStep_ && step != job().firstStep;
+    if (step == stopStep_) {
+        const bool complete = step == job().lastStep;
+        due.log = due.energyFrame = true;
+        due.structure = complete && options().finalStructure;
+        due.checkpoint = (!complete || due.structure) && options().checkpointMinutes >= 0 && step != job().firstStep;
+    }
+    return due;
+}
+
+void DynamicsRun::takeStep(std::int64_t step) {
+    const Due due = plan(step);
+    const md::StepRequest request = requestFor(due, job(), options());
+    const int guardInterval = options().guardInterval;
+    if (guardInterval > 0 && step != job().firstStep && (due.checkpoint || fallsOn(step, guardInterval))) {
+        catchUp();
+        const md::RunState state = simulation().currentState();
+        log(context().guard.check(job(), state.step, state.configuration.x, state.configuration.box));
+    }
+    // Frames that come in quick succession must not pile up until the slice ends.
+    constexpr std::size_t mostAwaited = 4;
+    if (request.any() && awaited_.size() >= mostAwaited) collect();
+    simulation().advance(request);
+    if (request.any()) awaited_.push_back({step, due});
+}
+
+void DynamicsRun::advance() {
+    std::int64_t step = simulation().step();
+    if (step > stopStep_) return conclude();
+    const int searchInterval = simulation().searchInterval();
+    resetTimingIfDue(step);
+    progress_.show(step);
+    if (!pauseStep_ && fallsOn(step, searchInterval)) interrupt(wantedInterruption());
+
+    const std::int64_t end = std::min(
+        {nextMultiple(step, searchInterval), progress_.nextStepAfter(step), resetStep_, pauseStep_.value_or(endless)});
+    for (; step < end && step <= stopStep_; ++step) {
+        if (stopSignalCount() > 1 && !pauseStep_) interrupt(wantedInterruption());
+        takeStep(step);
+    }
+    collect();
+}
+
+void DynamicsRun::takeArrivedReports() {
+    while (std::optional<md::StepReport> report = simulation().takeReport()) {
+        if (report->step != awaited_.front().step) return;  // a report before this one has failed
+        StepRecord& step = arrived_.emplace_back(StepRecord{awaited_.front().due, std::move(*report)});
+        awaited_.pop_front();
+        step.time = job().settings().timeAt(step.report.step);
+        if (step.due.structure) {
+            finalStructure_ = {
+                .step = step.report.step, .box = step.report.box, .x = step.report.x, .v = step.report.v};
+        }
+        if (step.report.state && pulling() != nullptr) {
+            pulling()->flush();
+            step.earlierPullRows = pulling()->takeRows(step.report.step);
+            step.pullState = pulling()->stateFrom(step.report.state->bias);
+        }
+    }
+}
+
+void DynamicsRun::collect() {
+    takeArrivedReports();
+    // A checkpoint that is still on its way has to find the pull files as they were before its step.
+    const bool rowsMayGo = pulling() != nullptr && std::ranges::none_of(awaited_, &Due::checkpoint, &Awaited::due);
+    write(std::exchange(arrived_, {}), rowsMayGo ? pulling()->takeRows() : std::vector<pull::Row>{});
+}
+
+/// The frames before a blow-up show its cause. A checkpoint so close to it is not wanted.
+void DynamicsRun::salvage() {
+    try {
+        takeArrivedReports();
+    } catch (const Error&) {
+        awaited_.clear();  // the reports from the fault on
+    }
+    for (StepRecord& step : arrived_) step.due.checkpoint = false;
+    write(std::exchange(arrived_, {}));
+}
+
+void DynamicsRun::resetTimingIfDue(std::int64_t step) {
+    const bool halfOfTimeUsed =
+        options().resetHalfway && firstTimedStep_ == job().firstStep && context().hasUsedOfTime(0.5);
+    if (step < resetStep_ && !halfOfTimeUsed) return;
+    catchUp();
+    say(fmt::format("\nstep {}: resetting all time and cycle counters\n\n", step));
+    resetStep_ = endless;
+    firstTimedStep_ = step;
+    context().restartKernelTiming();
+    timer_ = {};
+}
+
+void DynamicsRun::conclude() {
+    catchUp();
+    progress_.show(stopStep_);
+    Recorder& recorder = drainedRecorder();
+    recorder.log(recorder.statisticsText() + epilogue_);
+    if (!finalStructure_.x.empty())
+        recorder.writeStructure(std::move(finalStructure_), job().settings().timeAt(stopStep_));
+    end(stopStep_ == job().lastStep, stopSignals_,
+        io::Timing{timer_.coreSeconds(), timer_.wallSeconds(), stopStep_ + 1 - firstTimedStep_,
+                   job().settings().timeStep, job().topology().atomCount()});
+}
+
+std::unique_ptr<Run> makeDynamics(Job job, const RunContext& context) {
+    return std::make_unique<DynamicsRun>(std::move(job), context);
+}
+
+}  // namespace wavemd::cli

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+
+#include "cli/progress.hpp"
+#include "run/run.hpp"
+
+namespace wavemd::cli {
+
+/// What the clock and the signals ask of a run.
+struct Interruption {
+    int signals = 0;
+    bool outOfTime = false;
+    bool checkpoint = false;
+};
+
+/// Molecular dynamics. A slice reaches from one pair search to the next. Reports are collected at its end, when the
+/// device has the most work in hand, so that the writer takes the CPU at no cost to the device.
+class DynamicsRun final : public Run {
+public:
+    DynamicsRun(Job job, const RunContext& context);
+
+    void advance() override;
+    bool busy() const override;
+
+    using Run::drainedRecorder;
+    using Run::pulling;
+    using Run::simulation;
+
+    Interruption wantedInterruption() const;
+    /// Takes effect at the next step.
+    void interrupt(const Interruption& interruption);
+
+    /// Holds the run before `step`. From the first call on, it stops and writes checkpoints only through interrupt().
+    void pauseBefore(std::int64_t step) { pauseStep_ = step; }
+    bool endsBefore(std::int64_t step) const { return stopStep_ < step; }
+    bool paused() const override;
+    /// Waits for the device, and hands all steps so far to the writer.
+    void catchUp();
+    /// Text for the end of the log.
+    void setEpilogue(std::string text) { epilogue_ = std::move(text); }
+
+private:
+    struct Awaited {
+        std::int64_t step = 0;
+        Due due;
+    };
+
+    void begin() override;
+    void announce() override;
+    void salvage() override;
+
+    Due plan(std::int64_t step) const;
+    void takeStep(std::int64_t step);
+    void takeArrivedReports();
+    void collect();
+    void resetTimingIfDue(std::int64_t step);
+    void conclude();
+
+    Progress progress_;
+    std::int64_t stopStep_;
+    std::optional<std::int64_t> pauseStep_;
+    std::optional<std::int64_t> checkpointStep_;
+    int stopSignals_ = 0;
+    std::deque<Awaited> awaited_;      // one for each report that is on its way
+    std::vector<StepRecord> arrived_;  // not yet with the writer
+    md::StepReport finalStructure_;
+    std::string epilogue_;
+
+    Stopwatch sinceCheckpoint_;
+    Stopwatch timer_;
+    std::int64_t firstTimedStep_;
+    std::int64_t resetStep_ = endless;
+};
+
+}  // namespace wavemd::cli

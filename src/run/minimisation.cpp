@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "run/run.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+/// Steepest descent. A slice is one trial. As in GROMACS, the time of a step is its number.
+class Minimisation final : public Run {
+public:
+    Minimisation(Job job, const RunContext& context) : Run(std::move(job), context) {}
+
+    void advance() override {
+        // Signals are only caught if other members of a -multidir run are dynamics.
+        if (stopSignalCount() > 0) throw Error(fmt::format("The {} signal ended the minimisation.", stopSignalName()));
+        if (options().verbose) {
+            tell(fmt::format("Step={:5}, Dmax= {:6.1e} nm, Epot= {:12.5e} Fmax= {:11.5e}, atom= {}{}", trial_.step,
+                             trial_.stepSize, trial_.energies.potential, trial_.largestForce,
+                             trial_.atomOfLargestForce + 1, trial_.accepted ? '\n' : '\r'));
+        }
+        if (trial_.step > 0 && fallsOn(trial_.step, options().guardInterval)) {
+            const md::StepReport lowest = simulation().lowestPoint();
+            log(context().guard.check(job(), trial_.step, lowest.x, lowest.box));
+        }
+        if (trial_.accepted) accept();
+        if (trial_.outcome != md::DescentTrial::Outcome::continuing || trial_.step >= job().lastStep) return conclude();
+        trial_ = simulation().descend();
+    }
+
+private:
+    void begin() override { trial_ = simulation().descend(); }
+
+    void announce() override {
+        const std::int64_t steps = job().lastStep == endless ? -1 : job().lastStep;
+        say(io::descentOpeningText(job().settings().minimisation.forceTolerance, steps));
+    }
+
+    /// Trajectory intervals count accepted trials.
+    void accept() {
+        best_ = trial_;
+        const Due byCount = dueAt(++accepted_, job().settings().output);
+        const Due due{.energyFrame = true, .log = true, .positions = byCount.positions, .forces = byCount.forces};
+        const md::StepRequest request = requestFor(due, job(), options());
+        md::StepReport report = request.positions || request.forces ? simulation().lowestPoint() : md::StepReport{};
+        report.energies = trial_.energies;
+        writeAt(trial_.step, due, std::move(report));
+    }
+
+    void writeAt(std::int64_t step, const Due& due, md::StepReport report) {
+        report.step = step;
+        std::vector<StepRecord> records;
+        records.push_back({due, std::move(report), static_cast<double>(step)});
+        write(std::move(records));
+    }
+
+    io::DescentEnd ending() const {
+        if (trial_.outcome == md::DescentTrial::Outcome::converged) return io::DescentEnd::converged;
+        return trial_.step >= job().lastStep ? io::DescentEnd::outOfSteps : io::DescentEnd::stepTooSmall;
+    }
+
+    void conclude() {
+        const std::int64_t trials = trial_.step + 1;
+        md::StepReport lowest = simulation().lowestPoint();
+        lowest.v.clear();
+        writeAt(trials, {.positions = true, .forces = job().settings().output.forceInterval != 0}, lowest);
+        if (options().finalStructure) drainedRecorder().writeStructure(std::move(lowest), 0);
+        say(io::descentSummaryText({ending(), job().settings().minimisation.forceTolerance, trials,
+                                    best_.energies.potential, best_.largestForce, best_.atomOfLargestForce,
+                                    best_.forceNorm}));
+        end(true, 0);
+    }
+
+    md::DescentTrial trial_;  // made, but not yet written
+    md::DescentTrial best_;
+    std::int64_t accepted_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Run> makeMinimisation(Job job, const RunContext& context) {
+    return std::make_unique<Minimisation>(std::move(job), context);
+}
+
+}  // namespace wavemd::cli

@@ -1,0 +1,212 @@
+#include "run/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/build_info.hpp"
+#include "base/error.hpp"
+#include "cli/console.hpp"
+#include "io/file_name.hpp"
+#include "io/gro.hpp"
+#include "io/pdb.hpp"
+#include "io/pull_output.hpp"
+#include "io/safe_files.hpp"
+#include "io/trr.hpp"
+#include "io/xtc.hpp"
+#include "md/model/whole_molecules.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+io::EnergyRecord makeEnergyRecord(const Job& job, bool pullEnergy) {
+    std::vector<io::EnergyColumn> columns = io::energyColumns(
+        job.input.system,
+        {.rerun = job.isRerun(), .pullEnergy = pullEnergy, .conservedEnergy = md::hasConservedEnergy(job.settings())});
+    if (!job.restart) return {std::move(columns), job.isRerun() ? 0 : job.firstStep};
+    const io::EnergyHistory& history = job.restart->energies;
+    if (job.appending && history.totalSamples > 0 && history.totalSums.size() != columns.size()) {
+        throw Error(fmt::format("Cannot append to {}: it has {} energy terms, and this run has {}. Use -noappend.",
+                                job.files.pathOf(Output::energies), history.totalSums.size(), columns.size()));
+    }
+    return {std::move(columns), job.firstStep, job.appending ? history : io::EnergyHistory{}};
+}
+
+/// Only the atoms of compressed-x-grps.
+std::string encodeCompressed(const Job& job, io::FrameView frame) {
+    const md::AtomGroups& groups = job.topology().compressedOutputGroups;
+    std::vector<Float3> selected;
+    if (!groups.numbers.empty()) {
+        for (std::size_t atom = 0; atom < frame.x.size(); ++atom) {
+            if (groups.numbers[atom] == 0) selected.push_back(frame.x[atom]);
+        }
+        frame.x = selected;
+    }
+    return io::encodeXtc(frame, job.settings().output.compressedPrecision);
+}
+
+std::string largeForcesText(const md::StepReport& report, double threshold) {
+    std::string text;
+    for (std::size_t atom = 0; atom < report.f.size(); ++atom) {
+        const float force = norm(report.f[atom]);
+        if (force < threshold) continue;
+        const Float3& x = report.x[atom];
+        text += fmt::format("step {} atom {:6}  x {:8.3f} {:8.3f} {:8.3f}  force {:12.5e}\n", report.step, atom + 1,
+                            x.x, x.y, x.z, force);
+    }
+    return text;
+}
+
+Double3 dipoleOf(const Job& job, const md::StepReport& report) {
+    std::vector<Float3> x = report.x;
+    md::makeMoleculesWhole(job.topology(), report.box, job.settings().periodicAxes, x);
+    Double3 dipole;
+    for (std::size_t atom = 0; atom < x.size(); ++atom) dipole += x[atom].as<double>() * job.topology().charges[atom];
+    return dipole;
+}
+
+std::string annealingText(const Job& job, const md::EnergySample& sample) {
+    std::string text;
+    for (std::size_t group = 0; group < sample.groups.size(); ++group) {
+        if (job.settings().thermostat.groups[group].annealing == md::Annealing::none) continue;
+        text += fmt::format("Current ref_t for group {}: {:8.1f}\n", job.topology().temperatureGroups.names[group],
+                            sample.groups[group].referenceTemperature);
+    }
+    return text;
+}
+
+}  // namespace
+
+md::StepRequest requestFor(const Due& due, const Job& job, const MdrunOptions& options) {
+    const bool printForces = options.forceToPrint >= 0;
+    const bool dipole = due.energies() && io::hasDipoleColumns(job.settings());
+    return {.energies = due.energies(),
+            .positions = due.positions || due.compressed || due.structure || printForces || dipole,
+            .velocities = due.velocities || due.structure,
+            .forces = due.forces || printForces,
+            .state = due.checkpoint};
+}
+
+Recorder::Recorder(const Job& job, const MdrunOptions& options, OutputSet& outputs, PullTraits pull)
+    : job_(job),
+      options_(options),
+      outputs_(outputs),
+      pull_(std::move(pull)),
+      energies_(makeEnergyRecord(job, pull_.hasEnergy)),
+      checkpoints_(job.files, job.input, options.numberCheckpoints,
+                   job.restart ? job.restart->companionRecords : std::vector<io::CompanionRecord>{}) {
+    // A name that cannot be written should not come to light after the last step.
+    if (options.finalStructure && !job.isRerun())
+        checkCanCreate(job.files.pathOf(job.files.structure), options.backups);
+    checkCanCreate(job.files.pathOf(job.files.checkpointOut), false);
+    openFiles();
+    if (outputs_.isNew(Output::energies)) outputs_.write(Output::energies, io::encodeEdrHeader(energies_.names()));
+    if (!job.input.pull || options.plotFormat == "none") return;
+    const auto writeHeader = [&](Output output, const std::string& header) {
+        if (!outputs_.isNew(output)) return;
+        outputs_.write(output, fmt::format("# Written by {} on {}\n# Command line:\n#   {}\n{}", versionText(),
+                                           io::dateText(), options.commandLine, header));
+    };
+    const io::Plotter plotter = options.plotFormat == "xmgr" ? io::Plotter::xmgr : io::Plotter::xmgrace;
+    writeHeader(Output::pullValues, io::pullValuesHeader(*job.input.pull, plotter));
+    writeHeader(Output::pullForces, io::pullForcesHeader(*job.input.pull, plotter));
+    writeHeader(Output::pullWork, io::pullWorkHeader(pull_.movingCoordinates, plotter));
+}
+
+void Recorder::openFiles() {
+    const md::OutputSettings& output = job_.settings().output;
+    ForEachOutput<bool> wanted;
+    wanted[Output::log] = wanted[Output::energies] = true;
+    wanted[Output::trajectory] =
+        job_.isMinimisation() || output.positionInterval > 0 || output.velocityInterval > 0 || output.forceInterval > 0;
+    wanted[Output::compressed] = !job_.isMinimisation() && !job_.isRerun() && output.compressedInterval > 0;
+    if (const std::optional<pull::Settings>& pull = job_.input.pull; pull && !job_.isMinimisation()) {
+        wanted[Output::pullValues] = pull->valueInterval != 0;
+        wanted[Output::pullForces] = pull->forceInterval != 0;
+        wanted[Output::pullWork] =
+            !pull_.movingCoordinates.empty() && (wanted[Output::pullValues] || wanted[Output::pullForces]);
+    }
+    outputs_.open(wanted);
+}
+
+void Recorder::record(StepRecord& step) {
+    std::optional<md::EnergySample>& sample = step.report.energies;
+    if (options_.forceToPrint >= 0) tell(largeForcesText(step.report, options_.forceToPrint));
+    if (sample && !std::isfinite(sample->potential + sample->kinetic)) {
+        throw Error(
+            fmt::format("At step {}, the energy is not finite. Atoms may overlap: minimise and equilibrate the "
+                        "system, or shorten dt. -pforce lists large forces.",
+                        step.report.step));
+    }
+    recordPullRows(step.earlierPullRows);
+    if (step.due.checkpoint) writeCheckpoint(step);
+    writeFrames(step);
+    if (!sample || !step.due.energies()) return;
+    if (io::hasDipoleColumns(job_.settings())) sample->dipole = dipoleOf(job_, step.report);
+    writeEnergies(step, *sample);
+}
+
+void Recorder::writeCheckpoint(StepRecord& step) {
+    log(fmt::format("Writing checkpoint, step {} at {}\n\n", step.report.step, io::dateText()));
+    energies_.countThrough(step.report.step - 1);
+    Restart restart{.state = std::move(step.report.state).value(),
+                    .pull = std::move(step.pullState),
+                    .energies = energies_.history(),
+                    .part = job_.part};
+    outputs_.syncAndMark(restart);
+    checkpoints_.write(restart);
+}
+
+void Recorder::writeFrames(const StepRecord& step) {
+    const Due& due = step.due;
+    const md::StepReport& report = step.report;
+    io::FrameView frame{.step = report.step, .time = step.time, .box = report.box, .x = report.x};
+    if (due.compressed) outputs_.write(Output::compressed, encodeCompressed(job_, frame));
+    if (!due.positions) frame.x = {};
+    if (due.velocities) frame.v = report.v;
+    if (due.forces) frame.f = report.f;
+    if (due.positions || due.velocities || due.forces) outputs_.write(Output::trajectory, io::encodeTrr(frame));
+}
+
+void Recorder::writeEnergies(const StepRecord& step, const md::EnergySample& sample) {
+    const md::Settings& settings = job_.settings();
+    const bool consecutive = job_.isRerun() || job_.isMinimisation();
+    energies_.countThrough(consecutive ? framesRecorded_++ : step.report.step);
+    energies_.add(sample, step.due.sample);
+    lastConserved_ = {step.time,
+                      md::hasConservedEnergy(settings) ? sample.conserved : sample.potential + sample.kinetic};
+    if (!firstConserved_) firstConserved_ = lastConserved_;
+    if (step.due.log)
+        log(io::stepText(step.report.step, step.time) + annealingText(job_, sample) + io::energiesText(energies_));
+    if (!step.due.energyFrame) return;
+    const double timeStep = job_.isMinimisation() ? 0 : settings.timeStep;
+    outputs_.write(Output::energies, io::encodeEdrFrame(energies_.takeFrame(step.report.step, step.time, timeStep)));
+}
+
+void Recorder::recordPullRows(std::span<const pull::Row> rows) {
+    if (rows.empty() || !job_.input.pull) return;
+    outputs_.write(Output::pullValues, io::pullValuesText(*job_.input.pull, rows));
+    outputs_.write(Output::pullForces, io::pullForcesText(rows));
+    if (outputs_.isOpen(Output::pullWork))
+        outputs_.write(Output::pullWork, io::pullWorkText(pull_.movingCoordinates, rows));
+}
+
+void Recorder::writeStructure(md::StepReport report, double time) {
+    md::makeMoleculesWhole(job_.topology(), report.box, job_.settings().periodicAxes, report.x);
+    const io::FrameView frame{.step = report.step, .time = time, .box = report.box, .x = report.x, .v = report.v};
+    const std::string path = job_.files.pathOf(job_.files.structure);
+    const std::string text = (io::extensionOf(path) == ".pdb" ? io::encodePdb : io::encodeGro)(job_.topology(), frame);
+    outputs_.sync();
+    storeResult(path, text, options_.backups);
+}
+
+std::string Recorder::statisticsText() const {
+    const bool conserving =
+        !job_.isRerun() && job_.settings().integrator != md::Integrator::stochastic && options_.exchange.interval == 0;
+    if (!conserving || !firstConserved_) return io::averagesText(energies_);
+    return io::driftText(job_.part, *firstConserved_, lastConserved_, job_.topology().atomCount()) +
+           io::averagesText(energies_);
+}
+
+}  // namespace wavemd::cli

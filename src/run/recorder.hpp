@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/energy_record.hpp"
+#include "io/log.hpp"
+#include "md/step/simulation.hpp"
+#include "run/output_set.hpp"
+#include "run/schedule.hpp"
+
+namespace wavemd::cli {
+
+/// One step on its way to the files.
+struct StepRecord {
+    Due due;
+    md::StepReport report;
+    double time = 0;
+    std::vector<pull::Row> earlierPullRows;  // those not yet written, which a checkpoint has to cover
+    pull::State pullState;                   // for a checkpoint
+};
+
+/// What the recorder needs of a step.
+md::StepRequest requestFor(const Due& due, const Job& job, const MdrunOptions& options);
+
+/// What the recorder needs to know of the pulling.
+struct PullTraits {
+    bool hasEnergy = false;
+    std::vector<int> movingCoordinates;
+};
+
+/// Turns what a simulation reports into the contents of its files. One thread at a time may use it.
+class Recorder {
+public:
+    /// Opens the files and writes their headers. The references must outlive the recorder.
+    Recorder(const Job& job, const MdrunOptions& options, OutputSet& outputs, PullTraits pull);
+
+    void log(const std::string& text) { outputs_.write(Output::log, text); }
+    void record(StepRecord& step);
+    void recordPullRows(std::span<const pull::Row> rows);
+    /// The final structure, which scripts take as the proof that all else is written.
+    void writeStructure(md::StepReport report, double time);
+
+    /// The drift of the conserved energy, where there is one, and the averages.
+    std::string statisticsText() const;
+
+private:
+    void openFiles();
+    void writeCheckpoint(StepRecord& step);
+    void writeFrames(const StepRecord& step);
+    void writeEnergies(const StepRecord& step, const md::EnergySample& sample);
+
+    const Job& job_;
+    const MdrunOptions& options_;
+    OutputSet& outputs_;
+    PullTraits pull_;
+    io::EnergyRecord energies_;
+    CheckpointWriter checkpoints_;
+    std::int64_t framesRecorded_ = 0;
+    std::optional<io::DriftPoint> firstConserved_;
+    io::DriftPoint lastConserved_;
+};
+
+}  // namespace wavemd::cli

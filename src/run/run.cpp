@@ -1,0 +1,184 @@
+#include "run/run.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "base/build_info.hpp"
+#include "cli/console.hpp"
+#include "gpu/kernels.hpp"
+#include "verify/report.hpp"
+
+namespace wavemd::cli {
+namespace {
+
+constexpr double usableShareOfMaxh = 0.99;  // as in GROMACS; the rest is for the last checkpoint
+
+std::string linesText(const std::vector<std::string>& lines) {
+    std::string text;
+    for (const std::string& line : lines) text += line + '\n';
+    return text;
+}
+
+std::size_t bytesHeldBy(const md::StepReport& report) {
+    const std::size_t inState = report.state ? 2 * report.state->configuration.x.size() : 0;
+    return sizeof(Float3) * (report.x.size() + report.v.size() + report.f.size() + inState);
+}
+
+}  // namespace
+
+bool RunContext::hasUsedOfTime(double share) const {
+    return options.mostHours > 0 && sinceLaunch.wallSeconds() > share * 3600 * usableShareOfMaxh * options.mostHours;
+}
+
+std::string RunContext::outOfTimeText() const {
+    return fmt::format("Run time exceeded {:.3f} hours, stopping", usableShareOfMaxh * options.mostHours);
+}
+
+void RunContext::restartKernelTiming() const {
+    if (options.kernelTimes && backend.device) gpu::startKernelTiming(*backend.device);
+}
+
+Run::Run(Job job, const RunContext& context)
+    : job_(std::move(job)), context_(context), outputs_(job_, context.options.backups) {}
+
+Run::~Run() { release(); }
+
+void Run::makeSimulation() {
+    const md::System& system = job_.input.system;
+    if (job_.input.pull) {
+        pull_ =
+            std::make_unique<pull::Pull>(*job_.input.pull, system, job_.restart ? job_.restart->pull : pull::State{});
+    }
+    const md::SimulationOptions choices{
+        .summation = summationOf(options()),
+        .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()},
+        .bias = pull_.get()};
+    // A rerun starts from a state, so that the .tpr's own coordinates are neither constrained nor judged.
+    const md::RunState untouched{.step = job_.firstStep,
+                                 .configuration = job_.isRerun() ? system.start : md::Configuration{}};
+    const md::RunState* state = job_.restart ? &job_.restart->state : nullptr;
+    if (job_.isRerun()) state = &untouched;
+    simulation_ = md::makeSimulation(context_.backend.device.get(), system, choices, state);
+}
+
+void Run::start() {
+    const std::string guardText = context_.guard.checkStart(job_);
+    try {
+        makeSimulation();
+        context_.restartKernelTiming();
+        begin();
+    } catch (...) {
+        release();
+        throw;
+    }
+    PullTraits traits;
+    if (pull_) traits = {pull_->energyTerm().has_value(), pull_->movingCoordinates()};
+    recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, traits);
+    recorder_->log(openingText(guardText));
+    writer_ = std::make_unique<WriterThread>();
+    if (options().directories.empty()) tell(linesText(job_.notes));
+    announce();
+}
+
+std::string Run::openingText(const std::string& guardText) const {
+    const Backend& backend = context_.backend;
+    std::string text = job_.appending ? "\nRestarting from checkpoint, appending to previous log file.\n\n" : "";
+    text += fmt::format("{}\nHost:      {}, process {}\nBack end:  {}\n{}\nCommand line:\n  {}\n\n", versionText(),
+                        verify::hostName(), getpid(), backend.description(),
+                        backend.note.empty() ? "" : backend.note + '\n', options().commandLine);
+    text += fmt::format("Reading file {}, {} ({} precision)\n{}\n", job_.files.input, job_.input.writtenBy,
+                        job_.input.doublePrecision ? "double" : "single", linesText(job_.notes));
+    if (!job_.appending) text += io::parametersText(job_.input.parameters);
+    text += fmt::format("There are: {} Atoms\n", job_.topology().atomCount()) + linesText(simulation_->describe());
+    if (pull_) text += linesText(pull_->describe());
+    return text + guardText + io::startedText();
+}
+
+void Run::log(std::string text) {
+    deliver();
+    writer_->post([this, text = std::move(text)] { recorder_->log(text); });
+}
+
+void Run::say(const std::string& text) {
+    log(text);
+    if (options().directories.empty()) tell(text);
+}
+
+void Run::write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows) {
+    if (steps.empty() && pullRows.empty()) return;
+    std::size_t bytes = 0;
+    for (const StepRecord& step : steps) bytes += bytesHeldBy(step.report);
+    held_.push_back({std::move(steps), std::move(pullRows)});
+    constexpr double longestHoldSeconds = 0.25;
+    if (bytes > 0 || sinceDelivery_.wallSeconds() > longestHoldSeconds) deliver(bytes);
+}
+
+void Run::deliver(std::size_t bytes) {
+    if (held_.empty()) return;
+    auto task = [this, deliveries = std::exchange(held_, {})]() mutable {
+        for (Delivery& delivery : deliveries) {
+            for (StepRecord& step : delivery.steps) recorder_->record(step);
+            recorder_->recordPullRows(delivery.pullRows);
+        }
+    };
+    writer_->post(std::move(task), bytes);
+    sinceDelivery_ = {};
+}
+
+Recorder& Run::drainedRecorder() {
+    deliver();
+    writer_->drain();
+    return *recorder_;
+}
+
+void Run::end(bool complete, int exitCode, const std::optional<io::Timing>& timing) {
+    if (gpu::Device* device = context_.backend.device.get(); device != nullptr && options().kernelTimes) {
+        log('\n' + gpu::formatKernelTimes(gpu::kernelTimes(*device)));
+    }
+    if (timing) say('\n' + io::performanceText(*timing));
+    drainedRecorder().log(io::finishedText());
+    release();
+    exitCode_ = exitCode;
+    complete_ = complete;
+    timing_ = timing;
+}
+
+void Run::rescuePullRows() {
+    if (!pull_ || !writer_) return;
+    try {
+        pull_->flush();
+        write({}, pull_->takeRows());
+    } catch (const std::exception&) {
+        return;  // the device or the disk is what failed, and that failure is the one to report
+    }
+}
+
+void Run::fail(const std::string& message) {
+    std::string text = message;
+    try {
+        if (writer_) salvage();
+        rescuePullRows();
+        if (writer_) drainedRecorder();
+    } catch (const std::exception& error) {
+        if (!message.ends_with(error.what()))
+            text += fmt::format("\nThe last steps were not written: {}", error.what());
+    }
+    release();
+    outputs_.recordFailure(text);
+    exitCode_ = 1;
+}
+
+void Run::release() {
+    writer_.reset();
+    simulation_.reset();
+    pull_.reset();
+}
+
+std::unique_ptr<Run> makeRun(Job job, const RunContext& context) {
+    if (job.isRerun()) return makeRerun(std::move(job), context);
+    return job.isMinimisation() ? makeMinimisation(std::move(job), context) : makeDynamics(std::move(job), context);
+}
+
+}  // namespace wavemd::cli
