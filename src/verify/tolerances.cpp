@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/model/units.hpp"
 #include "verify/check.hpp"
 

@@ -2,7 +2,7 @@
 #include <array>
 #include <limits>
 
-#include "io/tpr/force_field.hpp"
+#include "io/tpr/parameter_table.hpp"
 
 namespace wavemd::io::tpr {
 namespace {
@@ -112,11 +112,11 @@ Exclusions readExclusions(XdrReader& in, int atomCount) {
     return exclusions;
 }
 
-MoleculeType readMoleculeType(Source& source, ForceField& forceField) {
+MoleculeType readMoleculeType(Source& source, ParameterTable& parameters) {
     MoleculeType type{readSymbol(source)};
     readMoleculeAtoms(source, type);
     const int atomCount = static_cast<int>(type.atoms.size());
-    type.interactions = forceField.readInteractions(atomCount);
+    type.interactions = parameters.readInteractions(atomCount);
     source.in.skipIntegers(std::int64_t{source.in.count(sizeof(int))} + 1);  // charge groups
     type.exclusions = readExclusions(source.in, atomCount);
     return type;
@@ -233,13 +233,13 @@ void expandBlocks(const std::vector<MoleculeType>& types, const std::vector<Stor
     }
 }
 
-void readMolecules(Source& source, ForceField& forceField, int atomCount) {
+void readMolecules(Source& source, ParameterTable& parameters, int atomCount) {
     constexpr std::size_t smallestType = 380;  // its empty interaction lists
     constexpr std::size_t smallestBlock = 20;
     XdrReader& in = source.in;
     const std::size_t fileSize = in.remaining();
     std::vector<MoleculeType> types(in.count(smallestType));
-    for (MoleculeType& type : types) type = readMoleculeType(source, forceField);
+    for (MoleculeType& type : types) type = readMoleculeType(source, parameters);
     std::vector<StoredBlock> blocks(in.count(smallestBlock));
     for (StoredBlock& block : blocks) block = readStoredBlock(in, types);
     in.require(in.integer() == atomCount, "the number of atoms");
@@ -247,8 +247,8 @@ void readMolecules(Source& source, ForceField& forceField, int atomCount) {
     expandBlocks(types, blocks, source.input.system.topology);
 }
 
-void readIntermolecularInteractions(Source& source, ForceField& forceField, Topology& topology) {
-    const InteractionLists lists = forceField.readInteractions(topology.atomCount());
+void readIntermolecularInteractions(Source& source, ParameterTable& parameters, Topology& topology) {
+    const InteractionLists lists = parameters.readInteractions(topology.atomCount());
     for (int number = 0; number < interactionKindCount; ++number) {
         const InteractionKind kind = kindNumbered(number);
         source.in.require(!isPositionRestraint(kind) || lists[kind].empty(), "an interaction between molecules");
@@ -309,9 +309,9 @@ void readTopology(Source& source, int atomCount) {
     for (std::string& name : topology.names) name = in.string().substr(0, longestName);
     topology.title = topology.names[readSymbol(source)];
 
-    ForceField forceField(source);
-    readMolecules(source, forceField, atomCount);
-    if (in.boolean()) readIntermolecularInteractions(source, forceField, topology);
+    ParameterTable parameters(source);
+    readMolecules(source, parameters, atomCount);
+    if (in.boolean()) readIntermolecularInteractions(source, parameters, topology);
     if (!source.has(Version::atomTypesRemoved)) in.skipIntegers(in.integer());
     readCmaps(in, topology.cmaps);
     readAtomGroups(source, topology);

@@ -5,13 +5,9 @@
 #include <vector>
 
 #include "md/atoms/atoms.hpp"
+#include "md/model/force_options.hpp"
 
 namespace wavemd::md {
-
-struct ForceOptions {
-    int searchInterval = 0;          // steps between searches; 0 leaves the choice to the force field
-    bool everyStepSearches = false;  // minimisation and reruns: the list needs no buffer
-};
 
 /// What one evaluation of the forces has to give.
 struct ForcePlan {

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "md/atoms/slots.hpp"
-#include "md/forces/force_field.hpp"
+#include "md/model/force_options.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {

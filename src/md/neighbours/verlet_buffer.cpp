@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
-#include "md/forces/pairs/pair_formulas.hpp"
 #include "md/model/box.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/model/system.hpp"
 #include "md/neighbours/mobility.hpp"
 

@@ -3,8 +3,8 @@
 #include <numbers>
 
 #include "md/forces/bonded/geometry.hpp"
-#include "md/forces/pairs/pair_formulas.hpp"
 #include "md/model/interactions.hpp"
+#include "md/model/pair_formulas.hpp"
 
 // The potentials of listed interactions. Angles are in radians; interactions.hpp has the equations.
 namespace wavemd::md {

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "md/forces/pairs/pair_formulas.hpp"
 #include "md/model/energy_terms.hpp"
+#include "md/model/pair_formulas.hpp"
 
 // A strand is up to four atoms in a row with the interactions that they share: every dihedral of one kind on all four,
 // an angle on the first three, a bond on the middle two, and a 1-4 pair on the ends. One thread then loads four

@@ -1,6 +1,6 @@
 #include "md/forces/corrections/dispersion.hpp"
 
-#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {

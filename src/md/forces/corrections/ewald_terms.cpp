@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {

@@ -4,7 +4,7 @@
 #include <valarray>
 #include <vector>
 
-#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/model/pair_formulas.hpp"
 
 namespace wavemd::md {
 namespace {

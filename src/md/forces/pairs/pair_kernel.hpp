@@ -1,7 +1,7 @@
 #pragma once
 
 #include "md/forces/pairs/ewald_fit.hpp"
-#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/neighbours/pair_list.hpp"
 
 namespace wavemd::md {

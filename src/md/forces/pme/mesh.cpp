@@ -6,9 +6,9 @@
 #include <limits>
 
 #include "base/error.hpp"
-#include "md/forces/pairs/pair_formulas.hpp"
 #include "md/forces/pme/influence.hpp"
 #include "md/forces/pme/splines.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {

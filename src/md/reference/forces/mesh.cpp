@@ -3,9 +3,9 @@
 #include <complex>
 #include <functional>
 
-#include "md/forces/pairs/pair_formulas.hpp"
 #include "md/forces/pme/influence.hpp"
 #include "md/forces/pme/splines.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "md/reference/forces/parts.hpp"
 
 // Smooth particle-mesh Ewald: Essmann et al., J. Chem. Phys. 103, 8577 (1995).

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "base/error.hpp"
-#include "md/forces/pairs/pair_formulas.hpp"
 #include "md/model/built_in.hpp"
+#include "md/model/pair_formulas.hpp"
 #include "support/comparisons.hpp"
 #include "support/device_forces.hpp"
 #include "support/variants.hpp"

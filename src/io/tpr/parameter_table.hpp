@@ -14,10 +14,10 @@ struct ParameterSet {
 };
 
 /// The table of parameter sets that all of a .tpr's interactions point into.
-class ForceField {
+class ParameterTable {
 public:
     /// Reads the table, and fills the topology's Lennard-Jones table from its first entries.
-    explicit ForceField(Source& source);
+    explicit ParameterTable(Source& source);
 
     /// Reads the interactions of one molecule, or those between molecules. The entries of the result index the
     /// topology's parameter tables, which grow as needed. Position restraints have their parameters in the result.

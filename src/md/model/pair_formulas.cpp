@@ -1,4 +1,4 @@
-#include "md/forces/pairs/pair_formulas.hpp"
+#include "md/model/pair_formulas.hpp"
 
 namespace wavemd::md {
 namespace {

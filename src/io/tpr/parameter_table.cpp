@@ -1,4 +1,4 @@
-#include "io/tpr/force_field.hpp"
+#include "io/tpr/parameter_table.hpp"
 
 #include <algorithm>
 #include <array>
@@ -127,7 +127,7 @@ md::InteractionParameters readParameterValues(const Source& source, const Functi
 
 }  // namespace
 
-ForceField::ForceField(Source& source) : source_(source), functionsInFile_(functionsIn(source)) {
+ParameterTable::ParameterTable(Source& source) : source_(source), functionsInFile_(functionsIn(source)) {
     XdrReader& in = source.in;
     md::Topology& topology = source.input.system.topology;
     topology.ljTypeCount = in.count(sizeof(int));
@@ -148,13 +148,13 @@ ForceField::ForceField(Source& source) : source_(source), functionsInFile_(funct
     }
 }
 
-md::InteractionLists ForceField::readInteractions(int atomCount) {
+md::InteractionLists ParameterTable::readInteractions(int atomCount) {
     md::InteractionLists lists;
     for (const int function : functionsInFile_) readList(function, atomCount, lists);
     return lists;
 }
 
-void ForceField::readList(int function, int atomCount, md::InteractionLists& lists) {
+void ParameterTable::readList(int function, int atomCount, md::InteractionLists& lists) {
     XdrReader& in = source_.in;
     const int length = in.count(sizeof(int));
     if (length == 0) return;
@@ -176,7 +176,7 @@ void ForceField::readList(int function, int atomCount, md::InteractionLists& lis
     }
 }
 
-int ForceField::placeParameters(int set, md::InteractionKind kind, md::InteractionList& local) {
+int ParameterTable::placeParameters(int set, md::InteractionKind kind, md::InteractionList& local) {
     if (kind == constraint && sets_[set].values[0] == 0) source_.refuse("flexible constraints (of length 0)");
     auto& table =
         isPositionRestraint(kind) ? local.parameters : source_.input.system.topology.interactions[kind].parameters;
