@@ -9,6 +9,7 @@ namespace wavemd::md {
 
 /// The interactions that are listed atom by atom. Each comment gives the parameters in order, as a .tpr stores those
 /// of state A. Angles are in degrees unless the comment says otherwise. A virtual site is the first of its atoms.
+/// Each kind has a row in interaction_table.hpp.
 enum class InteractionKind {
     // Two atoms
     bond,               // b0, k:        V = k (r - b0)^2 / 2
@@ -61,12 +62,6 @@ inline constexpr int interactionKindCount = static_cast<int>(InteractionKind::si
 
 enum class FlatBottomShape { sphere = 1, cylinder, layerX, layerY, layerZ, cylinderX, cylinderY, cylinderZ };
 
-constexpr int atomsPerInteraction(InteractionKind kind) {
-    constexpr std::array<int, interactionKindCount> counts{2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4,
-                                                           5, 1, 1, 4, 2, 4, 2, 3, 2, 3, 3, 4, 4, 4, 4, 5, 5, 2};
-    return counts[static_cast<std::size_t>(kind)];
-}
-
 using InteractionParameters = std::array<double, 6>;
 
 /// All interactions of one kind.
@@ -93,14 +88,15 @@ struct InteractionList {
 /// One list for each kind.
 class InteractionLists {
 public:
-    InteractionLists() {
-        for (int kind = 0; kind < interactionKindCount; ++kind) {
-            lists_[kind].atomsPerEntry = atomsPerInteraction(static_cast<InteractionKind>(kind));
-        }
-    }
+    InteractionLists();
 
     InteractionList& operator[](InteractionKind kind) { return lists_[static_cast<std::size_t>(kind)]; }
     const InteractionList& operator[](InteractionKind kind) const { return lists_[static_cast<std::size_t>(kind)]; }
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(lists_);
+    }
 
 private:
     std::array<InteractionList, interactionKindCount> lists_;

@@ -41,7 +41,7 @@ public:
 
     Strands build() {
         using enum InteractionKind;
-        for (const auto& [kind, term] : plainKinds) {
+        for (const auto& [kind, term] : plainKinds()) {
             if (kind == properDihedral || kind == ryckaertBellemans || kind == fourierDihedral ||
                 kind == periodicImproper || kind == improperDihedral) {
                 addTorsions(kind, term);

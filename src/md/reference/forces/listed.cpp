@@ -25,7 +25,7 @@ void addLinkForces(ForceResult& result, std::span<const int> atoms, std::span<co
 }
 
 void addPlainKinds(const Frame& frame, ForceResult& result) {
-    for (const auto& [kind, energyTerm] : plainKinds) {
+    for (const auto& [kind, energyTerm] : plainKinds()) {
         const InteractionList& list = frame.system->topology.interactions[kind];
         for (std::size_t i = 0; i < list.size(); ++i) {
             const Links<double, 3> links = linksOf<3>(frame, list.atoms(i));

@@ -72,7 +72,7 @@ TEST(Derivatives, HoldForEachListedKind) {
     System chains = makeChains({.molecules = 8, .seed = 3, .box = randomBoxShape(5) * 3, .keepBoxSize = true});
     test::wrapAtoms(chains);
     std::vector kinds{InteractionKind::cmap, InteractionKind::pair, InteractionKind::pairWithCharges};
-    for (const PlainKind& plain : plainKinds) kinds.push_back(plain.kind);
+    for (const PlainKind& plain : plainKinds()) kinds.push_back(plain.kind);
     for (const InteractionKind kind : kinds) {
         SCOPED_TRACE(static_cast<int>(kind));
         expectForcesAreMinusTheGradient(withOnly(chains, kind), {.bonded = true}, 3 * atomsPerChain);
