@@ -1,59 +1,34 @@
 #include "md/model/whole_molecules.hpp"
 
+#include <algorithm>
 #include <numeric>
-#include <vector>
 
 #include "md/model/box.hpp"
+#include "md/model/interaction_table.hpp"
 
 namespace wavemd::md {
 namespace {
 
-/// Joins atoms into rigid fragments, and keeps the shift that puts each atom next to the rest of its fragment.
+/// Tells whether two atoms are joined already.
 class Fragments {
 public:
-    Fragments(const Box<double>& box, std::span<const Float3> x)
-        : box_(box), x_(x), parents_(x.size()), shifts_(x.size()) {
-        std::iota(parents_.begin(), parents_.end(), 0);
-    }
+    explicit Fragments(int atoms) : leaders_(atoms) { std::iota(leaders_.begin(), leaders_.end(), 0); }
 
-    /// Joins the fragments of two atoms that are near each other. The one with the lower root stays in place.
-    void join(int a, int b) {
-        const int rootA = root(a);
-        const int rootB = root(b);
-        if (rootA == rootB) return;
-        const Double3 apart = x_[b].as<double>() - x_[a].as<double>();
-        const Double3 shiftB = box_.nearestImage(apart) - apart + shifts_[a] - shifts_[b];
-        const int moved = std::max(rootA, rootB);
-        parents_[moved] = std::min(rootA, rootB);
-        shifts_[moved] = moved == rootB ? shiftB : -shiftB;
-    }
-
-    Double3 shiftOf(int atom) {
-        root(atom);
-        return shifts_[atom];
+    /// False if they were in one fragment before.
+    bool join(int a, int b) {
+        const int first = leaderOf(a);
+        const int second = leaderOf(b);
+        leaders_[std::max(first, second)] = std::min(first, second);
+        return first != second;
     }
 
 private:
-    /// Also hangs the atom and its ancestors directly under the root.
-    int root(int atom) {
-        int top = atom;
-        Double3 total;
-        for (; parents_[top] != top; top = parents_[top]) total += shifts_[top];
-        while (atom != top) {
-            const int parent = parents_[atom];
-            const Double3 own = shifts_[atom];
-            parents_[atom] = top;
-            shifts_[atom] = total;
-            total -= own;
-            atom = parent;
-        }
-        return top;
+    int leaderOf(int atom) {
+        while (leaders_[atom] != atom) atom = leaders_[atom] = leaders_[leaders_[atom]];
+        return atom;
     }
 
-    Box<double> box_;
-    std::span<const Float3> x_;
-    std::vector<int> parents_;
-    std::vector<Double3> shifts_;  // from the parent's
+    std::vector<int> leaders_;
 };
 
 /// For each atom, the first atom of its molecule.
@@ -67,34 +42,71 @@ std::vector<int> moleculeStarts(const Topology& topology) {
     return starts;
 }
 
-/// Chemical bonds come first, since other interactions may span more than half of the box.
-std::vector<InteractionKind> joiningOrder() {
-    using enum InteractionKind;
-    std::vector kinds{constraint, settle, bond, gromosBond, morseBond, connection};
-    for (int kind = static_cast<int>(site1); kind < interactionKindCount; ++kind)
-        kinds.push_back(static_cast<InteractionKind>(kind));
-    kinds.insert(kinds.end(), {angle, gromosAngle, restrictedAngle, ureyBradley, properDihedral, ryckaertBellemans,
-                               improperDihedral, periodicImproper, pair, harmonicPotential, restraintBond});
-    return kinds;
+/// Links that close no ring, each in both directions. Chemical bonds are preferred, since other interactions may span
+/// more than half of the box.
+std::vector<Branch> spanningLinks(const Topology& topology) {
+    const std::vector<int> molecules = moleculeStarts(topology);
+    auto rows = interactionTable;
+    std::ranges::stable_sort(rows, {}, &InteractionRow::family);
+    Fragments fragments(topology.atomCount());
+    std::vector<Branch> links;
+    for (const InteractionRow& row : rows) {
+        const InteractionList& list = topology.interactions[row.kind];
+        for (std::size_t i = 0; row.family != Family::restraint && i < list.size(); ++i) {
+            const std::span<const int> atoms = list.atoms(i);
+            for (std::size_t k = 1; k < atoms.size(); ++k) {
+                const int a = atoms[row.kind == InteractionKind::settle ? 0 : k - 1];
+                const int b = atoms[k];
+                if (molecules[a] == molecules[b] && fragments.join(a, b)) links.insert(links.end(), {{a, b}, {b, a}});
+            }
+        }
+    }
+    return links;
 }
 
 }  // namespace
 
-void makeMoleculesWhole(const Topology& topology, const Tensor& box, int periodicAxes, std::span<Float3> x) {
-    if (topology.periodicMolecules) return;
-    const std::vector<int> molecules = moleculeStarts(topology);
-    Fragments fragments(Box<double>::from(box, periodicAxes), x);
-    for (const InteractionKind kind : joiningOrder()) {
-        const InteractionList& list = topology.interactions[kind];
-        for (std::size_t i = 0; i < list.size(); ++i) {
-            const std::span<const int> atoms = list.atoms(i);
-            for (std::size_t k = 1; k < atoms.size(); ++k) {
-                if (molecules[atoms[k - 1]] == molecules[atoms[k]]) fragments.join(atoms[k - 1], atoms[k]);
+std::vector<Branch> moleculeTrees(const Topology& topology) {
+    const std::vector<Branch> links = spanningLinks(topology);
+    std::vector<int> starts(topology.atomCount() + 1);
+    for (const Branch& link : links) ++starts[link.parent];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<int> neighbours(links.size());
+    for (const Branch& link : links) neighbours[--starts[link.parent]] = link.atom;
+
+    std::vector<bool> seen(topology.atomCount());
+    std::vector<Branch> branches;
+    for (int root = 0; root < topology.atomCount(); ++root) {
+        if (seen[root]) continue;
+        branches.push_back({root, -1});
+        for (std::size_t next = branches.size() - 1; next < branches.size(); ++next) {
+            const auto [atom, parent] = branches[next];
+            seen[atom] = true;
+            for (int at = starts[atom]; at < starts[atom + 1]; ++at) {
+                if (neighbours[at] != parent) branches.push_back({neighbours[at], atom});
             }
         }
     }
-    for (int atom = 0; atom < std::ssize(x); ++atom)
-        x[atom] = (x[atom].as<double>() + fragments.shiftOf(atom)).as<float>();
+    return branches;
+}
+
+void makeMoleculesWhole(const Topology& topology, const Tensor& box, int periodicAxes, std::span<Float3> x) {
+    if (topology.periodicMolecules) return;
+    const auto cell = Box<double>::from(box, periodicAxes);
+    std::vector<Double3> shifts(x.size());
+    for (const auto [atom, parent] : moleculeTrees(topology)) {
+        if (parent < 0) continue;
+        const Double3 apart = x[atom].as<double>() - x[parent].as<double>();
+        shifts[atom] = cell.nearestImage(apart) - apart + shifts[parent];
+    }
+    for (std::size_t atom = 0; atom < x.size(); ++atom) x[atom] = (x[atom].as<double>() + shifts[atom]).as<float>();
+}
+
+Double3 dipoleOfWholeMolecules(const Topology& topology, const Tensor& box, int periodicAxes, std::vector<Float3> x) {
+    makeMoleculesWhole(topology, box, periodicAxes, x);
+    Double3 dipole;
+    for (std::size_t atom = 0; atom < x.size(); ++atom) dipole += x[atom].as<double>() * topology.charges[atom];
+    return dipole;
 }
 
 }  // namespace wavemd::md

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "md/forces/bonded/geometry.hpp"
+#include "md/model/interaction_table.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {
@@ -56,13 +57,13 @@ void forEdges(const System& system, const Visit& visit) {
             }
         }
     }
-    for (const InteractionKind kind :
-         {site1, site2, site2Fd, site3, site3Fd, site3Fad, site3Out, site4Fd, site4Fdn, siteN}) {
-        const InteractionList& list = topology.interactions[kind];
+    for (const InteractionRow& row : interactionTable) {
+        if (row.family != Family::site) continue;
+        const InteractionList& list = topology.interactions[row.kind];
         for (std::size_t i = 0; i < list.size(); ++i) {
             const std::span<const int> atoms = list.atoms(i);
             visit(atoms[0], atoms[1],
-                  staysNear(topology, kind, atoms) ? 1.5 * atStart(atoms[0], atoms[1]) + 0.02 : unbounded);
+                  staysNear(topology, row.kind, atoms) ? 1.5 * atStart(atoms[0], atoms[1]) + 0.02 : unbounded);
         }
     }
 }
@@ -126,25 +127,6 @@ std::vector<Int2> looseExclusions(const System& system) {
         }
     }
     return pairs;
-}
-
-std::vector<Branch> moleculeTrees(const System& system) {
-    const BondGraph graph(system);
-    std::vector<bool> seen(system.topology.atomCount());
-    std::vector<Branch> branches;
-    for (int root = 0; root < system.topology.atomCount(); ++root) {
-        if (seen[root]) continue;
-        seen[root] = true;
-        branches.push_back({root, -1});
-        for (std::size_t next = branches.size() - 1; next < branches.size(); ++next) {
-            const int parent = branches[next].atom;
-            for (const BondGraph::Edge& edge : graph.edgesOf(parent)) {
-                if (!seen[edge.atom]) branches.push_back({edge.atom, parent});
-                seen[edge.atom] = true;
-            }
-        }
-    }
-    return branches;
 }
 
 }  // namespace wavemd::md

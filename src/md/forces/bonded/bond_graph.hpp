@@ -31,12 +31,4 @@ private:
 /// Under PME, the excluded pairs that no chain of bonds keeps inside the cut-off.
 std::vector<Int2> looseExclusions(const System& system);
 
-/// An atom, and its neighbour on the way to the first atom of its molecule; that one has the parent -1.
-struct Branch {
-    int atom, parent;
-};
-
-/// All atoms, each after its parent.
-std::vector<Branch> moleculeTrees(const System& system);
-
 }  // namespace wavemd::md

@@ -2,9 +2,9 @@
 
 #include "gpu/launch.hpp"
 #include "md/atoms/clear_sums.hpp"
-#include "md/forces/bonded/bond_graph.hpp"
 #include "md/forces/corrections/correction_kernels.hpp"
 #include "md/model/system.hpp"
+#include "md/model/whole_molecules.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -14,7 +14,7 @@ std::vector<DipoleShare> dipoleShares(const System& system, const DipoleTerm& te
     std::vector<DipoleShare> shares;
     for (const float charge : system.topology.charges) shares.push_back({static_cast<int>(shares.size()), -1, charge});
     if (term.needsWholeMolecules()) {
-        const std::vector<Branch> branches = moleculeTrees(system);
+        const std::vector<Branch> branches = moleculeTrees(system.topology);
         for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
             shares[branch->atom].parent = branch->parent;
             if (branch->parent >= 0) shares[branch->parent].charge += shares[branch->atom].charge;

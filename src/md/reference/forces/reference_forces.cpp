@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "md/forces/bonded/bond_graph.hpp"
 #include "md/forces/corrections/dispersion.hpp"
 #include "md/forces/corrections/ewald_terms.hpp"
 #include "md/forces/external/formulas.hpp"
+#include "md/model/whole_molecules.hpp"
 #include "md/reference/forces/parts.hpp"
 
 namespace wavemd::md {
@@ -55,7 +55,7 @@ void addDipoleTerm(const Frame& frame, ForceResult& result) {
     std::vector<Double3> x;
     for (const Double3& position : frame.x) x.push_back(frame.box.wrapped(position));
     if (term.needsWholeMolecules()) {
-        for (const auto [atom, parent] : moleculeTrees(*frame.system)) {
+        for (const auto [atom, parent] : moleculeTrees(frame.system->topology)) {
             if (parent >= 0) x[atom] = x[parent] + frame.box.nearestImage(x[atom] - x[parent]);
         }
     }
