@@ -23,7 +23,8 @@ public:
     BenchRun(const io::RunInput& input, gpu::Device* device, const md::ForceOptions& forces = {})
         : system_(&input.system),
           pull_(input.pull ? std::make_unique<pull::Pull>(*input.pull, input.system) : nullptr) {
-        const md::SimulationOptions options{.forces = forces, .bias = pull_.get()};
+        md::SimulationOptions options{.forces = forces};
+        if (pull_) options.biases.push_back(pull_.get());
         simulation_ = md::makeSimulation(device, input.system, options);
     }
 
@@ -119,7 +120,7 @@ void checkForces(BenchRun& run, const io::RunInput& input, gpu::Device* judge, B
     const md::StepReport got = run.report({.positions = true, .forces = true});
 
     BenchRun again(input, judge, {.everyStepSearches = true});
-    if (run.pull() != nullptr) again.pull()->setPreviousCentres(run.pull()->stateFrom(state.bias).previousCentres);
+    if (run.pull() != nullptr) again.pull()->setPreviousCentres(run.pull()->stateFrom(state.biases[0]).previousCentres);
     physics.judge = judge != nullptr ? "cpu" : "reference";
     compareForces(got.f, again.simulation().evaluate(got.step, got.x, got.box).f, physics);
 }

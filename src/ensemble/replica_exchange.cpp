@@ -115,7 +115,8 @@ void ReplicaExchange::exchange(std::int64_t step) {
     for (int replica = first_; replica < end_; ++replica) {
         DynamicsRun& run = runOf(replica);
         Walker& walker = walkers[replica] = {inReplica(run, [&] { return run.simulation().currentState(); }), {}};
-        if (run.pulling() != nullptr) walker.pullCentres = run.pulling()->stateFrom(walker.state.bias).previousCentres;
+        if (run.pulling() != nullptr)
+            walker.pullCentres = run.pulling()->stateFrom(walker.state.biases[0]).previousCentres;
     }
     const ReducedEnergies u = reducedEnergies(step, walkers);
     const ExchangeRound round = rules_.decide(step, runs_[0]->job().settings().timeAt(step), u);

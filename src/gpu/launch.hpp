@@ -36,8 +36,11 @@ void launchKernel(Stream& stream, const Kernel* kernel, const Grid& grid, const 
 
 /// Enqueues the kernel that belongs to the type of `arguments`. An empty grid does nothing.
 template <class Arguments>
-void launch(Stream& stream, const Grid& grid, const Arguments& arguments) {
+void launch(Stream& stream, const Grid& grid, Arguments arguments) {
     static_assert(std::is_trivially_copyable_v<Arguments>);
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(&arguments);  // a Replay compares launches byte by byte
+#endif
     detail::launchKernel(stream, detail::kernelFor<Arguments>, grid, &arguments, sizeof(Arguments));
 }
 

@@ -1,8 +1,6 @@
 #include "gpu/replay.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <set>
 #include <utility>
 
@@ -12,12 +10,6 @@ namespace {
 template <class... Values>
 void appendBytes(std::string& to, const Values&... values) {
     (to.append(reinterpret_cast<const char*>(&values), sizeof(values)), ...);  // NOLINT(bugprone-sizeof-expression)
-}
-
-/// The padding in a block of arguments holds whatever was on the stack, and would make equal launches differ.
-[[gnu::noinline]] void wipeStack() {
-    std::array<char, 16384> unused;
-    explicit_bzero(unused.data(), unused.size());
 }
 
 }  // namespace
@@ -30,11 +22,10 @@ Replay::~Replay() {
 
 void Replay::run(const std::function<void()>& enqueue) {
     Runtime& runtime = origin_->device().runtime();
-    if (runtime.hook || !origin_->queue_->makesGraphs()) return enqueue();
+    if (runtime.hook || !makesGraphs()) return enqueue();
     hold(*origin_);
     runtime.replay = this;
     try {
-        wipeStack();
         enqueue();
     } catch (...) {
         runtime.replay = nullptr;
@@ -92,6 +83,7 @@ void Replay::send() {
         }
         graphsAhead_ = true;
         graph->launch();
+        replayedRounds_ += rounds_;
         ++origin_->device().runtime().graphLaunches;
     } else if (!operations_.empty()) {
         for (Stream* stream : held_) {

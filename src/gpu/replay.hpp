@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -26,6 +27,9 @@ public:
     ~Replay();
 
     void run(const std::function<void()>& enqueue);
+    /// The calls of run() that have gone out in graphs.
+    std::int64_t replayedRounds() const { return replayedRounds_; }
+    bool makesGraphs() const { return origin_->queue_->makesGraphs(); }
 
     // For launches and streams.
     void noteLaunch(Stream& stream, const Launch& launch);
@@ -50,6 +54,7 @@ private:
     Stream* origin_;
     int firstRounds_, roundsPerGraph_;
     int rounds_ = 0;
+    std::int64_t replayedRounds_ = 0;
     std::vector<Operation> operations_;
     std::string signature_;
     std::map<std::string, std::unique_ptr<Graph>> graphs_;  // null for a sequence that has come only once

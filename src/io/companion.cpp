@@ -30,18 +30,19 @@ nlohmann::json recordAsJson(const CompanionRecord& record) {
     nlohmann::json json{{"step", record.step},
                         {"positions", record.positionsDigest},
                         {"tensors", record.exactTensors},
-                        {"pull", record.pullState}};
-    if (const std::optional<FileMark>& mark = record.workFile) {
-        json["work file"] = {{"length", mark->length}, {"summed", mark->checksumLength}, {"md5", mark->md5}};
+                        {"pull", ""}};  // readers of version 1 require this section
+    for (const auto& [name, text] : record.sections) json[name] = text;
+    for (const auto& [name, mark] : record.files) {
+        json[name] = {{"length", mark.length}, {"summed", mark.checksumLength}, {"md5", mark.md5}};
     }
     return json;
 }
 
 CompanionRecord recordFromJson(const nlohmann::json& json) {
-    CompanionRecord record{json.at("step"), json.at("positions"), json.at("tensors"), json.at("pull"), std::nullopt};
-    if (json.contains("work file")) {
-        const nlohmann::json& mark = json.at("work file");
-        record.workFile = {"", mark.at("length"), mark.at("summed"), mark.at("md5")};
+    CompanionRecord record{json.at("step"), json.at("positions"), json.at("tensors")};
+    for (const auto& [name, value] : json.items()) {
+        if (value.is_object()) record.files[name] = {"", value.at("length"), value.at("summed"), value.at("md5")};
+        if (value.is_string() && value != "" && name != "positions") record.sections[name] = value;
     }
     return record;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,10 +14,10 @@ namespace wavemd::io {
 
 struct CompanionRecord {
     std::int64_t step = 0;
-    std::string positionsDigest;       // ties the record to one checkpoint
-    std::vector<double> exactTensors;  // the checkpoint's, which it rounds to single precision
-    std::string pullState;             // as pullStateText() gives it; empty without pulling
-    std::optional<FileMark> workFile;
+    std::string positionsDigest;                  // ties the record to one checkpoint
+    std::vector<double> exactTensors;             // the checkpoint's, which it rounds to single precision
+    std::map<std::string, std::string> sections;  // the exact state of each module, by its name
+    std::map<std::string, FileMark> files;        // the outputs that GROMACS does not know
 
     bool operator==(const CompanionRecord&) const = default;
 };

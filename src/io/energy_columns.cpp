@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "md/model/interaction_table.hpp"
 #include "md/model/units.hpp"
 
 namespace wavemd::io {
@@ -19,41 +20,6 @@ constexpr const char* energyUnit = "kJ/mol";
 constexpr double densityPerMassDensity = 1e24 / md::avogadro;  // kg/m^3 in one u/nm^3
 
 constexpr double debyesPerChargeLength = md::elementaryCharge * 299792458 * 1e12;  // D in one e nm
-
-struct ListedTermName {
-    InteractionKind kind;
-    std::optional<EnergyTerm> term;  // none: the term is always zero
-    const char* name;
-};
-
-constexpr std::array<ListedTermName, 18> bondedTermNames{{
-    {InteractionKind::bond, EnergyTerm::bond, "Bond"},
-    {InteractionKind::gromosBond, EnergyTerm::g96Bond, "G96Bond"},
-    {InteractionKind::morseBond, EnergyTerm::morse, "Morse"},
-    {InteractionKind::connection, std::nullopt, "Connect Bonds"},
-    {InteractionKind::harmonicPotential, EnergyTerm::harmonicPotential, "Harmonic Pot."},
-    {InteractionKind::restraintBond, EnergyTerm::restraintBond, "Restraint Pot."},
-    {InteractionKind::angle, EnergyTerm::angle, "Angle"},
-    {InteractionKind::gromosAngle, EnergyTerm::g96Angle, "G96Angle"},
-    {InteractionKind::restrictedAngle, EnergyTerm::restrictedAngle, "Restr. Angles"},
-    {InteractionKind::ureyBradley, EnergyTerm::ureyBradley, "U-B"},
-    {InteractionKind::properDihedral, EnergyTerm::properDihedral, "Proper Dih."},
-    {InteractionKind::ryckaertBellemans, EnergyTerm::ryckaertBellemans, "Ryckaert-Bell."},
-    {InteractionKind::restrictedTorsion, EnergyTerm::restrictedDihedral, "Restr. Dih."},
-    {InteractionKind::bendingTorsion, EnergyTerm::bendingTorsion, "CBT Dih."},
-    {InteractionKind::fourierDihedral, EnergyTerm::fourierDihedral, "Fourier Dih."},
-    {InteractionKind::improperDihedral, EnergyTerm::improperDihedral, "Improper Dih."},
-    {InteractionKind::periodicImproper, EnergyTerm::periodicImproperDihedral, "Per. Imp. Dih."},
-    {InteractionKind::cmap, EnergyTerm::cmap, "CMAP Dih."},
-}};
-
-constexpr std::array<ListedTermName, 5> restraintTermNames{{
-    {InteractionKind::positionRestraint, EnergyTerm::positionRestraint, "Position Rest."},
-    {InteractionKind::flatBottomRestraint, EnergyTerm::flatBottomRestraint, "Flat-b. P-R."},
-    {InteractionKind::angleRestraint, EnergyTerm::angleRestraint, "Angle Rest."},
-    {InteractionKind::angleRestraintZ, EnergyTerm::angleRestraintZ, "Angle Rest. Z"},
-    {InteractionKind::dihedralRestraint, EnergyTerm::dihedralRestraint, "Dih. Rest."},
-}};
 
 /// The elements of a lower triangular matrix, as row and column, the diagonal first.
 constexpr std::array<std::array<int, 2>, 6> triangleElements{{{0, 0}, {1, 1}, {2, 2}, {1, 0}, {2, 0}, {2, 1}}};
@@ -99,8 +65,15 @@ private:
     bool hasTail() const { return settings_.vdw.dispersionCorrection != md::DispersionCorrection::none; }
     int boxElements() const { return hasShear(settings_.barostat.compressibility) ? 6 : 3; }
 
+    void addListedTerms(bool restraints) {
+        for (const md::InteractionRow& row : md::interactionTable) {
+            if (row.energyName == nullptr || (row.family == md::Family::restraint) != restraints) continue;
+            addTermIf(has(row.kind), row.energyName, row.term);
+        }
+    }
+
     void addPotentialTerms() {
-        for (const ListedTermName& listed : bondedTermNames) addTermIf(has(listed.kind), listed.name, listed.term);
+        addListedTerms(false);
         addTermIf(hasPairs(), "LJ-14", EnergyTerm::lj14);
         addTermIf(hasPairs(), "Coulomb-14", EnergyTerm::coulomb14);
         addTermIf(true, "LJ (SR)", EnergyTerm::ljShortRange);
@@ -108,8 +81,8 @@ private:
         addTermIf(true, "Coulomb (SR)", EnergyTerm::coulombShortRange);
         addTermIf(settings_.coulomb.kind == md::CoulombKind::pme, "Coul. recip.", EnergyTerm::coulombReciprocal);
         addTermIf(settings_.vdw.kind == md::VdwKind::pme, "LJ recip.", EnergyTerm::ljReciprocal);
-        for (const ListedTermName& listed : restraintTermNames) addTermIf(has(listed.kind), listed.name, listed.term);
-        addTermIf(kind_.pullEnergy, "COM Pull En.", EnergyTerm::pull);
+        addListedTerms(true);
+        for (const NamedTerm& own : kind_.moduleTerms) addTermIf(true, own.name, own.term);
         add("Potential", energyUnit, &EnergySample::potential);
     }
 
@@ -224,7 +197,7 @@ private:
 
     const md::Settings& settings_;
     const md::Topology& topology_;
-    EnergyFileKind kind_;
+    const EnergyFileKind& kind_;
     bool moving_;
     EnergyBlock block_ = EnergyBlock::main;
     std::vector<EnergyColumn> columns_;

@@ -30,10 +30,15 @@ struct EnergyColumn {
     bool averaged = true;
 };
 
+struct NamedTerm {
+    md::EnergyTerm term;
+    const char* name;
+};
+
 /// What the system alone does not say about its terms.
 struct EnergyFileKind {
     bool rerun = false;
-    bool pullEnergy = false;
+    std::vector<NamedTerm> moduleTerms;
     bool conservedEnergy = false;
 };
 

@@ -17,6 +17,7 @@ public:
     void constrain(gpu::Stream& stream, const md::BiasConstraintPlan& plan, const md::BiasVelocities& velocities,
                    gpu::DeviceSpan<gpu::Sum> virial) override;
     gpu::DeviceSpan<const double> state() const override { return state_.span(); }
+    md::FaultKind faultKind() const override { return md::FaultKind::pull; }
     std::string explain(const md::Fault& fault) const override;
 
     void pollRows() { rows_.poll(); }

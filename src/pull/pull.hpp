@@ -35,7 +35,7 @@ public:
     void flush();
     /// Hands over the rows that have reached the host and come before `step`. It never waits.
     std::vector<Row> takeRows(std::int64_t step = INT64_MAX);
-    /// The meaning of a RunState::bias that came from this bias.
+    /// The meaning of its entry in RunState::biases.
     State stateFrom(std::span<const double> numbers) const;
 
     /// Replaces State::previousCentres from the next search on, for positions that come from another replica.

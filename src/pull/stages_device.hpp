@@ -22,7 +22,7 @@ struct DeviceTeam {
         barrier();
     }
     WAVEMD_DEVICE void fail(const Complaint& complaint) const {
-        md::raiseFault(*atoms, md::FaultKind::bias,
+        md::raiseFault(*atoms, md::FaultKind::pull,
                        {static_cast<int>(complaint.trouble), complaint.coordinate, complaint.vector},
                        {static_cast<float>(complaint.first), static_cast<float>(complaint.second)});
     }

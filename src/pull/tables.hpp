@@ -89,7 +89,7 @@ struct Tables {
     WAVEMD_HOST_DEVICE int coordinateCount() const { return static_cast<int>(coordinates.size()); }
 };
 
-/// The first subject of a FaultKind::bias. The second is the coordinate, and the third one of its vectors.
+/// The first subject of a FaultKind::pull. The second is the coordinate, and the third one of its vectors.
 enum class Trouble : std::uint8_t {
     tooFar,  // values: the distance and its limit
     notFinite,

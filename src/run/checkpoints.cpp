@@ -87,8 +87,9 @@ io::Checkpoint toCheckpoint(const Restart& restart, const io::RunInput& input) {
 void readPullState(const pull::Settings& settings, const io::Checkpoint& checkpoint, const io::CompanionRecord* record,
                    pull::State& state) {
     const std::size_t coordinates = settings.coordinates.size();
-    if (record != nullptr && !record->pullState.empty()) {
-        if (std::optional<pull::State> exact = io::parsePullState(record->pullState, checkpoint.step)) state = *exact;
+    if (record != nullptr && record->sections.contains("pull")) {
+        if (std::optional<pull::State> exact = io::parsePullState(record->sections.at("pull"), checkpoint.step))
+            state = *exact;
     } else if (checkpoint.pull.coordinates.size() == coordinates &&
                checkpoint.pull.groupCentres.size() == settings.groups.size()) {
         state.coordinates.resize(coordinates);
@@ -131,7 +132,7 @@ Restart readRestart(const RunFiles& files, const io::RunInput& input) {
     }
     pairState(restart, checkpoint, copyFromCheckpoint);
     if (input.pull) readPullState(*input.pull, checkpoint, record, restart.pull);
-    if (record != nullptr) restart.workFile = record->workFile;
+    if (record != nullptr && record->files.contains("work file")) restart.workFile = record->files.at("work file");
     restart.companionRecords.resize(record == nullptr ? 0 : record - restart.companionRecords.data() + 1);
     return restart;
 }
@@ -147,8 +148,8 @@ void CheckpointWriter::write(const Restart& restart) {
     if (records_.size() >= companionRecordsKept)
         records_.erase(records_.begin(), records_.end() - companionRecordsKept + 1);
     io::CompanionRecord& record = records_.emplace_back(io::makeCompanionRecord(checkpoint));
-    if (input_.pull) record.pullState = io::pullStateText(restart.pull, checkpoint.step);
-    record.workFile = restart.workFile;
+    if (input_.pull) record.sections["pull"] = io::pullStateText(restart.pull, checkpoint.step);
+    if (restart.workFile) record.files["work file"] = *restart.workFile;
 
     const std::string usual = files_.pathOf(files_.checkpointOut);
     const std::string path = keepAll_ ? withSuffix(usual, fmt::format("_step{}", checkpoint.step)) : usual;

@@ -133,7 +133,7 @@ void DynamicsRun::takeArrivedReports() {
         if (step.report.state && pulling() != nullptr) {
             pulling()->flush();
             step.earlierPullRows = pulling()->takeRows(step.report.step);
-            step.pullState = pulling()->stateFrom(step.report.state->bias);
+            step.pullState = pulling()->stateFrom(step.report.state->biases[0]);
         }
     }
 }

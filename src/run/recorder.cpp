@@ -21,9 +21,11 @@ namespace wavemd::cli {
 namespace {
 
 io::EnergyRecord makeEnergyRecord(const Job& job, bool pullEnergy) {
+    std::vector<io::NamedTerm> terms;
+    if (pullEnergy) terms.push_back({md::EnergyTerm::pull, "COM Pull En."});
     std::vector<io::EnergyColumn> columns = io::energyColumns(
         job.input.system,
-        {.rerun = job.isRerun(), .pullEnergy = pullEnergy, .conservedEnergy = md::hasConservedEnergy(job.settings())});
+        {.rerun = job.isRerun(), .moduleTerms = terms, .conservedEnergy = md::hasConservedEnergy(job.settings())});
     if (!job.restart) return {std::move(columns), job.isRerun() ? 0 : job.firstStep};
     const io::EnergyHistory& history = job.restart->energies;
     if (job.appending && history.totalSamples > 0 && history.totalSums.size() != columns.size()) {

@@ -51,10 +51,10 @@ void Run::makeSimulation() {
         pull_ =
             std::make_unique<pull::Pull>(*job_.input.pull, system, job_.restart ? job_.restart->pull : pull::State{});
     }
-    const md::SimulationOptions choices{
+    md::SimulationOptions choices{
         .summation = summationOf(options()),
-        .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()},
-        .bias = pull_.get()};
+        .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()}};
+    if (pull_) choices.biases.push_back(pull_.get());
     // A rerun starts from a state, so that the .tpr's own coordinates are neither constrained nor judged.
     const md::RunState untouched{.step = job_.firstStep,
                                  .configuration = job_.isRerun() ? system.start : md::Configuration{}};

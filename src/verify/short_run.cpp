@@ -16,7 +16,7 @@ namespace {
 /// A simulation with its bias, on a device or, without one, on the reference back end.
 struct Engine {
     Engine(gpu::Device* device, const io::RunInput& input, md::SimulationOptions options) {
-        if (input.pull) options.bias = &pull.emplace(*input.pull, input.system);
+        if (input.pull) options.biases.push_back(&pull.emplace(*input.pull, input.system));
         simulation = md::makeSimulation(device, input.system, options);
     }
 
@@ -146,8 +146,9 @@ Results energiesOnDevice(gpu::Device& device, const std::string& name) {
     }
     const std::vector<md::StepReport> reports = engine.finish();
     Results results;
-    const bool pullEnergy = engine.pull && engine.pull->energyTerm();
-    for (const io::EnergyColumn& column : io::energyColumns(input.system, {.pullEnergy = pullEnergy})) {
+    std::vector<io::NamedTerm> terms;
+    if (engine.pull && engine.pull->energyTerm()) terms.push_back({md::EnergyTerm::pull, "COM Pull En."});
+    for (const io::EnergyColumn& column : io::energyColumns(input.system, {.moduleTerms = terms})) {
         if (!isCompared(column.label.name)) continue;
         Quantity& series = results.emplace_back(Quantity{column.label.name});
         for (const md::StepReport& report : reports) series.values.push_back(column.read(*report.energies));

@@ -58,8 +58,8 @@ TEST(EnergyRecord, SumsCoverTheSamplesSinceTheLastFrameAcrossARestart) {
 TEST(Companion, RestoresTheDigitsOfItsOwnCheckpointOnly) {
     Checkpoint checkpoint{.step = 7, .box = diagonalMatrix(Double3{0.1, 0.2, 0.3}), .x = {{1, 2, 3}}};
     std::vector records{makeCompanionRecord(checkpoint)};
-    records[0].pullState = "two\nlines";
-    records[0].workFile = {"", 12, 12, {1, 2, 255}};
+    records[0].sections["pull"] = "two\nlines";
+    records[0].files["work file"] = {"", 12, 12, {1, 2, 255}};
     ASSERT_EQ(parseCompanion(encodeCompanion(records), "a"), records);
 
     checkpoint.box = checkpoint.box.as<float>().as<double>();

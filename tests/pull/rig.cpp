@@ -86,7 +86,7 @@ struct Rig::OnDevice {
 
     md::BiasTotals takeTotals() {
         const md::Fault found = gpu::toHost(stream, fault.span())[0];
-        if (found.kind == md::FaultKind::bias) throw Error(bias->explain(found));
+        if (found.kind == md::FaultKind::pull) throw Error(bias->explain(found));
         const std::vector<gpu::Sum> sums = gpu::toHost(stream, totals.span());
         md::BiasTotals all{sums[md::TotalIndex::energy(md::EnergyTerm::pull)].value()};
         for (int k = 0; k < 9; ++k) all.virial[k / 3][k % 3] = sums[md::TotalIndex::virial(k / 3, k % 3)].value();

@@ -11,7 +11,7 @@ enum class FaultKind : int {
     boxTooSmall,  // values: the box's shortest width and the cut-off, in nm
     constraint,   // subjects: two atoms whose constraint could not be met
     wall,         // subjects: an atom beyond a wall
-    bias,         // the bias explains its own subjects and values
+    pull,         // a bias explains the subjects and values of its own kind
 };
 
 /// The first thing that went wrong on the device. The host reads it whenever it waits for the device anyway.

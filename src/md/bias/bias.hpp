@@ -9,6 +9,7 @@
 #include "md/atoms/atoms.hpp"
 
 // A bias is a force or a constraint from outside the force field, with a state and records of its own.
+// A simulation takes a list of them, and calls each in turn.
 //
 //   each search:   afterSearch
 //   each step:     start, (the force field's work), join, (the update and its constraints), constrain
@@ -54,10 +55,12 @@ public:
     virtual void constrain(gpu::Stream& stream, const BiasConstraintPlan& plan, const BiasVelocities& velocities,
                            gpu::DeviceSpan<gpu::Sum> virial) = 0;
 
-    /// What RunState::bias holds. Copy it on `stream` before start(), for the state from which that step starts.
+    /// Its entry in RunState::biases. Copy it on `stream` before start(), for the state from which that step starts.
     virtual gpu::DeviceSpan<const double> state() const = 0;
 
-    /// The message for a FaultKind::bias, with its step.
+    /// The kind of fault that only this bias raises.
+    virtual FaultKind faultKind() const = 0;
+    /// The message for such a fault, with its step.
     virtual std::string explain(const Fault& fault) const = 0;
 };
 

@@ -17,7 +17,7 @@ struct RunState {
     double barostatIntegral = 0;              // the same for the Berendsen and C-rescale barostats
     std::vector<double> xi, xiRate;           // Nose-Hoover, at group * chainLength + link
     std::vector<Tensor> halfStepKinetic;      // ekinh of each group
-    std::vector<double> bias;                 // the bias's own state
+    std::vector<std::vector<double>> biases;  // the own state of each
     bool fullStepVelocities = false;          // md-vv: they have had this step's first half kick
 };
 

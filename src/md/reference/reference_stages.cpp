@@ -20,6 +20,12 @@ std::vector<Float3> inFloat(const std::vector<Double3>& vectors) {
     return result;
 }
 
+struct JoinedBias {
+    ReferenceBias* form;
+    std::optional<EnergyTerm> term;
+    bool constrains;
+};
+
 class ReferenceStages final : public Stages {
 public:
     ReferenceStages(const System& system, const SimulationOptions& options)
@@ -28,9 +34,11 @@ public:
           searchInterval_(std::max(1, options.forces.searchInterval > 0 ? options.forces.searchInterval
                                                                         : system.settings.pairList.interval)),
           forces_(system),
-          atoms_(system),
-          bias_(options.bias == nullptr ? nullptr : &options.bias->onReference()),
-          biasTerm_(options.bias == nullptr ? std::nullopt : options.bias->energyTerm()) {}
+          atoms_(system) {
+        for (Bias* bias : options.biases) {
+            biases_.push_back({&bias->onReference(), bias->energyTerm(), bias->constrains()});
+        }
+    }
 
     int searchInterval() const override { return searchInterval_; }
     const SiteList& sites() const override { return atoms_.sites; }
@@ -50,10 +58,10 @@ public:
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice /*sites*/) override {
         check();
         ForceResult result = forceFieldForces();
-        if (bias_ != nullptr) {
-            const BiasTotals totals = bias_->addForces(atoms_.step, {.totals = plan.totals, .record = biasRecords},
-                                                       atoms_.box(), atoms_.x, result.forces);
-            if (biasTerm_) result.energy(*biasTerm_) += totals.energy;
+        for (const JoinedBias& bias : biases_) {
+            const BiasTotals totals = bias.form->addForces(atoms_.step, {.totals = plan.totals, .record = biasRecords},
+                                                           atoms_.box(), atoms_.x, result.forces);
+            if (bias.term) result.energy(*bias.term) += totals.energy;
             result.virial += totals.virial;
         }
         atoms_.f = std::move(result.forces);
@@ -68,12 +76,19 @@ public:
     void placeSites(SiteChoice /*sites*/) override { atoms_.placeSites(); }
     void couple(const CouplingPlan& plan) override { atoms_.couple(plan); }
 
-    void noteBiasDirections() override { bias_->noteDirections(atoms_.step, atoms_.box(), atoms_.x); }
+    void noteBiasDirections() override {
+        for (const JoinedBias& bias : biases_) {
+            if (bias.constrains) bias.form->noteDirections(atoms_.step, atoms_.box(), atoms_.x);
+        }
+    }
 
     void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) override {
         const std::span<Double3> v = perDisplacement == 0 ? std::span<Double3>{} : atoms_.v;
-        const Tensor virial = bias_->constrain(plan, atoms_.box(), atoms_.x, v, perDisplacement);
-        if (plan.totals) atoms_.addConstraintVirial(virial);
+        for (const JoinedBias& bias : biases_) {
+            if (!bias.constrains) continue;
+            const Tensor virial = bias.form->constrain(plan, atoms_.box(), atoms_.x, v, perDisplacement);
+            if (plan.totals) atoms_.addConstraintVirial(virial);
+        }
     }
 
     void keepPoint() override {
@@ -92,7 +107,7 @@ public:
         RunState& state = open_.state.emplace();
         state.configuration.x = inFloat(atoms_.x);
         state.configuration.v = inFloat(atoms_.v);
-        if (bias_ != nullptr) state.bias = bias_->state();
+        for (const JoinedBias& bias : biases_) state.biases.push_back(bias.form->state());
         atoms_.coupling.saveTo(state, system_.settings);
     }
 
@@ -139,8 +154,7 @@ private:
     int searchInterval_;
     ReferenceForces forces_;
     ReferenceAtoms atoms_;
-    ReferenceBias* bias_;
-    std::optional<EnergyTerm> biasTerm_;
+    std::vector<JoinedBias> biases_;
     std::vector<Double3> keptX_, keptV_;
     StepReport open_;
     std::vector<StepReport> sent_;

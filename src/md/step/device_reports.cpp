@@ -47,7 +47,7 @@ struct DeviceReports::Parcel {
     bool hasBox = false;
     HostCopy<CouplingState<float>> box;
     CouplingCopy forState, forEnergies;
-    HostCopy<double> biasState;
+    std::vector<HostCopy<double>> biasStates;
     HostCopy<gpu::Sum> totals;
     HostCopy<Fault> fault;
 };
@@ -84,9 +84,10 @@ void DeviceReports::addBox() {
     open().hasBox = true;
 }
 
-void DeviceReports::addCouplingState(gpu::DeviceSpan<const double> biasState) {
+void DeviceReports::addCouplingState(std::span<DeviceBias* const> biases) {
     open().forState.fetch(stream_, sources_.coupling);
-    open().biasState.fetch(stream_, biasState);
+    open().biasStates.resize(biases.size());
+    for (std::size_t k = 0; k < biases.size(); ++k) open().biasStates[k].fetch(stream_, biases[k]->state());
 }
 
 void DeviceReports::addEnergies() {
@@ -127,9 +128,10 @@ void DeviceReports::unpackOldest() {
         report.box = report.energies->box;
     }
     if (parcel.forState.filled) {
-        const std::span<const double> bias = parcel.biasState.values();
-        report.state = {.configuration = {.x = take(Vectors::stateX), .v = take(Vectors::stateV)},
-                        .bias = {bias.begin(), bias.end()}};
+        report.state = {.configuration = {.x = take(Vectors::stateX), .v = take(Vectors::stateV)}};
+        for (const HostCopy<double>& own : parcel.biasStates) {
+            report.state->biases.emplace_back(own.values().begin(), own.values().end());
+        }
         parcel.forState.take().saveTo(*report.state, settings_);
         report.box = report.state->configuration.box;
     }

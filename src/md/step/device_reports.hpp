@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 
+#include "md/bias/bias.hpp"
 #include "md/step/simulation.hpp"
 #include "md/update/coupling/device_coupling.hpp"
 
@@ -29,7 +30,7 @@ public:
 
     void addVectors(Vectors which, const Gather& gather);
     void addBox();
-    void addCouplingState(gpu::DeviceSpan<const double> biasState);
+    void addCouplingState(std::span<DeviceBias* const> biases);
     void addEnergies();
     void send(std::int64_t step);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/replay.hpp"
@@ -42,9 +44,6 @@ public:
           integrator_(stream_, system, layout.constraints, layout.groups, atoms_.view(), coupling_),
           siteList_(std::move(layout.sites)),
           sites_(stream_, siteList_, layout.groups.siteInUpdate, atoms_.view()),
-          bias_(options.bias == nullptr
-                    ? nullptr
-                    : &options.bias->onDevice(stream_, atoms_.view(), forceField_.searchInterval())),
           reports_(stream_, system.settings,
                    {atoms_.view(), coupling_.view(), layout.constraints.measuredCount,
                     [this](const Fault& fault) { check(fault); }}),
@@ -52,10 +51,13 @@ public:
         constexpr int atomsToFillAMultiprocessor = 400;  // two rounds of the pair kernel's blocks
         if (atoms_.count() > atomsToFillAMultiprocessor * device.properties().multiprocessors)
             gpu::expectFullDevice(device);
+        for (Bias* bias : options.biases) {
+            biases_.push_back(&bias->onDevice(stream_, atoms_.view(), forceField_.searchInterval()));
+            if (bias->constrains()) constraining_.push_back(biases_.back());
+        }
         // Its table must exist before a step is recorded for replay.
-        if (bias_ != nullptr && options.bias->constrains()) integrator_.velocitiesForBias(stream_, 0);
+        if (!constraining_.empty()) integrator_.velocitiesForBias(stream_, 0);
     }
-
     DeviceStages(const DeviceStages&) = delete;
     DeviceStages& operator=(const DeviceStages&) = delete;
 
@@ -83,7 +85,7 @@ public:
         atoms_.setPositions(stream_, state.configuration.x, state.configuration.box);
         integrator_.load(stream_, state.step, state.configuration.v);
         coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
-        if (bias_ != nullptr) bias_->afterSearch(stream_);
+        for (DeviceBias* bias : biases_) bias->afterSearch(stream_);
     }
 
     void search() override {
@@ -93,15 +95,15 @@ public:
         const Fault fault = awaitFault();
         forceField_.finishSearch(stream_);
         check(fault);
-        if (bias_ != nullptr) bias_->afterSearch(stream_);
+        for (DeviceBias* bias : biases_) bias->afterSearch(stream_);
     }
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
         if (plan.totals && totalsAside_) joinAside();
-        if (bias_ != nullptr) bias_->start(stream_, {.totals = plan.totals, .record = biasRecords});
+        for (DeviceBias* bias : biases_) bias->start(stream_, {.totals = plan.totals, .record = biasRecords});
         forceField_.addForces(stream_, plan);
         forceField_.join(stream_);
-        if (bias_ != nullptr) bias_->join(stream_);
+        for (DeviceBias* bias : biases_) bias->join(stream_);
         sites_.spread(stream_, sites, plan.totals);
     }
 
@@ -123,11 +125,15 @@ public:
         asideInUse_ = true;
     }
 
-    void noteBiasDirections() override { bias_->noteDirections(stream_); }
+    void noteBiasDirections() override {
+        for (DeviceBias* bias : constraining_) bias->noteDirections(stream_);
+    }
 
     void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) override {
-        bias_->constrain(stream_, plan, integrator_.velocitiesForBias(stream_, perDisplacement),
-                         coupling_.view().measures.subspan(MeasureIndex::constraintVirial, 9));
+        for (DeviceBias* bias : constraining_) {
+            bias->constrain(stream_, plan, integrator_.velocitiesForBias(stream_, perDisplacement),
+                            coupling_.view().measures.subspan(MeasureIndex::constraintVirial, 9));
+        }
     }
 
     void keepPoint() override { integrator_.keep(stream_); }
@@ -144,12 +150,15 @@ public:
     }
 
     void repeatable(const std::function<void()>& stages) override { replay_.run(stages); }
+    std::optional<std::int64_t> replayedSteps() const override {
+        return replay_.makesGraphs() ? std::optional(replay_.replayedRounds()) : std::nullopt;
+    }
 
     void reportState() override {
         joinAside();
         reportPositions(DeviceReports::Vectors::stateX);
         reportVelocities(DeviceReports::Vectors::stateV);
-        reports_.addCouplingState(bias_ == nullptr ? gpu::DeviceSpan<const double>{} : bias_->state());
+        reports_.addCouplingState(biases_);
     }
 
     void reportAtoms(const StepRequest& request) override {
@@ -210,7 +219,8 @@ private:
 
     void check(const Fault& fault) const {
         if (fault.kind == FaultKind::none) return;
-        throw Error(fault.kind == FaultKind::bias ? bias_->explain(fault) : explainFault(system_, fault));
+        const auto raiser = std::ranges::find(biases_, fault.kind, &DeviceBias::faultKind);
+        throw Error(raiser != biases_.end() ? (*raiser)->explain(fault) : explainFault(system_, fault));
     }
 
     const System& system_;
@@ -223,7 +233,7 @@ private:
     DeviceIntegrator integrator_;
     SiteList siteList_;
     DeviceSites sites_;
-    DeviceBias* bias_;
+    std::vector<DeviceBias*> biases_, constraining_;
     DeviceReports reports_;
     gpu::PinnedBuffer<Fault> fault_;
     gpu::Replay replay_{stream_, stepsPerGraph};

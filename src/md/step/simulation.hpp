@@ -18,7 +18,7 @@ class Bias;
 struct SimulationOptions {
     Summation summation = Summation::floatAtomics;
     ForceOptions forces;
-    Bias* bias = nullptr;  // it must outlive the simulation
+    std::vector<Bias*> biases;  // they must outlive the simulation
 };
 
 /// What a step has to report.
@@ -69,6 +69,8 @@ public:
     virtual int searchInterval() const = 0;
     /// Lines for the log.
     virtual std::vector<std::string> describe() const = 0;
+    /// The steps that have gone out as graphs; nothing on a back end that makes none.
+    virtual std::optional<std::int64_t> replayedSteps() const = 0;
 
     /// Enqueues one step. The host waits only at a search, or if many reports are still on their way.
     virtual void advance(const StepRequest& request) = 0;

@@ -22,11 +22,11 @@ public:
     virtual std::vector<std::string> describe() const = 0;
     virtual const SiteList& sites() const = 0;
 
-    /// Velocities may be empty, for zeros. The bias keeps its state.
+    /// Velocities may be empty, for zeros. The biases keep their state.
     virtual void load(const RunState& state) = 0;
     /// Waits, and throws if anything has failed.
     virtual void search() = 0;
-    /// Those of the force field and of the bias, moved from the virtual sites to their atoms.
+    /// Those of the force field and of the biases, moved from the virtual sites to their atoms.
     virtual void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) = 0;
     virtual void move(const Move<double>& move) = 0;
     virtual void placeSites(SiteChoice sites) = 0;
@@ -35,7 +35,7 @@ public:
     /// The same for a plan that changes no atom, beside the stages up to the next move().
     virtual void coupleAside(const CouplingPlan& plan) { couple(plan); }
 
-    // Only with a bias that constrains.
+    // For the biases that constrain.
     virtual void noteBiasDirections() = 0;
     virtual void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) = 0;
 
@@ -47,6 +47,7 @@ public:
 
     /// The work that `stages` enqueues comes round again and again, so a back end may replay it.
     virtual void repeatable(const std::function<void()>& stages) { stages(); }
+    virtual std::optional<std::int64_t> replayedSteps() const { return std::nullopt; }
 
     // A report is put together over a step and then sent.
     virtual void reportState() = 0;

@@ -25,7 +25,7 @@ public:
         : stages_(std::move(stages)),
           system_(system),
           settings_(system.settings),
-          bias_(options.bias),
+          biases_(options.biases),
           dispersion_(dispersionTail(system)),
           descent_(*stages_, system, biasConstrains()),
           context_{.searchInterval = stages_->searchInterval(),
@@ -42,6 +42,7 @@ public:
     std::int64_t step() const override { return context_.step; }
     int searchInterval() const override { return context_.searchInterval; }
     std::vector<std::string> describe() const override { return stages_->describe(); }
+    std::optional<std::int64_t> replayedSteps() const override { return stages_->replayedSteps(); }
     bool busy() override { return stages_->busy(); }
 
     void advance(const StepRequest& request) override {
@@ -88,7 +89,7 @@ public:
 
     void restore(const RunState& state) override {
         const bool fullStep = context_.fullStep && state.step == context_.step;
-        if (bias_ != nullptr) bias_->forgetPositions();
+        for (Bias* bias : biases_) bias->forgetPositions();
         load(state);
         context_.fullStep = fullStep;
     }
@@ -138,7 +139,7 @@ private:
         if (plan.any()) stages_->couple(plan);
     }
 
-    bool biasConstrains() const { return bias_ != nullptr && bias_->constrains(); }
+    bool biasConstrains() const { return std::ranges::any_of(biases_, &Bias::constrains); }
 
     void load(const RunState& state) {
         requireUsableState(system_, state);
@@ -216,7 +217,7 @@ private:
     std::unique_ptr<Stages> stages_;
     const System& system_;
     const Settings& settings_;
-    Bias* bias_;
+    std::vector<Bias*> biases_;
     DispersionTail dispersion_;
     Descent descent_;
     StepContext context_;

@@ -1,6 +1,9 @@
 #include "gpu/replay.hpp"
 
+#include <cstring>
+
 #include "gpu/scan.hpp"
+#include "md/forces/corrections/correction_kernels.hpp"
 #include "md/model/built_in.hpp"
 #include "md/step/simulation.hpp"
 #include "runs.hpp"
@@ -34,6 +37,25 @@ TEST_P(Replays, FollowChangesOfArgumentsAndCopiesInBetween) {
     }
 }
 
+TEST_P(Replays, IgnoreThePaddingOfArguments) {
+    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    const System system = makeWater({.molecules = 30, .cutOff = 0.3});
+    const Atoms atoms(stream(), system, Summation::floatAtomics);
+    gpu::DeviceBuffer<gpu::Sum> moments(device(), chargeMomentCount);
+    gpu::Replay replay(stream(), 1);
+    for (int round = 0; round < 4; ++round) {
+        AddDipoleForces arguments;  // it ends in a bool
+        std::memset(static_cast<void*>(&arguments), round, sizeof(arguments));
+        arguments.atoms = atoms.view();
+        arguments.term = {};
+        arguments.moments = moments.span();
+        arguments.totals = false;
+        replay.run([&] { gpu::launch(stream(), gpu::items(1), arguments); });
+        stream().synchronize();
+    }
+    EXPECT_EQ(replay.replayedRounds(), 3);
+}
+
 /// The steps between two searches make three runs, and the first run of each kind goes out as it is.
 void expectGraphsAndTheSameBits(gpu::Device& device, const System& system) {
     const auto stateAfterSteps = [&](bool waitsAfterEach) {
@@ -43,7 +65,11 @@ void expectGraphsAndTheSameBits(gpu::Device& device, const System& system) {
             simulation->advance({});
             if (waitsAfterEach) simulation->finish();
         }
-        return simulation->currentState().configuration;
+        const Configuration last = simulation->currentState().configuration;
+        if (waitsAfterEach) return last;
+        EXPECT_GE(simulation->replayedSteps(), 200);
+        EXPECT_LE(simulation->replayedSteps(), 400 - 4);  // a step that searches is never replayed
+        return last;
     };
     const Configuration replayed = stateAfterSteps(false);
     EXPECT_GE(device.runtime().graphLaunches, 6);
