@@ -12,7 +12,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     set(commit unknown)
   endif()
   file(CONFIGURE OUTPUT ${OUTPUT}
-       CONTENT "namespace wavemd::cli {\nconst char* buildCommit() { return \"${commit}\"; }\n}\n")
+       CONTENT "namespace wavemd {\nconst char* buildCommit() { return \"${commit}\"; }\n}\n")
   return()
 endif()
 

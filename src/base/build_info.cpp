@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace wavemd::cli {
+namespace wavemd {
 namespace {
 
 constexpr bool builtForGpus = sizeof(WAVEMD_GPU_DESCRIPTION) > 1;
@@ -24,4 +24,4 @@ std::string buildReport() {
         WAVEMD_HOST_COMPILER, WAVEMD_LIBRARIES);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd

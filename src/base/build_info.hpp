@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace wavemd::cli {
+namespace wavemd {
 
 /// The name and the version.
 std::string versionText();
@@ -16,4 +16,4 @@ std::string buildSummary();
 /// What -version prints.
 std::string buildReport();
 
-}  // namespace wavemd::cli
+}  // namespace wavemd

@@ -5,7 +5,7 @@
 #include "bench/report.hpp"
 #include "io/markup.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 // The colours are those of Okabe and Ito, which readers with colour blindness can tell apart.
@@ -121,4 +121,4 @@ std::string comparisonHtml(std::span<const BenchResult> results) {
     return html + "</html>\n";
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -6,7 +6,7 @@
 #include "base/build_info.hpp"
 #include "verify/report.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 /// The first value of this name in Linux's list of processors, or an empty string.
@@ -21,7 +21,7 @@ std::string processorFact(const std::string& name) {
 
 }  // namespace
 
-BenchMachine describeMachine(const Backend& backend) {
+BenchMachine describeMachine(const run::Backend& backend) {
     const gpu::DeviceProperties device =
         backend.device ? backend.device->properties() : gpu::Device(gpu::DeviceKind::cpu).properties();
     BenchMachine machine{.host = verify::hostName(),
@@ -39,4 +39,4 @@ BenchMachine describeMachine(const Backend& backend) {
     return machine;
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -3,9 +3,9 @@
 #include "bench/result.hpp"
 #include "run/backend.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 /// The node, device and build that a result is measured on.
-BenchMachine describeMachine(const Backend& backend);
+BenchMachine describeMachine(const run::Backend& backend);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 // The judge has the same cut-off and grid, so only rounding and the pairs that a list misses set them apart: 1e-5 in a
@@ -61,4 +61,4 @@ std::string physicsFailure(const BenchPhysics& physics) {
     return "";
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

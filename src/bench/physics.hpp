@@ -8,7 +8,7 @@
 #include "md/model/settings.hpp"
 
 // Whether a timed run was a right one.
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 void compareForces(std::span<const Float3> got, std::span<const Float3> expected, BenchPhysics& physics);
 
@@ -20,4 +20,4 @@ void compareEnergies(const md::EnergySample& first, const md::EnergySample& last
 /// What is wrong, or an empty string.
 std::string physicsFailure(const BenchPhysics& physics);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 using TextRow = std::vector<std::string>;
@@ -188,4 +188,4 @@ BaselineVerdict judgeAgainst(const BenchResult& baseline, const BenchResult& res
     return verdict;
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -9,7 +9,7 @@
 #include "bench/result.hpp"
 
 // Results as text, alone and side by side.
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 /// The facts about where a result was measured, each with its name.
 std::vector<std::pair<std::string, std::string>> machineFacts(const BenchResult& result);
@@ -49,4 +49,4 @@ struct BaselineVerdict {
 /// Holds each system of `result` against the baseline's. One that cannot be compared fails.
 BaselineVerdict judgeAgainst(const BenchResult& baseline, const BenchResult& result, double tolerancePercent);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -159,4 +159,4 @@ BenchResult parseBenchJson(const std::string& text, const std::string& file) {
     }
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

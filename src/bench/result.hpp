@@ -6,7 +6,7 @@
 #include <vector>
 
 // What wavemd bench finds, and its JSON file.
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 /// How the timed run measured up. Each figure is to be held against its limit.
 struct BenchPhysics {
@@ -59,4 +59,4 @@ std::string benchJson(const BenchResult& result);
 /// Throws an Error that names the file and what is wrong with it.
 BenchResult parseBenchJson(const std::string& text, const std::string& file);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -16,7 +16,7 @@
 #include "comm/ranks.hpp"
 #include "io/safe_files.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 class ScratchFolder {
@@ -43,7 +43,8 @@ std::vector<char*> environmentWithoutLauncher() {
     for (char** variable = environ; *variable != nullptr; ++variable) {
         const std::string_view text = *variable;
         const std::string_view name = text.substr(0, text.find('='));
-        if (std::ranges::find(launcherVariables, name) == launcherVariables.end()) variables.push_back(*variable);
+        if (std::ranges::find(comm::launcherVariables, name) == comm::launcherVariables.end())
+            variables.push_back(*variable);
     }
     variables.push_back(nullptr);
     return variables;
@@ -93,7 +94,7 @@ SubprocessResult runAsSubprocess(std::vector<std::string> arguments, double most
     const ScratchFolder scratch;
     arguments.insert(arguments.end(), {"-json", scratch.file("result.json")});
     const std::optional<int> exitCode = awaitExit(spawnSelf(std::move(arguments), scratch.file("output")), mostSeconds);
-    return {exitCode, readText(scratch.file("output")), readText(scratch.file("result.json"))};
+    return {exitCode, io::readText(scratch.file("output")), io::readText(scratch.file("result.json"))};
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 struct SubprocessResult {
     std::optional<int> exitCode;  // 128 + the signal, if one killed it; nothing if it had to be given up
@@ -16,4 +16,4 @@ struct SubprocessResult {
 /// can take this one along.
 SubprocessResult runAsSubprocess(std::vector<std::string> arguments, double mostSeconds);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -5,33 +5,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/error.hpp"
 #include "bench/result.hpp"
 #include "bench/subprocess.hpp"
 #include "bench/survey_report.hpp"
-#include "cli/console.hpp"
 #include "gpu/device.hpp"
-#include "io/safe_files.hpp"
 #include "verify/report.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
-
-/// The command line for one device, without the flags that concern the whole cluster.
-std::vector<std::string> argumentsForOneDevice(const Invocation& invocation, const std::string& command) {
-    const bool hasBaseline = std::ranges::any_of(
-        invocation.arguments, [](const std::string& word) { return word == "-baseline" || word == "--baseline"; });
-    std::vector<std::string> arguments{command};
-    for (auto word = invocation.arguments.begin(); word != invocation.arguments.end(); ++word) {
-        const auto is = [&word](const std::string& flag) { return *word == '-' + flag || *word == "--" + flag; };
-        if (is("json") || is("patience") || (is("tolerance") && !hasBaseline)) {
-            ++word;  // its value
-        } else {
-            arguments.push_back(*word);
-        }
-    }
-    return arguments;
-}
 
 std::string lastLinesOf(const std::string& text) {
     constexpr int lines = 12;
@@ -80,16 +61,16 @@ void judgeDevice(const SubprocessResult& result, const SurveyOptions& options, S
 }
 
 /// Every rank learns of all devices before any is tested, so that a rank which never answers can be named.
-std::vector<SurveyedDevice> listDevices(const Ranks& ranks, const std::vector<int>& own) {
+std::vector<SurveyedDevice> listDevices(const comm::Ranks& ranks, const std::vector<int>& own) {
     std::string parcel;
-    pack(parcel, verify::hostName(), own);
+    comm::pack(parcel, verify::hostName(), own);
     std::vector<SurveyedDevice> devices;
     int rank = 0;
     for (const std::string& received : ranks.gather(parcel)) {
         std::string_view bytes = received;
         std::string host;
         std::vector<int> indices;
-        unpack(bytes, host, indices);
+        comm::unpack(bytes, host, indices);
         for (const int index : indices) devices.push_back({.host = host, .rank = rank, .index = index});
         ++rank;
     }
@@ -110,7 +91,7 @@ std::string testOwnDevices(const std::vector<std::string>& arguments, const Surv
         } catch (const std::exception& error) {
             result.output = fmt::format("{}\n", error.what());
         }
-        pack(parcel, result.exitCode, result.output, result.json);
+        comm::pack(parcel, result.exitCode, result.output, result.json);
     }
     return parcel;
 }
@@ -123,7 +104,7 @@ void judgeDevices(const std::vector<std::optional<std::string>>& answers, const 
         for (SurveyedDevice& device : devices) {
             if (device.rank != rank) continue;
             SubprocessResult result;
-            if (!answer.empty()) unpack(bytes, result.exitCode, result.output, result.json);
+            if (!answer.empty()) comm::unpack(bytes, result.exitCode, result.output, result.json);
             judgeDevice(result, options, device);
         }
     }
@@ -139,43 +120,27 @@ int exitCodeOfSurvey(const std::vector<SurveyedDevice>& devices, const std::stri
 
 }  // namespace
 
-void addSurveyFlags(Flags& flags, SurveyOptions& options) {
-    flags.section("On several ranks, which test every GPU of their nodes");
-    flags.add("patience", options.patienceSeconds, "A device that has not answered in X seconds is silent (900).");
-}
-
 std::vector<int> gpusToSurvey(int visible, int rankOnNode, int ranksOnNode) {
     std::vector<int> indices{rankOnNode % std::max(visible, 1)};
     for (int index = rankOnNode + ranksOnNode; index < visible; index += ranksOnNode) indices.push_back(index);
     return indices;
 }
 
-void checkSurveyFlags(const Flags& flags, const SurveyOptions& options, const Ranks& ranks) {
-    for (const char* flag : {"gpu_id", "junit", "repro", "html", "compare"}) {
-        if (ranks.count() > 1 && flags.given(flag)) throw Error(fmt::format("-{} needs a single rank.", flag));
-    }
-    if (options.patienceSeconds <= 0) throw Error("-patience must be above 0.");
-}
-
-int surveyCluster(const Invocation& invocation, const SurveyOptions& options, const std::string& backend,
-                  const std::string& jsonPath) {
-    const Ranks& ranks = invocation.ranks;
+Survey surveyDevices(const comm::Ranks& ranks, const std::vector<std::string>& arguments, const SurveyOptions& options,
+                     const std::string& backend) {
     const int visible = backend == "auto" || backend == "gpu" ? gpu::gpuCount() : 0;
     const std::vector<int> own = gpusToSurvey(visible, ranks.indexOnNode(), ranks.countOnNode());
     std::vector<SurveyedDevice> devices = listDevices(ranks, own);
-    const auto mostOnOneRank = static_cast<double>(std::ranges::max(gatherValues(ranks, std::vector{own.size()})));
+    const auto mostOnOneRank =
+        static_cast<double>(std::ranges::max(comm::gatherValues(ranks, std::vector{own.size()})));
     constexpr double graceSeconds = 30;
 
-    const std::string answer =
-        testOwnDevices(argumentsForOneDevice(invocation, options.command), options, own, visible > 0);
+    const std::string answer = testOwnDevices(arguments, options, own, visible > 0);
     const auto answers = ranks.collect(answer, mostOnOneRank * options.patienceSeconds + graceSeconds);
-    if (ranks.index() != 0) return 0;
+    if (ranks.index() != 0) return {};
     judgeDevices(answers, options, devices);
-    printNow(surveyText(devices));
-    if (!jsonPath.empty()) storeResult(jsonPath, surveyJson(options.command, devices), true);
-    const int exitCode = exitCodeOfSurvey(devices, options.command);
-    if (!std::ranges::all_of(answers, &std::optional<std::string>::has_value)) ranks.abortAll(exitCode);
-    return exitCode;
+    return {devices, exitCodeOfSurvey(devices, options.command),
+            std::ranges::all_of(answers, &std::optional<std::string>::has_value)};
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

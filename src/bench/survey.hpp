@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.hpp"
-#include "cli/flags.hpp"
+#include "bench/survey_report.hpp"
+#include "comm/ranks.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 struct SurveyOptions {
     std::string command;  // verify or bench
@@ -14,18 +14,19 @@ struct SurveyOptions {
     double tolerancePercent = 0;  // how far a device may fall short of its kind
 };
 
-/// Adds -patience.
-void addSurveyFlags(Flags& flags, SurveyOptions& options);
-/// Throws an Error for a flag that has no meaning on several ranks.
-void checkSurveyFlags(const Flags& flags, const SurveyOptions& options, const Ranks& ranks);
+struct Survey {
+    std::vector<SurveyedDevice> devices;
+    int exitCode = 0;
+    bool allRanksAnswered = true;
+};
 
-/// Runs the command with its other flags once for every GPU of every node, each time in a process of its own. Rank 0
-/// prints one report and returns the exit code; the others return 0.
-int surveyCluster(const Invocation& invocation, const SurveyOptions& options, const std::string& backend,
-                  const std::string& jsonPath);
+/// Runs `wavemd ARGUMENTS...` once for every GPU of every node, each time in a process of its own. Only rank 0 gets the
+/// results.
+Survey surveyDevices(const comm::Ranks& ranks, const std::vector<std::string>& arguments, const SurveyOptions& options,
+                     const std::string& backend);
 
 /// The GPUs that a rank tests, out of those it sees. Where a launcher shows each rank fewer GPUs than its node has
 /// ranks, each rank has its own.
 std::vector<int> gpusToSurvey(int visible, int rankOnNode, int ranksOnNode);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -6,7 +6,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 constexpr int surveyFormatVersion = 1;
@@ -99,4 +99,4 @@ std::string surveyJson(const std::string& command, std::span<const SurveyedDevic
     return file.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

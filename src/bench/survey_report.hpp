@@ -7,7 +7,7 @@
 #include <vector>
 
 // One report on all devices of a cluster.
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 /// From best to worst.
 enum class Health : std::uint8_t { right, rightWithSafeBuilds, slow, untested, silent, wrong };
@@ -32,4 +32,4 @@ void markSlowDevices(std::span<SurveyedDevice> devices, double tolerancePercent)
 std::string surveyText(std::span<const SurveyedDevice> devices);
 std::string surveyJson(const std::string& command, std::span<const SurveyedDevice> devices);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -9,7 +9,7 @@
 #include "io/built_in_input.hpp"
 #include "md/model/tiling.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 constexpr std::array builtInBenchList{
@@ -52,4 +52,4 @@ const BuiltInBench& findBuiltInBench(const std::string& name) {
                             fmt::join(names, ", ")));
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

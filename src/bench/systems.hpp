@@ -5,7 +5,7 @@
 
 #include "io/tpr.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 /// Copies of an equilibrated box with one peptide in water.
 struct BuiltInBench {
@@ -24,4 +24,4 @@ std::span<const BuiltInBench> builtInBenches();
 /// Throws an Error that lists the names.
 const BuiltInBench& findBuiltInBench(const std::string& name);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

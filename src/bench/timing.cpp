@@ -14,7 +14,7 @@
 #include "pull/pull.hpp"
 #include "run/schedule.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 namespace {
 
 /// A simulation that steps as mdrun's does, and writes no files.
@@ -41,7 +41,7 @@ public:
         const int interval = system_->settings.output.energySampleInterval;
         const Stopwatch watch;
         for (std::int64_t k = 0; k < steps; ++k) {
-            const bool energies = fallsOn(simulation_->step(), interval);
+            const bool energies = run::fallsOn(simulation_->step(), interval);
             simulation_->advance({.energies = energies});
             if (energies) discardOutput();
         }
@@ -177,4 +177,4 @@ BenchSystemResult benchSystem(const std::string& name, const io::RunInput& input
     return result;
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -6,7 +6,7 @@
 #include "gpu/device.hpp"
 #include "io/tpr.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::bench {
 
 struct BenchTiming {
     double seconds = 8;  // for the warm-up and the repeats; each takes at least the steps between two searches
@@ -19,4 +19,4 @@ struct BenchTiming {
 BenchSystemResult benchSystem(const std::string& name, const io::RunInput& input, gpu::Device* device,
                               const BenchTiming& timing);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::bench

@@ -7,21 +7,21 @@
 #include "base/stopwatch.hpp"
 #include "bench/machine.hpp"
 #include "bench/report.hpp"
-#include "bench/survey.hpp"
 #include "bench/systems.hpp"
 #include "bench/timing.hpp"
+#include "cli/backend_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/survey_command.hpp"
 #include "io/input_file.hpp"
 #include "io/safe_files.hpp"
-#include "run/backend.hpp"
 #include "run/job.hpp"
 
 namespace wavemd::cli {
 namespace {
 
 struct BenchOptions {
-    BackendOptions backend;
+    run::BackendOptions backend;
     std::vector<std::string> inputs, systems, compared;
     std::string json, html, baseline;
     double seconds = 8;
@@ -32,14 +32,14 @@ struct BenchOptions {
 /// A .tpr that has been read, or a built-in system that is made when its turn comes.
 struct BenchEntry {
     std::string name;
-    const BuiltInBench* builtIn = nullptr;
+    const bench::BuiltInBench* builtIn = nullptr;
     io::RunInput input;
 };
 
 void addBenchFlags(Flags& flags, BenchOptions& options) {
     flags.add("s", "FILE", options.inputs, "Time these .tpr files");
     std::vector<std::string> names;
-    for (const BuiltInBench& bench : builtInBenches()) names.emplace_back(bench.name);
+    for (const bench::BuiltInBench& bench : bench::builtInBenches()) names.emplace_back(bench.name);
     flags.add("systems", "NAME", options.systems,
               fmt::format("Time these built-in systems: {}", fmt::join(names, ", ")));
     flags.add("time", options.seconds, "Seconds of steps for each system");
@@ -63,15 +63,15 @@ void checkBenchFiles(const BenchOptions& options) {
     for (const std::string& output : {options.json, options.html}) {
         if (output.empty()) continue;
         for (const std::string& other : others) {
-            if (samePath(output, other))
+            if (io::samePath(output, other))
                 throw Error(fmt::format("{} is named twice, and would be overwritten.", output));
         }
-        checkCanCreate(output, true);
+        io::checkCanCreate(output, true);
         others.push_back(output);
     }
 }
 
-void checkBenchOptions(const BenchOptions& options, const Flags& flags, const Ranks& ranks) {
+void checkBenchOptions(const BenchOptions& options, const Flags& flags, const comm::Ranks& ranks) {
     if (!(options.seconds > 0 && options.seconds <= 1e6)) throw Error("-time must be above 0 and at most 1000000.");
     if (options.repeats < 1 || options.repeats > 1000) throw Error("-repeats must be from 1 to 1000.");
     if (!(options.tolerance >= 0 && options.tolerance < 100))
@@ -87,14 +87,14 @@ void checkBenchOptions(const BenchOptions& options, const Flags& flags, const Ra
     checkBenchFiles(options);
 }
 
-BenchResult readBenchResult(const std::string& path) {
+bench::BenchResult readBenchResult(const std::string& path) {
     const io::InputFile file(path);
-    return parseBenchJson({file.bytes().begin(), file.bytes().end()}, path);
+    return bench::parseBenchJson({file.bytes().begin(), file.bytes().end()}, path);
 }
 
 BenchEntry readBenchInput(const std::string& path) {
     BenchEntry entry{std::filesystem::path(path).stem(), nullptr, io::readTpr(path)};
-    requireSupported(entry.input, path);
+    run::requireSupported(entry.input, path);
     if (entry.input.system.settings.integrator == md::Integrator::steepestDescent) {
         throw Error(fmt::format("{} has integrator = steep, and a minimisation has no speed in ns/day.", path));
     }
@@ -102,13 +102,13 @@ BenchEntry readBenchInput(const std::string& path) {
 }
 
 /// The systems that the flags or the baseline name; none if neither does.
-std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::optional<BenchResult>& baseline) {
+std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::optional<bench::BenchResult>& baseline) {
     std::vector<BenchEntry> entries;
-    for (const std::string& name : options.systems) entries.push_back({name, &findBuiltInBench(name)});
+    for (const std::string& name : options.systems) entries.push_back({name, &bench::findBuiltInBench(name)});
     for (const std::string& path : options.inputs) entries.push_back(readBenchInput(path));
     if (entries.empty() && baseline) {
-        for (const BenchSystemResult& system : baseline->systems) {
-            if (system.failure.empty()) entries.push_back({system.name, &findBuiltInBench(system.name)});
+        for (const bench::BenchSystemResult& system : baseline->systems) {
+            if (system.failure.empty()) entries.push_back({system.name, &bench::findBuiltInBench(system.name)});
         }
         if (entries.empty()) throw Error(fmt::format("{} has no figure to compare with.", baseline->label));
     }
@@ -120,27 +120,28 @@ std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::opt
     return entries;
 }
 
-BenchResult emptyResult(const Backend& backend) {
+bench::BenchResult emptyResult(const run::Backend& backend) {
     return {"this run", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
-            describeMachine(backend)};
+            bench::describeMachine(backend)};
 }
 
-void timeEntry(const BenchEntry& entry, const BenchOptions& options, const Ranks& ranks, BenchResult& result) {
-    const Backend backend = openBackend(options.backend, ranks);
-    const BenchTiming timing{options.seconds, options.repeats, options.backend.threads};
+void timeEntry(const BenchEntry& entry, const BenchOptions& options, const comm::Ranks& ranks,
+               bench::BenchResult& result) {
+    const run::Backend backend = run::openBackend(options.backend, ranks);
+    const bench::BenchTiming timing{options.seconds, options.repeats, options.backend.threads};
     result.systems.push_back(entry.builtIn != nullptr
-                                 ? benchSystem(entry.name, entry.builtIn->make(), backend.device.get(), timing)
-                                 : benchSystem(entry.name, entry.input, backend.device.get(), timing));
-    printNow(systemText(result.systems.back()));
+                                 ? bench::benchSystem(entry.name, entry.builtIn->make(), backend.device.get(), timing)
+                                 : bench::benchSystem(entry.name, entry.input, backend.device.get(), timing));
+    printNow(bench::systemText(result.systems.back()));
 }
 
 /// A system's shortest run grows with its atoms. One that would overrun the time of the whole list is left out.
-void timeBuiltInsThatFit(const BenchOptions& options, const Ranks& ranks, BenchResult& result) {
+void timeBuiltInsThatFit(const BenchOptions& options, const comm::Ranks& ranks, bench::BenchResult& result) {
     constexpr int usualSearchInterval = 40;
-    const double budget = options.seconds * static_cast<double>(builtInBenches().size() + 1);
+    const double budget = options.seconds * static_cast<double>(bench::builtInBenches().size() + 1);
     const Stopwatch watch;
     double secondsPerCopy = 0;
-    for (const BuiltInBench& bench : builtInBenches()) {
+    for (const bench::BuiltInBench& bench : bench::builtInBenches()) {
         const double shortest = secondsPerCopy * bench.copies();
         if (shortest > std::max(budget - watch.wallSeconds(), options.seconds)) {
             printNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n",
@@ -148,7 +149,7 @@ void timeBuiltInsThatFit(const BenchOptions& options, const Ranks& ranks, BenchR
             continue;
         }
         timeEntry({bench.name, &bench}, options, ranks, result);
-        if (const BenchSystemResult& last = result.systems.back(); last.failure.empty()) {
+        if (const bench::BenchSystemResult& last = result.systems.back(); last.failure.empty()) {
             const int steps = (options.repeats + 3) * usualSearchInterval;
             secondsPerCopy = steps * 1e-6 * last.microsecondsPerStep() / bench.copies();
         }
@@ -156,37 +157,39 @@ void timeBuiltInsThatFit(const BenchOptions& options, const Ranks& ranks, BenchR
 }
 
 int compareStored(const BenchOptions& options) {
-    std::vector<BenchResult> results;
+    std::vector<bench::BenchResult> results;
     results.reserve(options.compared.size());
     for (const std::string& path : options.compared) results.push_back(readBenchResult(path));
-    printNow(comparisonText(results));
-    if (!options.html.empty()) storeResult(options.html, comparisonHtml(results), true);
+    printNow(bench::comparisonText(results));
+    if (!options.html.empty()) io::storeResult(options.html, bench::comparisonHtml(results), true, tell);
     return 0;
 }
 
-int timeAndReport(const BenchOptions& options, const Ranks& ranks) {
-    std::optional<BenchResult> baseline;
+int timeAndReport(const BenchOptions& options, const comm::Ranks& ranks) {
+    std::optional<bench::BenchResult> baseline;
     if (!options.baseline.empty()) baseline = readBenchResult(options.baseline);
     const std::vector<BenchEntry> entries = namedEntries(options, baseline);
 
-    BenchResult result = [&] {
-        const Backend backend = openBackend(options.backend, ranks);
+    bench::BenchResult result = [&] {
+        const run::Backend backend = run::openBackend(options.backend, ranks);
         if (!backend.note.empty()) printNow(backend.note + '\n');
         return emptyResult(backend);
     }();
-    printNow(machineText(result));
+    printNow(bench::machineText(result));
     if (entries.empty()) timeBuiltInsThatFit(options, ranks, result);
     for (const BenchEntry& entry : entries) timeEntry(entry, options, ranks, result);
-    printNow(summaryText(result));
+    printNow(bench::summaryText(result));
 
-    if (!options.json.empty()) storeResult(options.json, benchJson(result), true);
+    if (!options.json.empty()) io::storeResult(options.json, bench::benchJson(result), true, tell);
     if (!options.html.empty()) {
-        storeResult(options.html, comparisonHtml(baseline ? std::vector{*baseline, result} : std::vector{result}),
-                    true);
+        io::storeResult(options.html,
+                        bench::comparisonHtml(baseline ? std::vector{*baseline, result} : std::vector{result}), true,
+                        tell);
     }
-    const BaselineVerdict verdict = baseline ? judgeAgainst(*baseline, result, options.tolerance) : BaselineVerdict{};
+    const bench::BaselineVerdict verdict =
+        baseline ? bench::judgeAgainst(*baseline, result, options.tolerance) : bench::BaselineVerdict{};
     printNow(verdict.text);
-    const bool allRight = std::ranges::all_of(result.systems, &std::string::empty, &BenchSystemResult::failure);
+    const bool allRight = std::ranges::all_of(result.systems, &std::string::empty, &bench::BenchSystemResult::failure);
     return allRight && verdict.passed ? 0 : 1;
 }
 
@@ -198,7 +201,7 @@ int benchCommand(const Invocation& invocation) {
                 "Times built-in systems or your own, and checks the physics of each timed run. Without flags it takes "
                 "about a minute, and leaves out the systems that are too large for that.");
     addBenchFlags(flags, options);
-    SurveyOptions survey{.command = "bench"};
+    bench::SurveyOptions survey{.command = "bench"};
     addSurveyFlags(flags, survey);
     if (!flags.parse(invocation.arguments)) return 0;
     checkSurveyFlags(flags, survey, invocation.ranks);

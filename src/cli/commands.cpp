@@ -6,6 +6,7 @@
 
 #include "base/build_info.hpp"
 #include "base/error.hpp"
+#include "base/failure.hpp"
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
 #include "io/log.hpp"
@@ -44,7 +45,7 @@ const Command& findCommand(const std::string& name) {
 }
 
 /// As with gmx, flags such as -quiet may stand before the command's name, and `help NAME` means `NAME -h`.
-int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
+int dispatch(const std::vector<std::string>& words, const comm::Ranks& ranks) {
     std::vector<std::string> arguments;
     std::string name;
     bool versionWanted = false;
@@ -72,7 +73,7 @@ int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
 }
 
 template <class Work>
-int reportingFailure(const Work& work, const Ranks* ranks) {
+int reportingFailure(const Work& work, const comm::Ranks* ranks) {
     try {
         return work();
     } catch (const std::exception&) {
@@ -86,7 +87,7 @@ int reportingFailure(const Work& work, const Ranks* ranks) {
 
 int runProgram(const std::vector<std::string>& words) {
     const auto joinAndRun = [&words] {
-        const Ranks ranks;
+        const comm::Ranks ranks;
         return reportingFailure([&] { return dispatch(words, ranks); }, &ranks);
     };
     return reportingFailure(joinAndRun, nullptr);

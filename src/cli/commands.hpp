@@ -11,7 +11,7 @@ namespace wavemd::cli {
 struct Invocation {
     std::vector<std::string> arguments;  // the words after the command's name
     std::string commandLine;
-    const Ranks& ranks;
+    const comm::Ranks& ranks;
 };
 
 int mdrunCommand(const Invocation& invocation);

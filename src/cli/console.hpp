@@ -11,7 +11,4 @@ inline void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_
 /// Writes to stdout, and does not let the text wait in a buffer.
 void printNow(const std::string& text);
 
-/// The words for the exception that is being handled.
-std::string describeCurrentFailure();
-
 }  // namespace wavemd::cli

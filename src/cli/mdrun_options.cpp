@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "cli/backend_flags.hpp"
 
 namespace wavemd::cli {
 namespace {
@@ -17,8 +18,8 @@ struct IndirectFlags {
     std::optional<std::string> unusedFile;
 };
 
-void addFileFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) {
-    FileFlags& files = options.files;
+void addFileFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) {
+    run::FileChoices& files = options.files;
     flags.section("Files");
     flags.add("deffnm", "NAME", files.defaultName, "Call every file NAME.tpr, NAME.log and so on.");
     flags.add("s", "FILE", files.input, "The run input from gmx grompp (topol.tpr).");
@@ -37,7 +38,7 @@ void addFileFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) 
     flags.add("field", "FILE", indirect.unusedFile, "");
 }
 
-void addRunFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) {
+void addRunFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) {
     flags.section("Length and restarts");
     flags.add("nsteps", options.steps, "Take N steps from here. -1 is endless; -2, the default, follows the .tpr.");
     flags.add("maxh", options.mostHours, "Stop with a checkpoint after 99% of X hours.");
@@ -56,7 +57,7 @@ void addRunFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) {
     flags.add("reseed", options.exchange.seed, "The seed of the exchanges. -1, the default, draws one.");
 }
 
-void addComputingFlags(Flags& flags, MdrunOptions& options, IndirectFlags& indirect) {
+void addComputingFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) {
     flags.section("Computing");
     addBackendFlags(flags, options.backend);
     flags.add("nt", indirect.totalThreads, "The same as -ntomp.");
@@ -96,10 +97,10 @@ void addForeignFlags(Flags& flags) {
     flags.refuse({"rerunvsite"}, "a rerun takes virtual sites as the trajectory has them");
 }
 
-void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, MdrunOptions& options) {
-    if (flags.given("append")) options.appending = indirect.append ? Appending::required : Appending::never;
+void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, run::Options& options) {
+    if (flags.given("append")) options.appending = indirect.append ? run::Appending::required : run::Appending::never;
     if (flags.given("verify") || options.guardInterval > 0) options.guard = indirect.verify;
-    BackendOptions& backend = options.backend;
+    run::BackendOptions& backend = options.backend;
     if (indirect.totalThreads != 0 && (backend.threads == 0 || indirect.totalThreads < backend.threads)) {
         backend.threads = indirect.totalThreads;
     }
@@ -118,13 +119,13 @@ void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, Mdr
     }
 }
 
-void checkMdrunOptions(const MdrunOptions& options) {
+void checkMdrunOptions(const run::Options& options) {
     std::vector<const char*> mistakes;
     const auto require = [&mistakes](bool holds, const char* message) {
         if (!holds) mistakes.push_back(message);
     };
-    const ExchangeOptions& exchange = options.exchange;
-    require(options.steps >= MdrunOptions::stepsOfInput, "-nsteps must be a count, -1 (endless) or -2 (as the .tpr).");
+    const run::ExchangeOptions& exchange = options.exchange;
+    require(options.steps >= run::Options::stepsOfInput, "-nsteps must be a count, -1 (endless) or -2 (as the .tpr).");
     require(options.guardInterval >= 0, "-verifyevery cannot be negative.");
     require(options.guardInterval == 0 || options.guard.value_or(true), "-verifyevery contradicts -noverify.");
     require(options.searchInterval >= 0, "-nstlist cannot be negative.");
@@ -138,8 +139,8 @@ void checkMdrunOptions(const MdrunOptions& options) {
 
 }  // namespace
 
-std::optional<MdrunOptions> parseMdrunOptions(Flags::Words words) {
-    MdrunOptions options;
+std::optional<run::Options> parseMdrunOptions(Flags::Words words) {
+    run::Options options;
     IndirectFlags indirect;
     Flags flags("mdrun",
                 "Runs the dynamics or the minimisation that a GROMACS .tpr describes, and writes the files that gmx "

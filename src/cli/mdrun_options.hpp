@@ -1,64 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "run/backend.hpp"
+#include "cli/flags.hpp"
+#include "run/options.hpp"
 
 namespace wavemd::cli {
 
-/// The file flags as they were typed. An empty string stands for a flag without a value.
-struct FileFlags {
-    std::string defaultName;  // -deffnm
-    std::optional<std::string> input, trajectory, compressed, structure, energies, log, pullValues, pullForces;
-    std::optional<std::string> checkpointIn, checkpointOut, rerun, awh;
-};
-
-enum class Appending : std::uint8_t { ifPossible, required, never };
-
-struct ExchangeOptions {
-    int interval = 0;     // -replex; 0 is off
-    int randomPairs = 0;  // -nex; 0: neighbours
-    int seed = -1;        // -reseed; -1 draws one
-};
-
-struct MdrunOptions {
-    static constexpr std::int64_t stepsOfInput = -2;
-
-    FileFlags files;
-    std::vector<std::string> directories;
-    Appending appending = Appending::ifPossible;
-    bool backups = true;
-    bool finalStructure = true;
-    std::string plotFormat = "xmgrace";
-
-    std::int64_t steps = stepsOfInput;
-    double mostHours = -1;
-    double checkpointMinutes = 15;
-    bool numberCheckpoints = false;
-    bool reproducible = false;
-    double forceToPrint = -1;
-    ExchangeOptions exchange;
-
-    BackendOptions backend;
-    int searchInterval = 0;
-    std::optional<bool> guard;  // -verify; by default only a GPU is guarded
-    int guardInterval = 0;
-
-    bool verbose = false;
-    bool quiet = false;
-    int progressInterval = 0;  // 0: by the clock
-    std::int64_t resetStep = -1;
-    bool resetHalfway = false;
-    bool kernelTimes = false;
-
-    std::string commandLine;
-    std::vector<std::string> notes;  // for the log and stderr
-};
-
 /// Gives nothing if the flags only asked for the help or the version. Throws an Error for a bad flag.
-std::optional<MdrunOptions> parseMdrunOptions(Flags::Words words);
+std::optional<run::Options> parseMdrunOptions(Flags::Words words);
 
 }  // namespace wavemd::cli

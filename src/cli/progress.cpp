@@ -19,16 +19,12 @@ std::string durationText(double seconds) {
 
 }  // namespace
 
-std::int64_t Progress::nextStepAfter(std::int64_t step) const {
-    return options_.verbose ? nextMultiple(step, options_.progressInterval) : endless;
-}
-
-void Progress::show(std::int64_t step) {
+void Progress::operator()(std::int64_t step) {
     if (!options_.verbose || step <= stepOfLastLine_) return;
     const bool alone = options_.directories.empty();
     const double seconds = sinceStart_.wallSeconds();
     const double secondsBetweenLines = alone ? 1 : 10;
-    const bool due = options_.progressInterval > 0 ? fallsOn(step, options_.progressInterval)
+    const bool due = options_.progressInterval > 0 ? run::fallsOn(step, options_.progressInterval)
                                                    : seconds > secondsAtLastLine_ + secondsBetweenLines;
     if (!due && step != job_.lastStep) return;
     secondsAtLastLine_ = seconds;
@@ -37,7 +33,7 @@ void Progress::show(std::int64_t step) {
     const io::Timing timing{
         .wallSeconds = seconds, .steps = step - job_.firstStep, .timeStep = job_.settings().timeStep};
     std::string line = fmt::format("step {}, {:.1f} ns/day", step, timing.nanosecondsPerDay());
-    if (job_.lastStep != endless) {
+    if (job_.lastStep != run::endless) {
         const double share = static_cast<double>(job_.lastStep - step) / static_cast<double>(timing.steps);
         line += ", remaining wall clock time: " + durationText(seconds * share);
     }

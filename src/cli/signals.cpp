@@ -7,7 +7,7 @@
 namespace wavemd::cli {
 namespace {
 
-// The program's only global state: a signal handler can reach nothing else.
+// Global, since a signal handler can reach nothing else.
 std::atomic<int> stopSignals;
 std::atomic<int> latestStopSignal;
 

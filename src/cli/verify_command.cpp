@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "bench/survey.hpp"
+#include "cli/backend_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/flags.hpp"
+#include "cli/survey_command.hpp"
 #include "gpu/kernels.hpp"
 #include "io/safe_files.hpp"
-#include "run/backend.hpp"
 #include "verify/verdicts.hpp"
 #include "verify/verification.hpp"
 
@@ -19,7 +19,7 @@ struct VerifyFlags {
     std::vector<std::string> plants;
     std::string json, junit;
     bool list = false;
-    SurveyOptions survey{.command = "verify"};
+    bench::SurveyOptions survey{.command = "verify"};
 };
 
 [[nodiscard]] bool parseVerifyFlags(const Invocation& invocation, VerifyFlags& given) {
@@ -47,15 +47,15 @@ struct VerifyFlags {
     if (!flags.parse(invocation.arguments)) return false;
     checkSurveyFlags(flags, given.survey, invocation.ranks);
     if (options.timeout < 0) throw Error("-timeout cannot be negative.");
-    if (!options.reproFolder.empty() && fileExists(options.reproFolder + "/wavemd")) {
+    if (!options.reproFolder.empty() && io::fileExists(options.reproFolder + "/wavemd")) {
         throw Error(fmt::format("{} already holds a wavemd; give -repro another folder.", options.reproFolder));
     }
     for (const std::string& plant : given.plants) options.plants.push_back(verify::Plant::parse(plant));
-    if (!given.json.empty() && !given.junit.empty() && samePath(given.json, given.junit)) {
+    if (!given.json.empty() && !given.junit.empty() && io::samePath(given.json, given.junit)) {
         throw Error(fmt::format("-json and -junit both name {}. Give each its own file.", given.json));
     }
     for (const std::string& path : {given.json, given.junit}) {
-        if (!path.empty()) checkCanCreate(path, false);
+        if (!path.empty()) io::checkCanCreate(path, false);
     }
     return true;
 }
@@ -90,8 +90,8 @@ int verifyCommand(const Invocation& invocation) {
     printNow("\n");
     keepVerdict(report);
     printNow(verify::summaryText(report));
-    if (!given.json.empty()) storeResult(given.json, verify::jsonText(report), false);
-    if (!given.junit.empty()) storeResult(given.junit, verify::junitText(report), false);
+    if (!given.json.empty()) io::storeResult(given.json, verify::jsonText(report), false, tell);
+    if (!given.junit.empty()) io::storeResult(given.junit, verify::junitText(report), false, tell);
     return static_cast<int>(report.verdict());
 }
 

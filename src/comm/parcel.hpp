@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 
 // Plain values, vectors and strings as bytes, for the way from one rank to another of the same binary.
-namespace wavemd::cli {
+namespace wavemd::comm {
 
 template <class T>
 concept Resizable = requires(T container) { container.resize(0); };
@@ -56,4 +56,4 @@ void unpack(std::string_view& parcel, T&... values) {
     (unpackOne(parcel, values), ...);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::comm

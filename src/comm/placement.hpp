@@ -1,6 +1,6 @@
 #pragma once
 
-namespace wavemd::cli {
+namespace wavemd::comm {
 
 /// Which rank runs which members of -multidir. Each gets a block, so that most neighbours share a rank.
 struct Placement {
@@ -10,4 +10,4 @@ struct Placement {
     int firstOn(int rank) const { return (rank * members + ranks - 1) / ranks; }
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::comm

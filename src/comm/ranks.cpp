@@ -16,7 +16,7 @@
 #include <thread>
 #endif
 
-namespace wavemd::cli {
+namespace wavemd::comm {
 namespace {
 
 long launchedRanks() {
@@ -157,4 +157,4 @@ void Ranks::abortAll(int /*exitCode*/) const {}
 
 #endif
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::comm

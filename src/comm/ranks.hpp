@@ -8,7 +8,7 @@
 
 #include "comm/parcel.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::comm {
 
 /// Where mpirun, Hydra and srun put the number of ranks.
 inline constexpr std::array launcherVariables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
@@ -62,4 +62,4 @@ std::vector<T> gatherValues(const Ranks& ranks, const std::vector<T>& own) {
     return all;
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::comm

@@ -1,11 +1,14 @@
 #pragma once
 
 #include "base/stopwatch.hpp"
-#include "cli/mdrun_options.hpp"
+#include "run/frontend.hpp"
+#include "run/options.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 
-/// Runs this rank's share of -multidir, and returns the exit code of the whole batch.
-int runBatch(const MdrunOptions& options, const Ranks& ranks, const Stopwatch& sinceLaunch);
+/// Runs this rank's share of -multidir, and returns the exit code of the whole batch. A failure before the first step
+/// is an AgreedFailure on every rank.
+int runBatch(const run::Options& options, const comm::Ranks& ranks, const run::Frontend& frontend,
+             const Stopwatch& sinceLaunch);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

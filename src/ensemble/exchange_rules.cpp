@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 namespace {
 
 /// Three independent numbers in [0, 1) for one trial.
@@ -52,7 +52,7 @@ std::vector<int> countingFromZero(int count) {
 
 }  // namespace
 
-ExchangeRules::ExchangeRules(int replicas, const ExchangeOptions& options)
+ExchangeRules::ExchangeRules(int replicas, const run::ExchangeOptions& options)
     : replicas_(replicas),
       options_(options),
       probabilitySums_(replicas),
@@ -136,4 +136,4 @@ std::string ExchangeRules::statisticsText() const {
     return text + '\n';
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

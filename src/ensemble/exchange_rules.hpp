@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/mdrun_options.hpp"
+#include "run/options.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 
 /// u[replica][configuration] = (U + p V) / kT, with the potential, pressure and temperature of the replica.
 using ReducedEnergies = std::vector<std::vector<double>>;
@@ -21,7 +21,7 @@ struct ExchangeRound {
 /// energies alone, so every rank makes the same ones.
 class ExchangeRules {
 public:
-    ExchangeRules(int replicas, const ExchangeOptions& options);
+    ExchangeRules(int replicas, const run::ExchangeOptions& options);
 
     /// Whether decide() may read u[a][b] and u[b][a] at this step, for different replicas.
     bool mayMeet(int a, int b, std::int64_t step) const;
@@ -37,7 +37,7 @@ private:
     std::string neighbourStatisticsText() const;
 
     int replicas_;
-    ExchangeOptions options_;
+    run::ExchangeOptions options_;
     std::array<int, 2> rounds_{};          // even and odd
     std::vector<double> probabilitySums_;  // at b, for the pair of b - 1 and b
     std::vector<int> exchanges_;           // likewise
@@ -45,4 +45,4 @@ private:
     std::vector<int> origins_;  // for each replica, where its configuration was when this part began
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

@@ -7,11 +7,10 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "cli/console.hpp"
-#include "cli/signals.hpp"
+#include "base/failure.hpp"
 #include "gpu/runtime.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 namespace {
 
 /// Takes the memory that the runs under way may still need, so that a further one does not: an eighth of what they
@@ -25,12 +24,12 @@ gpu::DeviceBuffer<std::byte> reserveFor(std::size_t runs, gpu::Device* device) {
 
 }  // namespace
 
-Feeder::Feeder(std::vector<std::unique_ptr<Run>> runs, const RunContext& context, bool coupled)
+Feeder::Feeder(std::vector<std::unique_ptr<run::Run>> runs, const run::RunContext& context, bool coupled)
     : runs_(std::move(runs)), context_(context), coupled_(coupled), outcomes_(runs_.size()) {}
 
 void Feeder::admit() {
     for (; admitted_ < runs_.size(); ++admitted_) {
-        const bool stopping = stopSignalCount() > 0 || (queueAnnounced_ && context_.outOfTime());
+        const bool stopping = context_.frontend.stopRequests() > 0 || (queueAnnounced_ && context_.outOfTime());
         if (stopping && !coupled_) return;
         ++underWay_;
         try {
@@ -43,8 +42,9 @@ void Feeder::admit() {
             }
             --underWay_;
             if (std::exchange(queueAnnounced_, true)) return;
-            tell(fmt::format("The device's memory holds {} simulations. The other {} wait for their turn.\n", underWay_,
-                             runs_.size() - admitted_));
+            context_.frontend.tell(
+                fmt::format("The device's memory holds {} simulations. The other {} wait for their turn.\n", underWay_,
+                            runs_.size() - admitted_));
             return;
         } catch (const std::exception&) {
             failMember(admitted_);
@@ -100,7 +100,7 @@ void Feeder::failMember(std::size_t member) {
     retire(member);
     outcomes_[member].kind = MemberOutcome::Kind::failed;
     if (coupled_) throw Error(message);
-    tell(io::fatalErrorText(message) + '\n');
+    context_.frontend.tell(io::fatalErrorText(message) + '\n');
 }
 
 void Feeder::failAll(const std::string& message) {
@@ -110,11 +110,11 @@ void Feeder::failAll(const std::string& message) {
 }
 
 void Feeder::retire(std::size_t member) {
-    const std::unique_ptr<Run> run = std::move(runs_[member]);
+    const std::unique_ptr<run::Run> run = std::move(runs_[member]);
     const std::optional<io::Timing>& timing = run->timing();
     outcomes_[member] = {run->complete() ? MemberOutcome::Kind::complete : MemberOutcome::Kind::stopped,
                          run->exitCode().value_or(1), timing ? timing->nanosecondsPerDay() : 0};
     --underWay_;
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

@@ -1,19 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <vector>
 
+#include "ensemble/outcomes.hpp"
 #include "run/run.hpp"
 
-namespace wavemd::cli {
-
-struct MemberOutcome {
-    enum class Kind : std::uint8_t { notStarted, complete, stopped, failed };
-    Kind kind = Kind::notStarted;
-    int exitCode = 0;
-    double nanosecondsPerDay = 0;
-};
+namespace wavemd::ensemble {
 
 /// Feeds several runs to one device from one thread. Each run has its own streams, and gets its next slice when the
 /// device has done its last one and has room.
@@ -21,7 +14,7 @@ class Feeder {
 public:
     /// Independent runs wait in a queue while the device's memory is full, and one that fails leaves the others alone.
     /// Coupled runs all start at once, and the failure of one is thrown.
-    Feeder(std::vector<std::unique_ptr<Run>> runs, const RunContext& context, bool coupled);
+    Feeder(std::vector<std::unique_ptr<run::Run>> runs, const run::RunContext& context, bool coupled);
 
     /// Starts as many runs as fit.
     void admit();
@@ -38,8 +31,8 @@ private:
     void failMember(std::size_t member);
     void retire(std::size_t member);
 
-    std::vector<std::unique_ptr<Run>> runs_;  // null once ended
-    const RunContext& context_;
+    std::vector<std::unique_ptr<run::Run>> runs_;  // null once ended
+    const run::RunContext& context_;
     bool coupled_;
     std::vector<MemberOutcome> outcomes_;
     std::vector<std::size_t> onDevice_;  // the members whose last slice may not be done
@@ -48,4 +41,4 @@ private:
     bool queueAnnounced_ = false;
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

@@ -8,14 +8,14 @@
 
 #include "md/model/units.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 namespace {
 
 constexpr int mostStepsBetweenMeetings = 1000;  // bounds the wait after a signal when exchanges are rare
 
-ExchangeOptions withAgreedSeed(ExchangeOptions options, const Ranks& ranks) {
+run::ExchangeOptions withAgreedSeed(run::ExchangeOptions options, const comm::Ranks& ranks) {
     if (options.seed == -1)
-        options.seed = gatherValues(ranks, std::vector{static_cast<int>(std::random_device()() >> 1)})[0];
+        options.seed = comm::gatherValues(ranks, std::vector{static_cast<int>(std::random_device()() >> 1)})[0];
     return options;
 }
 
@@ -31,7 +31,7 @@ void visitWalker(Walker& walker, const Visit& visit) {
 
 /// Does `work` on one replica, and names the replica if it fails.
 template <class Work>
-auto inReplica(const Run& run, const Work& work) {
+auto inReplica(const run::Run& run, const Work& work) {
     try {
         return work();
     } catch (const Error& error) {
@@ -48,8 +48,8 @@ struct EnergyEntry {
 
 }  // namespace
 
-ReplicaExchange::ReplicaExchange(std::vector<DynamicsRun*> runs, std::vector<ReplicaTraits> traits,
-                                 ExchangeOptions options, const Ranks& ranks)
+ReplicaExchange::ReplicaExchange(std::vector<run::DynamicsRun*> runs, std::vector<ReplicaTraits> traits,
+                                 run::ExchangeOptions options, const comm::Ranks& ranks)
     : runs_(std::move(runs)),
       traits_(std::move(traits)),
       options_(withAgreedSeed(options, ranks)),
@@ -58,7 +58,7 @@ ReplicaExchange::ReplicaExchange(std::vector<DynamicsRun*> runs, std::vector<Rep
       first_(placement_.firstOn(ranks.index())),
       end_(placement_.firstOn(ranks.index() + 1)),
       rules_(replicaCount(), options_) {
-    for (DynamicsRun* run : runs_) run->log(openingText());
+    for (run::DynamicsRun* run : runs_) run->log(openingText());
     planNextMeeting(std::max<std::int64_t>(traits_[0].firstStep, 1));
 }
 
@@ -74,11 +74,11 @@ std::string ReplicaExchange::openingText() const {
 
 /// The replicas meet after a step, which is `earliestStep` or later.
 void ReplicaExchange::planNextMeeting(std::int64_t earliestStep) {
-    const std::int64_t step =
-        std::min(nextMultiple(earliestStep - 1, options_.interval),
-                 options_.interval > mostStepsBetweenMeetings ? nextMultiple(earliestStep - 1, mostStepsBetweenMeetings)
-                                                              : endless);
-    for (DynamicsRun* run : runs_) {
+    const std::int64_t step = std::min(run::nextMultiple(earliestStep - 1, options_.interval),
+                                       options_.interval > mostStepsBetweenMeetings
+                                           ? run::nextMultiple(earliestStep - 1, mostStepsBetweenMeetings)
+                                           : run::endless);
+    for (run::DynamicsRun* run : runs_) {
         run->pauseBefore(step + 1);
         if (run->endsBefore(step + 1)) run->setEpilogue(rules_.statisticsText());
     }
@@ -86,22 +86,22 @@ void ReplicaExchange::planNextMeeting(std::int64_t earliestStep) {
 
 void ReplicaExchange::meet() {
     const std::int64_t step = runs_[0]->simulation().step() - 1;
-    for (DynamicsRun* run : runs_) {
+    for (run::DynamicsRun* run : runs_) {
         inReplica(*run, [&] {
             run->catchUp();
             // No replica may get two checkpoints ahead of another, or a crash could leave them without a common step.
             if (checkpointUnderWay_) run->drainedRecorder();
         });
     }
-    const Interruption interruption = agreeOnInterruption();
-    if (fallsOn(step, options_.interval)) exchange(step);
-    for (DynamicsRun* run : runs_) run->interrupt(interruption);
+    const run::Interruption interruption = agreeOnInterruption();
+    if (run::fallsOn(step, options_.interval)) exchange(step);
+    for (run::DynamicsRun* run : runs_) run->interrupt(interruption);
     planNextMeeting(step + 1);
 }
 
-Interruption ReplicaExchange::agreeOnInterruption() {
-    Interruption agreed;
-    for (const Interruption& wish : gatherValues(ranks_, std::vector{runs_[0]->wantedInterruption()})) {
+run::Interruption ReplicaExchange::agreeOnInterruption() {
+    run::Interruption agreed;
+    for (const run::Interruption& wish : comm::gatherValues(ranks_, std::vector{runs_[0]->wantedInterruption()})) {
         agreed.signals = std::max(agreed.signals, wish.signals);
         agreed.outOfTime |= wish.outOfTime;
         agreed.checkpoint |= wish.checkpoint;
@@ -113,7 +113,7 @@ Interruption ReplicaExchange::agreeOnInterruption() {
 void ReplicaExchange::exchange(std::int64_t step) {
     Walkers walkers;
     for (int replica = first_; replica < end_; ++replica) {
-        DynamicsRun& run = runOf(replica);
+        run::DynamicsRun& run = runOf(replica);
         Walker& walker = walkers[replica] = {inReplica(run, [&] { return run.simulation().currentState(); }), {}};
         if (run.pulling() != nullptr)
             walker.pullCentres = run.pulling()->stateFrom(walker.state.biases[0]).previousCentres;
@@ -135,14 +135,15 @@ void ReplicaExchange::ship(Walkers& walkers, const Route& wanted) const {
             bool needed = false;
             for (int to = placement_.firstOn(rank); to < placement_.firstOn(rank + 1); ++to) needed |= wanted(from, to);
             if (needed)
-                visitWalker(walkers.at(from), [&](const auto&... values) { pack(parcels[rank], from, values...); });
+                visitWalker(walkers.at(from),
+                            [&](const auto&... values) { comm::pack(parcels[rank], from, values...); });
         }
     }
     for (const std::string& parcel : ranks_.route(parcels)) {
         for (std::string_view bytes = parcel; !bytes.empty();) {
             int from = 0;
-            unpack(bytes, from);
-            visitWalker(walkers[from], [&bytes](auto&... values) { unpack(bytes, values...); });
+            comm::unpack(bytes, from);
+            visitWalker(walkers[from], [&bytes](auto&... values) { comm::unpack(bytes, values...); });
         }
     }
 }
@@ -154,7 +155,7 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
     if (!onePotential) ship(walkers, foreign);
     std::vector<EnergyEntry> own;
     for (int replica = first_; replica < end_; ++replica) {
-        DynamicsRun& run = runOf(replica);
+        run::DynamicsRun& run = runOf(replica);
         for (const auto& [from, walker] : walkers) {
             if (from != replica && !foreign(from, replica)) continue;
             const md::Configuration& configuration = walker.state.configuration;
@@ -165,7 +166,7 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
         }
     }
     ReducedEnergies u(replicaCount(), std::vector<double>(replicaCount(), NAN));
-    for (const EnergyEntry& entry : gatherValues(ranks_, own)) {
+    for (const EnergyEntry& entry : comm::gatherValues(ranks_, own)) {
         for (int replica = 0; replica < replicaCount(); ++replica) {
             if (!onePotential && replica != entry.replica) continue;
             const double enthalpy =
@@ -181,9 +182,9 @@ void ReplicaExchange::resume(int replica, int source, Walker walker) const {
     const double heating = traits_[replica].temperature / traits_[source].temperature;
     for (Float3& velocity : walker.state.configuration.v) velocity *= static_cast<float>(std::sqrt(heating));
     for (Tensor& kinetic : walker.state.halfStepKinetic) kinetic = kinetic * heating;
-    DynamicsRun& run = runOf(replica);
+    run::DynamicsRun& run = runOf(replica);
     if (run.pulling() != nullptr) run.pulling()->setPreviousCentres(std::move(walker.pullCentres));
     run.simulation().restore(walker.state);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

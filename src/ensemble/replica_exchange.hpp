@@ -9,7 +9,7 @@
 #include "ensemble/replica_traits.hpp"
 #include "run/dynamics_run.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 
 /// Replica exchange over this rank's runs and those of the other ranks. The exchange of step N follows that step's
 /// output, as in GROMACS, and is judged by the energies of the very configurations that it would swap. The replicas
@@ -17,8 +17,8 @@ namespace wavemd::cli {
 class ReplicaExchange {
 public:
     /// `runs` have started. They and `ranks` must outlive the object.
-    ReplicaExchange(std::vector<DynamicsRun*> runs, std::vector<ReplicaTraits> traits, ExchangeOptions options,
-                    const Ranks& ranks);
+    ReplicaExchange(std::vector<run::DynamicsRun*> runs, std::vector<ReplicaTraits> traits,
+                    run::ExchangeOptions options, const comm::Ranks& ranks);
 
     /// Call it on every rank whenever all runs have paused.
     void meet();
@@ -32,24 +32,24 @@ private:
     using Route = std::function<bool(int from, int to)>;
 
     int replicaCount() const { return placement_.members; }
-    DynamicsRun& runOf(int replica) const { return *runs_[replica - first_]; }
+    run::DynamicsRun& runOf(int replica) const { return *runs_[replica - first_]; }
     std::string openingText() const;
     void planNextMeeting(std::int64_t earliestStep);
-    Interruption agreeOnInterruption();
+    run::Interruption agreeOnInterruption();
     void exchange(std::int64_t step);
     void ship(Walkers& walkers, const Route& wanted) const;
     ReducedEnergies reducedEnergies(std::int64_t step, Walkers& walkers) const;
     void resume(int replica, int source, Walker walker) const;
 
-    std::vector<DynamicsRun*> runs_;
+    std::vector<run::DynamicsRun*> runs_;
     std::vector<ReplicaTraits> traits_;
-    ExchangeOptions options_;
-    const Ranks& ranks_;
-    Placement placement_;
+    run::ExchangeOptions options_;
+    const comm::Ranks& ranks_;
+    comm::Placement placement_;
     int first_;  // this rank has the replicas from here to before end_
     int end_;
     ExchangeRules rules_;
     bool checkpointUnderWay_ = false;
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

@@ -8,7 +8,7 @@
 #include "comm/parcel.hpp"
 #include "io/digest.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 namespace {
 
 ReplicaTraits::Digest digestOfParcel(const std::string& parcel) {
@@ -19,26 +19,28 @@ ReplicaTraits::Digest digestOfParcel(const std::string& parcel) {
 
 ReplicaTraits::Digest dynamicsDigest(const md::Settings& settings) {
     std::string parcel;
-    pack(parcel, settings.integrator, settings.timeStep, settings.thermostat.kind, settings.thermostat.groups.size(),
-         settings.thermostat.chainLength, settings.barostat.kind, settings.barostat.geometry);
+    comm::pack(parcel, settings.integrator, settings.timeStep, settings.thermostat.kind,
+               settings.thermostat.groups.size(), settings.thermostat.chainLength, settings.barostat.kind,
+               settings.barostat.geometry);
     return digestOfParcel(parcel);
 }
 
 void packInteractions(std::string& parcel, const md::Topology& topology, md::InteractionKind first) {
     for (int kind = static_cast<int>(first); kind < md::interactionKindCount; ++kind) {
         const md::InteractionList& list = topology.interactions[static_cast<md::InteractionKind>(kind)];
-        pack(parcel, list.entries, list.parameters);
+        comm::pack(parcel, list.entries, list.parameters);
     }
 }
 
 ReplicaTraits::Digest particlesDigest(const io::RunInput& input) {
     const md::Topology& topology = input.system.topology;
     std::string parcel;
-    pack(parcel, topology.masses, topology.freezeGroups.numbers, input.system.settings.frozenAxes);
+    comm::pack(parcel, topology.masses, topology.freezeGroups.numbers, input.system.settings.frozenAxes);
     packInteractions(parcel, topology, md::InteractionKind::constraint);
     if (!input.pull) return digestOfParcel(parcel);
     for (const pull::CoordinateSettings& coordinate : input.pull->coordinates) {
-        if (coordinate.potential == pull::Potential::constraint) pack(parcel, coordinate.initial, coordinate.rate);
+        if (coordinate.potential == pull::Potential::constraint)
+            comm::pack(parcel, coordinate.initial, coordinate.rate);
     }
     return digestOfParcel(parcel);
 }
@@ -48,20 +50,20 @@ ReplicaTraits::Digest potentialDigest(const io::RunInput& input) {
     constexpr std::array unrelated{"ref-t", "tau-t", "ref-p", "ensemble-temperature", "ld-seed", "rlist"};
     const md::Topology& topology = input.system.topology;
     std::string parcel;
-    pack(parcel, topology.charges, topology.ljTypes, topology.ljTable, topology.pairChargeScale,
-         topology.exclusions.starts, topology.exclusions.partners, input.system.settings.barostat.restraintCentres,
-         input.system.settings.electricField);
+    comm::pack(parcel, topology.charges, topology.ljTypes, topology.ljTable, topology.pairChargeScale,
+               topology.exclusions.starts, topology.exclusions.partners,
+               input.system.settings.barostat.restraintCentres, input.system.settings.electricField);
     packInteractions(parcel, topology, md::InteractionKind::bond);
-    for (const md::CmapGrid& grid : topology.cmaps) pack(parcel, grid.values);
+    for (const md::CmapGrid& grid : topology.cmaps) comm::pack(parcel, grid.values);
     for (const io::Parameter& parameter : input.parameters) {
         const std::string name = parameter.name.substr(0, parameter.name.find('['));
-        if (std::ranges::find(unrelated, name) == unrelated.end()) pack(parcel, parameter.value);
+        if (std::ranges::find(unrelated, name) == unrelated.end()) comm::pack(parcel, parameter.value);
     }
     if (!input.pull) return digestOfParcel(parcel);
-    for (const pull::GroupSettings& group : input.pull->groups) pack(parcel, group.atoms, group.weights);
+    for (const pull::GroupSettings& group : input.pull->groups) comm::pack(parcel, group.atoms, group.weights);
     for (const pull::CoordinateSettings& c : input.pull->coordinates) {
-        pack(parcel, c.potential, c.geometry, c.expression, c.groups, c.dimensions, c.origin, c.direction, c.initial,
-             c.rate, c.forceConstant);
+        comm::pack(parcel, c.potential, c.geometry, c.expression, c.groups, c.dimensions, c.origin, c.direction,
+                   c.initial, c.rate, c.forceConstant);
     }
     return digestOfParcel(parcel);
 }
@@ -78,7 +80,7 @@ double referencePressure(const md::PressureCouplingSettings& barostat) {
     return axes > 0 ? sum / axes : 0;
 }
 
-const char* obstacleToExchange(const Job& job) {
+const char* obstacleToExchange(const run::Job& job) {
     const md::Settings& settings = job.settings();
     if (job.isMinimisation()) return "integrator = steep";
     if (settings.thermostat.kind == md::Thermostat::berendsen) return "tcoupl = berendsen, which is not canonical";
@@ -100,7 +102,7 @@ const char* differenceBetween(const ReplicaTraits& a, const ReplicaTraits& b) {
 
 }  // namespace
 
-ReplicaTraits replicaTraitsOf(const Job& job) {
+ReplicaTraits replicaTraitsOf(const run::Job& job) {
     if (const char* obstacle = obstacleToExchange(job))
         throw Error(fmt::format("-replex cannot be used with {}.", obstacle));
     return {.temperature = job.settings().thermostat.ensembleTemperature,
@@ -133,4 +135,4 @@ void requireExchangeable(std::span<const ReplicaTraits> replicas, const std::vec
     }
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

@@ -8,7 +8,7 @@
 
 #include "run/job.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 
 /// What replica exchange has to know of each replica, on every rank.
 struct ReplicaTraits {
@@ -25,11 +25,11 @@ struct ReplicaTraits {
 };
 
 /// Throws an Error if the job cannot be a replica.
-ReplicaTraits replicaTraitsOf(const Job& job);
+ReplicaTraits replicaTraitsOf(const run::Job& job);
 
 bool haveOnePotential(std::span<const ReplicaTraits> replicas);
 
 /// Throws an Error that names the first replica which cannot exchange with the others.
 void requireExchangeable(std::span<const ReplicaTraits> replicas, const std::vector<std::string>& directories);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

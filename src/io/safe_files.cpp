@@ -12,10 +12,9 @@
 #include <sstream>
 
 #include "base/error.hpp"
-#include "cli/console.hpp"
 #include "io/output_file.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -92,7 +91,7 @@ std::string identityOf(const std::string& path) {
 
 bool samePath(const std::string& a, const std::string& b) { return identityOf(a) == identityOf(b); }
 
-void backUp(const std::string& path) {
+void backUp(const std::string& path, const LogSink& tell) {
     const std::string backup = freeBackupPath(path);
     if (backup.empty()) return;
     renameFile(path, backup);
@@ -113,19 +112,19 @@ void checkCanCreate(const std::string& path, bool backups) {
 
 void replaceFile(const std::string& path, std::string_view bytes, const std::string& keepOldAs) {
     const std::string temporary = path + ".new";
-    io::writeFile(temporary, bytes);
+    writeFile(temporary, bytes);
     if (!keepOldAs.empty() && fileExists(path)) duplicateFile(path, keepOldAs);
     renameFile(temporary, path);
     syncFolderOf(path);
 }
 
-void storeResult(const std::string& path, std::string_view text, bool backups) {
+void storeResult(const std::string& path, std::string_view text, bool backups, const LogSink& tell) {
     if (isStream(path)) {
         if (std::ofstream(path, std::ios::app) << text << std::flush) return;
         throw Error(fmt::format("Cannot write {}: {}.", path, std::generic_category().message(errno)));
     }
-    if (backups) backUp(path);
+    if (backups) backUp(path, tell);
     replaceFile(path, text);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::io

@@ -1,6 +1,6 @@
 #include "io/writer_thread.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::io {
 namespace {
 
 // Room for a few frames of a million atoms. The count bounds how far the files lag behind the run.
@@ -58,4 +58,4 @@ void WriterThread::serve() {
     }
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::io

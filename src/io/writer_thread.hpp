@@ -8,7 +8,7 @@
 #include <mutex>
 #include <thread>
 
-namespace wavemd::cli {
+namespace wavemd::io {
 
 /// Does tasks in order, beside the thread that feeds the device. After a task has thrown, the rest are dropped.
 class WriterThread {
@@ -42,4 +42,4 @@ private:
     std::thread thread_;
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::io

@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 std::vector<int> parseGpuIds(const std::string& text) {
@@ -33,7 +33,7 @@ std::vector<int> parseGpuIds(const std::string& text) {
 }
 
 /// Ranks that share a node and were not bound to cores share its cores.
-int threadCount(const BackendOptions& options, const Ranks& ranks) {
+int threadCount(const BackendOptions& options, const comm::Ranks& ranks) {
     if (options.threads < 0) throw Error("The number of threads cannot be negative.");
     if (options.threads > 0) return options.threads;
     if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
@@ -46,7 +46,7 @@ gpu::DeviceKind deviceKindOf(const std::string& name) {
     return name == "emulator32" ? gpu::DeviceKind::emulator32 : gpu::DeviceKind::cpu;
 }
 
-Backend openNamed(const std::string& name, const BackendOptions& options, const Ranks& ranks) {
+Backend openNamed(const std::string& name, const BackendOptions& options, const comm::Ranks& ranks) {
     Backend backend{.name = name};
     if (name != "gpu" && !options.gpuIds.empty()) {
         backend.note = fmt::format("Ignoring -gpu_id: the {} back end uses no GPU.", name);
@@ -63,18 +63,6 @@ Backend openNamed(const std::string& name, const BackendOptions& options, const 
 
 }  // namespace
 
-std::vector<std::string> backendChoices() { return {"auto", "gpu", "cpu", "emulator", "emulator32", "reference"}; }
-
-void addBackendFlags(Flags& flags, BackendOptions& options) {
-    flags.addChoice("backend", backendChoices(), options.name,
-                    "What computes. auto takes a GPU if there is one, and the CPU otherwise. The emulators run the GPU "
-                    "kernels on the CPU, with waves of 64 or 32 lanes. reference uses double precision and plain "
-                    "loops.");
-    flags.add("gpu_id", "IDS", options.gpuIds, "The GPUs that the ranks of a node take in turn, as in 01 or 0,11.");
-    flags.add("ntomp", options.threads, "The most CPU threads to compute with.");
-    flags.add("maxmem", options.mebibytes, "Take at most X MiB of the device's memory.");
-}
-
 int chooseGpu(const std::string& gpuIds, int visible, int rankOnNode) {
     const std::vector<int> ids = parseGpuIds(gpuIds);
     if (ids.empty()) return rankOnNode % std::max(visible, 1);
@@ -84,7 +72,7 @@ int chooseGpu(const std::string& gpuIds, int visible, int rankOnNode) {
     return ids[rankOnNode % ids.size()];
 }
 
-Backend openBackend(const BackendOptions& options, const Ranks& ranks) {
+Backend openBackend(const BackendOptions& options, const comm::Ranks& ranks) {
     if (options.mebibytes < 0) throw Error("-maxmem cannot be negative.");
     omp_set_num_threads(threadCount(options, ranks));
     if (options.name != "auto") return openNamed(options.name, options, ranks);
@@ -107,4 +95,4 @@ std::string Backend::description() const {
                        properties.driver);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -2,13 +2,11 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "cli/flags.hpp"
 #include "comm/ranks.hpp"
 #include "gpu/device.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 struct BackendOptions {
     std::string name = "auto";
@@ -16,12 +14,6 @@ struct BackendOptions {
     int threads = 0;       // the most CPU threads; 0 sets no limit
     double mebibytes = 0;  // the most device memory; 0 sets no limit
 };
-
-/// The values of -backend.
-std::vector<std::string> backendChoices();
-
-/// Adds -backend, -gpu_id, -ntomp and -maxmem.
-void addBackendFlags(Flags& flags, BackendOptions& options);
 
 /// What computes.
 struct Backend {
@@ -35,9 +27,9 @@ struct Backend {
 };
 
 /// The ranks of a node take its GPUs, or those of -gpu_id, in turn. Only `auto` falls back to the CPU.
-Backend openBackend(const BackendOptions& options, const Ranks& ranks);
+Backend openBackend(const BackendOptions& options, const comm::Ranks& ranks);
 
 /// The GPU for a rank, out of `visible` ones.
 int chooseGpu(const std::string& gpuIds, int visible, int rankOnNode);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -12,7 +12,7 @@
 #include "io/safe_files.hpp"
 #include "run/schedule.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 // Those of X.cpt and X_prev.cpt, and that of the checkpoint which is about to follow them.
@@ -98,8 +98,8 @@ void readPullState(const pull::Settings& settings, const io::Checkpoint& checkpo
 }
 
 std::vector<io::CompanionRecord> readCompanion(const std::string& path) {
-    if (!fileExists(path)) return {};
-    return io::parseCompanion(readText(path), path);
+    if (!io::fileExists(path)) return {};
+    return io::parseCompanion(io::readText(path), path);
 }
 
 void requireFinite(const md::RunState& state) {
@@ -153,9 +153,9 @@ void CheckpointWriter::write(const Restart& restart) {
 
     const std::string usual = files_.pathOf(files_.checkpointOut);
     const std::string path = keepAll_ ? withSuffix(usual, fmt::format("_step{}", checkpoint.step)) : usual;
-    replaceFile(companionOf(path), io::encodeCompanion(records_));
-    replaceFile(path, io::encodeCheckpoint(checkpoint, input_.system.settings),
-                keepAll_ ? "" : withSuffix(path, "_prev"));
+    io::replaceFile(companionOf(path), io::encodeCompanion(records_));
+    io::replaceFile(path, io::encodeCheckpoint(checkpoint, input_.system.settings),
+                    keepAll_ ? "" : withSuffix(path, "_prev"));
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -10,7 +10,7 @@
 #include "pull/records.hpp"
 #include "run/run_files.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 /// What a checkpoint and its companion hand from one part of a run to the next.
 struct Restart {
@@ -46,4 +46,4 @@ private:
     std::vector<io::CompanionRecord> records_;
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

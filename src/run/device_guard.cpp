@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "cli/console.hpp"
 #include "comm/parcel.hpp"
 #include "io/digest.hpp"
 #include "verify/guard.hpp"
 #include "verify/verdicts.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 /// What selects the force kernels and their shapes.
@@ -17,23 +16,23 @@ std::string setUpOf(const md::System& system) {
     const md::Topology& topology = system.topology;
     const Tensor& box = system.start.box;
     std::string parcel;
-    pack(parcel, topology.charges, topology.ljTypes, topology.ljTable, topology.energyGroups.numbers);
+    comm::pack(parcel, topology.charges, topology.ljTypes, topology.ljTable, topology.energyGroups.numbers);
     for (int kind = 0; kind < md::interactionKindCount; ++kind) {
-        pack(parcel, topology.interactions[static_cast<md::InteractionKind>(kind)].size());
+        comm::pack(parcel, topology.interactions[static_cast<md::InteractionKind>(kind)].size());
     }
-    pack(parcel, settings.coulomb.kind, settings.coulomb.cutOff, settings.vdw.kind, settings.vdw.modifier,
-         settings.vdw.cutOff, settings.pme.grid, settings.pme.order, settings.pme.slabCorrection, settings.periodicAxes,
-         settings.walls.sides.size(), settings.electricField, hasShear(box));
+    comm::pack(parcel, settings.coulomb.kind, settings.coulomb.cutOff, settings.vdw.kind, settings.vdw.modifier,
+               settings.vdw.cutOff, settings.pme.grid, settings.pme.order, settings.pme.slabCorrection,
+               settings.periodicAxes, settings.walls.sides.size(), settings.electricField, hasShear(box));
     return io::digestOf(parcel);
 }
 
 }  // namespace
 
-md::Summation summationOf(const MdrunOptions& options) {
+md::Summation summationOf(const Options& options) {
     return options.reproducible ? md::Summation::fixedPoint : md::Summation::floatAtomics;
 }
 
-DeviceGuard::DeviceGuard(const MdrunOptions& options, const Backend& backend)
+DeviceGuard::DeviceGuard(const Options& options, const Backend& backend, const LogSink& tell)
     : options_(options), device_(options.guard.value_or(backend.name == "gpu") ? backend.device.get() : nullptr) {
     if (!backend.device) return;
     try {
@@ -69,4 +68,4 @@ std::string DeviceGuard::check(const Job& job, std::int64_t step, std::span<cons
     }
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -4,19 +4,20 @@
 #include <span>
 #include <string>
 
+#include "base/log_sink.hpp"
 #include "md/atoms/atoms.hpp"
 #include "run/job.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
-md::Summation summationOf(const MdrunOptions& options);
+md::Summation summationOf(const Options& options);
 
 /// Keeps a device that computes wrongly from producing results. Its checks return lines for the log, and throw an
 /// Error at a mismatch.
 class DeviceGuard {
 public:
     /// Applies the stored verdict of wavemd verify. The references must outlive the guard.
-    DeviceGuard(const MdrunOptions& options, const Backend& backend);
+    DeviceGuard(const Options& options, const Backend& backend, const LogSink& tell);
 
     /// Jobs that use the same kernels on the same atoms share one comparison.
     std::string checkStart(const Job& job);
@@ -25,10 +26,10 @@ public:
 private:
     std::string compare(const Job& job, std::span<const Float3> x, const Tensor& box) const;
 
-    const MdrunOptions& options_;
+    const Options& options_;
     gpu::Device* device_;  // null if there is nothing to compare
     std::string verdictText_;
     std::map<std::string, std::string> passed_;  // by set-up
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

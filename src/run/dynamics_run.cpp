@@ -6,33 +6,31 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "cli/console.hpp"
-#include "cli/signals.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 DynamicsRun::DynamicsRun(Job job, const RunContext& context)
     : Run(std::move(job), context),
-      progress_(this->job(), context.options),
+
       stopStep_(this->job().lastStep),
       firstTimedStep_(this->job().firstStep) {
     const std::int64_t steps = stopStep_ == endless ? endless : stopStep_ - firstTimedStep_;
     if (options().resetHalfway && steps != endless) resetStep_ = firstTimedStep_ + steps / 2;
     if (options().resetStep >= 0 && options().resetStep < steps) resetStep_ = firstTimedStep_ + options().resetStep;
-    catchStopSignals();
+    frontend().listenForStops();
 }
 
 void DynamicsRun::begin() {
     awaited_.clear();
     sinceCheckpoint_ = timer_ = {};
-    progress_.restartClock();
+    showProgress_ = frontend().progressOf(job());
     takeStep(job().firstStep);
 }
 
 void DynamicsRun::announce() {
     if (!options().directories.empty() || options().quiet) return;
     const std::int64_t last = job().lastStep;
-    tell(fmt::format(
+    frontend().tell(fmt::format(
         "starting mdrun '{}'\n{}{}.\n", job().topology().title,
         last == endless ? "Endless steps" : fmt::format("{} steps, {:.1f} ps", last, job().settings().timeAt(last)),
         job().firstStep == 0 ? "" : fmt::format(" (continuing from step {})", job().firstStep)));
@@ -50,7 +48,7 @@ void DynamicsRun::catchUp() {
 
 Interruption DynamicsRun::wantedInterruption() const {
     const double minutes = options().checkpointMinutes;
-    return {.signals = stopSignalCount(),
+    return {.signals = frontend().stopRequests(),
             .outOfTime = context().outOfTime(),
             .checkpoint = minutes >= 0 && sinceCheckpoint_.wallSeconds() >= 60 * minutes};
 }
@@ -60,7 +58,7 @@ void DynamicsRun::interrupt(const Interruption& interruption) {
     if (step >= stopStep_) return;
     if (interruption.signals > 0) {
         say(fmt::format("\nReceived the {}{} signal, stopping within {} steps\n\n",
-                        interruption.signals > 1 ? "second " : "", stopSignalName(),
+                        interruption.signals > 1 ? "second " : "", frontend().stopName(),
                         interruption.signals > 1 ? 1 : simulation().searchInterval()));
         stopSignals_ = interruption.signals;
         stopStep_ = step;
@@ -108,13 +106,14 @@ void DynamicsRun::advance() {
     if (step > stopStep_) return conclude();
     const int searchInterval = simulation().searchInterval();
     resetTimingIfDue(step);
-    progress_.show(step);
+    showProgress_(step);
     if (!pauseStep_ && fallsOn(step, searchInterval)) interrupt(wantedInterruption());
 
-    const std::int64_t end = std::min(
-        {nextMultiple(step, searchInterval), progress_.nextStepAfter(step), resetStep_, pauseStep_.value_or(endless)});
+    const std::int64_t end = std::min({nextMultiple(step, searchInterval),
+                                       nextMultiple(step, options().verbose ? options().progressInterval : 0),
+                                       resetStep_, pauseStep_.value_or(endless)});
     for (; step < end && step <= stopStep_; ++step) {
-        if (stopSignalCount() > 1 && !pauseStep_) interrupt(wantedInterruption());
+        if (frontend().stopRequests() > 1 && !pauseStep_) interrupt(wantedInterruption());
         takeStep(step);
     }
     collect();
@@ -170,7 +169,7 @@ void DynamicsRun::resetTimingIfDue(std::int64_t step) {
 
 void DynamicsRun::conclude() {
     catchUp();
-    progress_.show(stopStep_);
+    showProgress_(stopStep_);
     Recorder& recorder = drainedRecorder();
     recorder.log(recorder.statisticsText() + epilogue_);
     if (!finalStructure_.x.empty())
@@ -184,4 +183,4 @@ std::unique_ptr<Run> makeDynamics(Job job, const RunContext& context) {
     return std::make_unique<DynamicsRun>(std::move(job), context);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

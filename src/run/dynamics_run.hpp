@@ -2,10 +2,9 @@
 
 #include <deque>
 
-#include "cli/progress.hpp"
 #include "run/run.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 /// What the clock and the signals ask of a run.
 struct Interruption {
@@ -57,7 +56,7 @@ private:
     void resetTimingIfDue(std::int64_t step);
     void conclude();
 
-    Progress progress_;
+    ProgressSink showProgress_;
     std::int64_t stopStep_;
     std::optional<std::int64_t> pauseStep_;
     std::optional<std::int64_t> checkpointStep_;
@@ -73,4 +72,4 @@ private:
     std::int64_t resetStep_ = endless;
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -7,11 +7,11 @@
 #include "md/step/simulation.hpp"
 #include "run/schedule.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 /// Whether the earlier part's files can grow, as far as the flags and the checkpoint tell.
-bool decideToAppend(const MdrunOptions& options, const Restart& restart, Job& job) {
+bool decideToAppend(const Options& options, const Restart& restart, Job& job) {
     if (options.appending == Appending::never) return false;
     std::string obstacle;
     if (restart.doublePrecision) {
@@ -29,9 +29,9 @@ bool decideToAppend(const MdrunOptions& options, const Restart& restart, Job& jo
     return false;
 }
 
-void findRestart(const MdrunOptions& options, Job& job) {
+void findRestart(const Options& options, Job& job) {
     const std::string path = job.files.pathOf(job.files.checkpointIn);
-    if (job.files.checkpointIn.empty() || !fileExists(path)) {
+    if (job.files.checkpointIn.empty() || !io::fileExists(path)) {
         if (job.files.checkpointIn.empty() || options.appending != Appending::required) return;
         throw Error(fmt::format("-append was given, but the checkpoint {} does not exist.", path));
     }
@@ -52,8 +52,8 @@ std::int64_t stepAfter(std::int64_t first, std::int64_t steps) {
     return steps < 0 || __builtin_add_overflow(first, steps, &last) ? endless : last;
 }
 
-void findLastStep(const MdrunOptions& options, Job& job) {
-    if (options.steps != MdrunOptions::stepsOfInput) {
+void findLastStep(const Options& options, Job& job) {
+    if (options.steps != Options::stepsOfInput) {
         job.lastStep = stepAfter(job.firstStep, options.steps);
         job.notes.push_back(fmt::format("Overriding nsteps with -nsteps {}.", options.steps));
         return;
@@ -78,7 +78,7 @@ void requireSupported(const io::RunInput& input, const std::string& name) {
                     fmt::join(lacking, "\n  ")));
 }
 
-Job prepareJob(const MdrunOptions& options, const std::string& directory) {
+Job prepareJob(const Options& options, const std::string& directory) {
     Job job{.files = nameRunFiles(options.files, directory), .notes = options.notes};
     job.input = io::readTpr(job.files.pathOf(job.files.input));
     requireSupported(job.input, job.files.pathOf(job.files.input));
@@ -92,4 +92,4 @@ Job prepareJob(const MdrunOptions& options, const std::string& directory) {
     return job;
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -8,7 +8,7 @@
 #include "run/checkpoints.hpp"
 #include "run/run_files.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 /// All that the flags and the input files say about one run.
 struct Job {
@@ -28,9 +28,9 @@ struct Job {
 };
 
 /// Reads the .tpr and the checkpoint, and changes no file. Throws an Error if the run cannot be made.
-Job prepareJob(const MdrunOptions& options, const std::string& directory);
+Job prepareJob(const Options& options, const std::string& directory);
 
 /// Throws one Error that names every setting of `input` that wavemd lacks. Messages call the file `name`.
 void requireSupported(const io::RunInput& input, const std::string& name);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

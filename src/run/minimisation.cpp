@@ -1,11 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "cli/console.hpp"
-#include "cli/signals.hpp"
 #include "run/run.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 /// Steepest descent. A slice is one trial. As in GROMACS, the time of a step is its number.
@@ -15,11 +13,12 @@ public:
 
     void advance() override {
         // Signals are only caught if other members of a -multidir run are dynamics.
-        if (stopSignalCount() > 0) throw Error(fmt::format("The {} signal ended the minimisation.", stopSignalName()));
+        if (frontend().stopRequests() > 0)
+            throw Error(fmt::format("The {} signal ended the minimisation.", frontend().stopName()));
         if (options().verbose) {
-            tell(fmt::format("Step={:5}, Dmax= {:6.1e} nm, Epot= {:12.5e} Fmax= {:11.5e}, atom= {}{}", trial_.step,
-                             trial_.stepSize, trial_.energies.potential, trial_.largestForce,
-                             trial_.atomOfLargestForce + 1, trial_.accepted ? '\n' : '\r'));
+            frontend().tell(fmt::format("Step={:5}, Dmax= {:6.1e} nm, Epot= {:12.5e} Fmax= {:11.5e}, atom= {}{}",
+                                        trial_.step, trial_.stepSize, trial_.energies.potential, trial_.largestForce,
+                                        trial_.atomOfLargestForce + 1, trial_.accepted ? '\n' : '\r'));
         }
         if (trial_.step > 0 && fallsOn(trial_.step, options().guardInterval)) {
             const md::StepReport lowest = simulation().lowestPoint();
@@ -84,4 +83,4 @@ std::unique_ptr<Run> makeMinimisation(Job job, const RunContext& context) {
     return std::make_unique<Minimisation>(std::move(job), context);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "cli/console.hpp"
 #include "io/log.hpp"
 #include "io/safe_files.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 [[noreturn]] void refuseToAppend(const std::string& path, const std::string& cause) {
@@ -26,13 +25,14 @@ void lockLog(io::OutputFile& log) {
 
 }  // namespace
 
-OutputSet::OutputSet(const Job& job, bool backups) : job_(job), backups_(backups) {
+OutputSet::OutputSet(const Job& job, bool backups, LogSink tell)
+    : job_(job), backups_(backups), tell_(std::move(tell)) {
     const RunFiles& names = job.files;
     if (!job.restart || !job.appending) {
         // A live run must not be overwritten, nor be displaced by the next job of its chain before its first
         // checkpoint.
-        const bool mayDisplace = names.checkpointIn.empty() && backups && backupsAllowed();
-        if (mayDisplace || !fileExists(names.pathOf(Output::log))) return;
+        const bool mayDisplace = names.checkpointIn.empty() && backups && io::backupsAllowed();
+        if (mayDisplace || !io::fileExists(names.pathOf(Output::log))) return;
         io::OutputFile log(names.pathOf(Output::log), io::OutputFile::Mode::append);
         lockLog(log);
         return;
@@ -40,7 +40,7 @@ OutputSet::OutputSet(const Job& job, bool backups) : job_(job), backups_(backups
     for (const io::FileMark& mark : job.restart->outputs) {
         const std::string path = names.pathOf(mark.name);
         const auto* output =
-            std::ranges::find_if(allOutputs, [&](Output o) { return samePath(names.pathOf(o), path); });
+            std::ranges::find_if(allOutputs, [&](Output o) { return io::samePath(names.pathOf(o), path); });
         if (output == allOutputs.end()) {
             throw Error(
                 fmt::format("The checkpoint lists the output {}, but this run has no file of that name. Give "
@@ -54,7 +54,7 @@ OutputSet::OutputSet(const Job& job, bool backups) : job_(job), backups_(backups
 
 void OutputSet::reopen(Output output, const io::FileMark& mark) {
     const std::string path = job_.files.pathOf(output);
-    if (!fileExists(path)) refuseToAppend(path, "it is missing");
+    if (!io::fileExists(path)) refuseToAppend(path, "it is missing");
     io::OutputFile& file = files_[output].emplace(path, io::OutputFile::Mode::append);
     if (output == Output::log) lockLog(file);
     if (file.length() < mark.length) {
@@ -66,14 +66,14 @@ void OutputSet::reopen(Output output, const io::FileMark& mark) {
 
 void OutputSet::create(Output output) {
     const std::string path = job_.files.pathOf(output);
-    if (backups_) backUp(path);
+    if (backups_) io::backUp(path, tell_);
     io::OutputFile& file = files_[output].emplace(path);
     if (output == Output::log) lockLog(file);
 }
 
 void OutputSet::open(const ForEachOutput<bool>& wanted) {
     for (const Output output : allOutputs) {
-        if (wanted[output] && !isOpen(output)) checkCanCreate(job_.files.pathOf(output), backups_);
+        if (wanted[output] && !isOpen(output)) io::checkCanCreate(job_.files.pathOf(output), backups_);
     }
     for (const Output output : allOutputs) {
         std::optional<io::OutputFile>& file = files_[output];
@@ -108,8 +108,8 @@ void OutputSet::recordFailure(const std::string& message) noexcept {
         if (!isOpen(Output::log)) create(Output::log);
         write(Output::log, io::fatalErrorText(message));
     } catch (const std::exception&) {
-        tell("The log could not take the error that follows.\n");
+        tell_("The log could not take the error that follows.\n");
     }
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

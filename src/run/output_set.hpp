@@ -3,16 +3,17 @@
 #include <optional>
 #include <string_view>
 
+#include "base/log_sink.hpp"
 #include "io/output_file.hpp"
 #include "run/job.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 /// The growing files of one run. Nothing on the disk changes before open() or recordFailure().
 class OutputSet {
 public:
     /// For appending, it locks the log and checks each file against the checkpoint. `job` must outlive the set.
-    OutputSet(const Job& job, bool backups);
+    OutputSet(const Job& job, bool backups, LogSink tell);
 
     /// Cuts the earlier part's files back to the checkpoint, and creates the other wanted ones.
     void open(const ForEachOutput<bool>& wanted);
@@ -36,8 +37,9 @@ private:
 
     const Job& job_;
     bool backups_;
+    LogSink tell_;
     ForEachOutput<std::optional<io::OutputFile>> files_;
     ForEachOutput<std::optional<io::FileMark>> marks_;
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -7,7 +7,6 @@
 
 #include "base/build_info.hpp"
 #include "base/error.hpp"
-#include "cli/console.hpp"
 #include "io/file_name.hpp"
 #include "io/gro.hpp"
 #include "io/pdb.hpp"
@@ -17,7 +16,7 @@
 #include "io/xtc.hpp"
 #include "md/model/whole_molecules.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 io::EnergyRecord makeEnergyRecord(const Job& job, bool pullEnergy) {
@@ -80,7 +79,7 @@ std::string annealingText(const Job& job, const md::EnergySample& sample) {
 
 }  // namespace
 
-md::StepRequest requestFor(const Due& due, const Job& job, const MdrunOptions& options) {
+md::StepRequest requestFor(const Due& due, const Job& job, const Options& options) {
     const bool printForces = options.forceToPrint >= 0;
     const bool dipole = due.energies() && io::hasDipoleColumns(job.settings());
     return {.energies = due.energies(),
@@ -90,18 +89,19 @@ md::StepRequest requestFor(const Due& due, const Job& job, const MdrunOptions& o
             .state = due.checkpoint};
 }
 
-Recorder::Recorder(const Job& job, const MdrunOptions& options, OutputSet& outputs, PullTraits pull)
+Recorder::Recorder(const Job& job, const Options& options, OutputSet& outputs, PullTraits pull, LogSink tell)
     : job_(job),
       options_(options),
       outputs_(outputs),
       pull_(std::move(pull)),
+      tell_(std::move(tell)),
       energies_(makeEnergyRecord(job, pull_.hasEnergy)),
       checkpoints_(job.files, job.input, options.numberCheckpoints,
                    job.restart ? job.restart->companionRecords : std::vector<io::CompanionRecord>{}) {
     // A name that cannot be written should not come to light after the last step.
     if (options.finalStructure && !job.isRerun())
-        checkCanCreate(job.files.pathOf(job.files.structure), options.backups);
-    checkCanCreate(job.files.pathOf(job.files.checkpointOut), false);
+        io::checkCanCreate(job.files.pathOf(job.files.structure), options.backups);
+    io::checkCanCreate(job.files.pathOf(job.files.checkpointOut), false);
     openFiles();
     if (outputs_.isNew(Output::energies)) outputs_.write(Output::energies, io::encodeEdrHeader(energies_.names()));
     if (!job.input.pull || options.plotFormat == "none") return;
@@ -134,7 +134,7 @@ void Recorder::openFiles() {
 
 void Recorder::record(StepRecord& step) {
     std::optional<md::EnergySample>& sample = step.report.energies;
-    if (options_.forceToPrint >= 0) tell(largeForcesText(step.report, options_.forceToPrint));
+    if (options_.forceToPrint >= 0) tell_(largeForcesText(step.report, options_.forceToPrint));
     if (sample && !std::isfinite(sample->potential + sample->kinetic)) {
         throw Error(
             fmt::format("At step {}, the energy is not finite. Atoms may overlap: minimise and equilibrate the "
@@ -200,7 +200,7 @@ void Recorder::writeStructure(md::StepReport report, double time) {
     const std::string path = job_.files.pathOf(job_.files.structure);
     const std::string text = (io::extensionOf(path) == ".pdb" ? io::encodePdb : io::encodeGro)(job_.topology(), frame);
     outputs_.sync();
-    storeResult(path, text, options_.backups);
+    io::storeResult(path, text, options_.backups, tell_);
 }
 
 std::string Recorder::statisticsText() const {
@@ -211,4 +211,4 @@ std::string Recorder::statisticsText() const {
            io::averagesText(energies_);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

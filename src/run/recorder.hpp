@@ -11,7 +11,7 @@
 #include "run/output_set.hpp"
 #include "run/schedule.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 /// One step on its way to the files.
 struct StepRecord {
@@ -23,7 +23,7 @@ struct StepRecord {
 };
 
 /// What the recorder needs of a step.
-md::StepRequest requestFor(const Due& due, const Job& job, const MdrunOptions& options);
+md::StepRequest requestFor(const Due& due, const Job& job, const Options& options);
 
 /// What the recorder needs to know of the pulling.
 struct PullTraits {
@@ -35,7 +35,7 @@ struct PullTraits {
 class Recorder {
 public:
     /// Opens the files and writes their headers. The references must outlive the recorder.
-    Recorder(const Job& job, const MdrunOptions& options, OutputSet& outputs, PullTraits pull);
+    Recorder(const Job& job, const Options& options, OutputSet& outputs, PullTraits pull, LogSink tell);
 
     void log(const std::string& text) { outputs_.write(Output::log, text); }
     void record(StepRecord& step);
@@ -53,9 +53,10 @@ private:
     void writeEnergies(const StepRecord& step, const md::EnergySample& sample);
 
     const Job& job_;
-    const MdrunOptions& options_;
+    const Options& options_;
     OutputSet& outputs_;
     PullTraits pull_;
+    LogSink tell_;
     io::EnergyRecord energies_;
     CheckpointWriter checkpoints_;
     std::int64_t framesRecorded_ = 0;
@@ -63,4 +64,4 @@ private:
     io::DriftPoint lastConserved_;
 };
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -3,12 +3,10 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "cli/console.hpp"
-#include "cli/signals.hpp"
 #include "io/trajectory.hpp"
 #include "run/run.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 /// The energies and forces of a trajectory's frames. A slice is one frame.
@@ -18,11 +16,11 @@ public:
         : Run(std::move(job), context), path_(this->job().files.pathOf(this->job().files.rerun)), reader_(path_) {
         readFrame();
         if (!frame_) throw Error(fmt::format("{} has no frame with positions.", path_));
-        catchStopSignals();
+        frontend().listenForStops();
     }
 
     void advance() override {
-        if (options().verbose) tell(fmt::format("\rframe {}, time {:.3f} ps", frames_, record_.time));
+        if (options().verbose) frontend().tell(fmt::format("\rframe {}, time {:.3f} ps", frames_, record_.time));
         if (frames_ > 0 && fallsOn(frames_, options().guardInterval)) {
             log(context().guard.check(job(), record_.report.step, record_.report.x, record_.report.box));
         }
@@ -32,9 +30,9 @@ public:
         ++frames_;
         readFrame();
         if (!frame_) return conclude(0);
-        if (stopSignalCount() > 0) {
-            say(fmt::format("\nReceived the {} signal, stopping within 1 steps\n\n", stopSignalName()));
-            return conclude(stopSignalCount());
+        if (frontend().stopRequests() > 0) {
+            say(fmt::format("\nReceived the {} signal, stopping within 1 steps\n\n", frontend().stopName()));
+            return conclude(frontend().stopRequests());
         }
         if (context().outOfTime()) {
             say(fmt::format("\nFrame {}: {}\n\n", frames_, context().outOfTimeText()));
@@ -101,4 +99,4 @@ std::unique_ptr<Run> makeRerun(Job job, const RunContext& context) {
     return std::make_unique<Rerun>(std::move(job), context);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

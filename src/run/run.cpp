@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "base/build_info.hpp"
-#include "cli/console.hpp"
+#include "base/failure.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/report.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 constexpr double usableShareOfMaxh = 0.99;  // as in GROMACS; the rest is for the last checkpoint
@@ -41,7 +41,7 @@ void RunContext::restartKernelTiming() const {
 }
 
 Run::Run(Job job, const RunContext& context)
-    : job_(std::move(job)), context_(context), outputs_(job_, context.options.backups) {}
+    : job_(std::move(job)), context_(context), outputs_(job_, context.options.backups, context.frontend.tell) {}
 
 Run::~Run() { release(); }
 
@@ -75,10 +75,10 @@ void Run::start() {
     }
     PullTraits traits;
     if (pull_) traits = {pull_->energyTerm().has_value(), pull_->movingCoordinates()};
-    recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, traits);
+    recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, traits, frontend().tell);
     recorder_->log(openingText(guardText));
-    writer_ = std::make_unique<WriterThread>();
-    if (options().directories.empty()) tell(linesText(job_.notes));
+    writer_ = std::make_unique<io::WriterThread>();
+    if (options().directories.empty()) frontend().tell(linesText(job_.notes));
     announce();
 }
 
@@ -103,7 +103,7 @@ void Run::log(std::string text) {
 
 void Run::say(const std::string& text) {
     log(text);
-    if (options().directories.empty()) tell(text);
+    if (options().directories.empty()) frontend().tell(text);
 }
 
 void Run::write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows) {
@@ -181,4 +181,16 @@ std::unique_ptr<Run> makeRun(Job job, const RunContext& context) {
     return job.isMinimisation() ? makeMinimisation(std::move(job), context) : makeDynamics(std::move(job), context);
 }
 
-}  // namespace wavemd::cli
+int runAlone(Job job, const RunContext& context) {
+    const std::unique_ptr<Run> run = makeRun(std::move(job), context);
+    try {
+        run->start();
+        while (!run->exitCode()) run->advance();
+    } catch (const std::exception&) {
+        run->fail(describeCurrentFailure());
+        throw;
+    }
+    return run->exitCode().value_or(1);
+}
+
+}  // namespace wavemd::run

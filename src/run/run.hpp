@@ -9,15 +9,17 @@
 #include "io/writer_thread.hpp"
 #include "pull/pull.hpp"
 #include "run/device_guard.hpp"
+#include "run/frontend.hpp"
 #include "run/recorder.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 /// What all runs of one command share. It must outlive them.
 struct RunContext {
-    const MdrunOptions& options;
+    const Options& options;
     const Backend& backend;
     DeviceGuard& guard;
+    Frontend frontend;
     Stopwatch sinceLaunch;
 
     /// Whether this share of the time that -maxh allows is gone.
@@ -63,13 +65,14 @@ protected:
 
     /// The first work on the device, so that a lack of memory shows before any file is touched.
     virtual void begin() = 0;
-    /// The lines that open the steps, for the log and stderr.
+    /// The lines that open the steps, for the log and the user.
     virtual void announce() = 0;
     /// After a failure, hands the writer the sound steps that it has not got yet.
     virtual void salvage() {}
 
     const RunContext& context() const { return context_; }
-    const MdrunOptions& options() const { return context_.options; }
+    const Options& options() const { return context_.options; }
+    const Frontend& frontend() const { return context_.frontend; }
     md::Simulation& simulation() const { return *simulation_; }
     pull::Pull* pulling() const { return pull_.get(); }
 
@@ -78,7 +81,7 @@ protected:
     void write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows = {});
     /// Waits for the writer, after which the recorder is free to use.
     Recorder& drainedRecorder();
-    /// Writes to the log, and to stderr unless the run is one of many.
+    /// Writes to the log, and to the user unless the run is one of many.
     void say(const std::string& text);
     /// Writes the last lines of the log and frees the device.
     void end(bool complete, int exitCode, const std::optional<io::Timing>& timing = std::nullopt);
@@ -102,7 +105,7 @@ private:
     std::unique_ptr<pull::Pull> pull_;
     std::unique_ptr<md::Simulation> simulation_;
     std::unique_ptr<Recorder> recorder_;
-    std::unique_ptr<WriterThread> writer_;  // last, since its tasks use the others
+    std::unique_ptr<io::WriterThread> writer_;  // last, since its tasks use the others
     std::vector<Delivery> held_;
     Stopwatch sinceDelivery_;
     std::optional<int> exitCode_;
@@ -116,4 +119,7 @@ std::unique_ptr<Run> makeDynamics(Job job, const RunContext& context);
 std::unique_ptr<Run> makeMinimisation(Job job, const RunContext& context);
 std::unique_ptr<Run> makeRerun(Job job, const RunContext& context);
 
-}  // namespace wavemd::cli
+/// Takes one job to its end, and returns its exit code. A failure is put in the log and thrown.
+int runAlone(Job job, const RunContext& context);
+
+}  // namespace wavemd::run

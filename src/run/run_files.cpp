@@ -10,7 +10,7 @@
 #include "io/file_name.hpp"
 #include "io/safe_files.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 namespace {
 
 /// Any other ending, such as that of step6.0_eq, is part of a name that lacks its extension.
@@ -28,7 +28,7 @@ struct FileKind {
 
 class Namer {
 public:
-    Namer(const FileFlags& flags, const RunFiles& files, int part)
+    Namer(const FileChoices& flags, const RunFiles& files, int part)
         : defaultName_(flags.defaultName), files_(files), part_(part > 0 ? fmt::format(".part{:04}", part) : "") {}
 
     /// Without an extension, an input takes the first under which it exists.
@@ -36,7 +36,7 @@ public:
         const std::string name = stemOrName(kind, typed);
         if (hasExtension(kind, typed)) return name;
         for (const std::string& extension : kind.extensions) {
-            if (fileExists(files_.pathOf(name + extension))) return name + extension;
+            if (io::fileExists(files_.pathOf(name + extension))) return name + extension;
         }
         return name + kind.extensions[0];
     }
@@ -71,13 +71,13 @@ private:
 };
 
 void checkDistinct(const RunFiles& files) {
-    if (samePath(files.pathOf(Output::pullValues), files.pathOf(Output::pullForces))) {
+    if (io::samePath(files.pathOf(Output::pullValues), files.pathOf(Output::pullForces))) {
         throw Error(
             fmt::format("-px and -pf both name {}. Give each its own file.", files.outputs[Output::pullValues]));
     }
     if (files.rerun.empty()) return;
     for (const Output output : {Output::trajectory, Output::compressed}) {
-        if (!samePath(files.pathOf(files.rerun), files.pathOf(output))) continue;
+        if (!io::samePath(files.pathOf(files.rerun), files.pathOf(output))) continue;
         throw Error(
             fmt::format("The -rerun input {} has the name of an output of this run. Choose another -deffnm, or "
                         "name the output with {}.",
@@ -89,7 +89,7 @@ void checkDistinct(const RunFiles& files) {
 
 std::string RunFiles::pathOf(const std::string& name) const { return std::filesystem::path(directory) / name; }
 
-RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int part) {
+RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, int part) {
     RunFiles files{.directory = directory};
     const Namer numbered(flags, files, part);
     const Namer plain(flags, files, 0);
@@ -98,7 +98,7 @@ RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int 
     if (flags.rerun) files.rerun = plain.input({"-rerun", "rerun", {".xtc", ".trr", ".gro", ".pdb"}}, flags.rerun);
     if (flags.awh) {
         const std::string path = files.pathOf(plain.input({"-awh", "awhinit", {".xvg"}}, flags.awh));
-        if (!fileExists(path)) throw Error(fmt::format("The file {} of -awh does not exist.", path));
+        if (!io::fileExists(path)) throw Error(fmt::format("The file {} of -awh does not exist.", path));
     }
     files.checkpointOut = plain.output({"-cpo", "state", {".cpt"}}, flags.checkpointOut);
     files.structure = numbered.output({"-c", "confout", {".gro", ".pdb"}}, flags.structure);
@@ -121,7 +121,7 @@ void requireSeparateOutputs(std::span<const RunFiles> runs) {
         std::vector paths{run.pathOf(run.checkpointOut), run.pathOf(run.structure)};
         for (const Output output : allOutputs) paths.push_back(run.pathOf(output));
         for (const std::string& path : paths) {
-            const RunFiles* first = writers.try_emplace(identityOf(path), &run).first->second;
+            const RunFiles* first = writers.try_emplace(io::identityOf(path), &run).first->second;
             if (first == &run) continue;
             throw Error(fmt::format("The simulations in {} and {} would both write {}.", run.directory,
                                     first->directory, path));
@@ -133,4 +133,4 @@ std::string withSuffix(const std::string& name, const std::string& suffix) {
     return std::string(name).insert(name.rfind('.'), suffix);
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

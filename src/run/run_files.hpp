@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 
-#include "cli/mdrun_options.hpp"
+#include "run/options.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 /// The files that grow during a run, in the order in which a checkpoint lists them. GROMACS has no work file.
 enum class Output : std::uint8_t { log, trajectory, compressed, energies, pullValues, pullForces, pullWork };
@@ -40,7 +40,7 @@ struct RunFiles {
 
 /// With a `part` above 0, the outputs carry its number, as -noappend asks. Throws an Error for a format that wavemd
 /// lacks, and for an output that has the name of another file of the run.
-RunFiles nameRunFiles(const FileFlags& flags, const std::string& directory, int part = 0);
+RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, int part = 0);
 
 /// Throws an Error if two runs would write the same file, as they do if its name is absolute.
 void requireSeparateOutputs(std::span<const RunFiles> runs);
@@ -48,4 +48,4 @@ void requireSeparateOutputs(std::span<const RunFiles> runs);
 /// "md.cpt" and "_prev" give "md_prev.cpt".
 std::string withSuffix(const std::string& name, const std::string& suffix);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -5,7 +5,7 @@
 
 #include "md/model/settings.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::run {
 
 inline constexpr std::int64_t endless = std::numeric_limits<std::int64_t>::max();
 
@@ -43,4 +43,4 @@ constexpr Due dueAt(std::int64_t step, const md::OutputSettings& output) {
             .compressed = fallsOn(step, output.compressedInterval)};
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::run

@@ -12,22 +12,22 @@
 #include "io/output_file.hpp"
 #include "support/sandbox.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-BenchResult storedResult(const std::string& label, double speed) {
-    const BenchSystemResult water{"water",
-                                  648,
-                                  "",
-                                  0.002,
-                                  100,
-                                  {90 * speed, 100 * speed, 140 * speed},
-                                  {"reference", 1e-6, 1e-5, -1e-4, 1e-2, 0.6},
-                                  {{"pairs", 1, 20 / speed}}};
+bench::BenchResult storedResult(const std::string& label, double speed) {
+    const bench::BenchSystemResult water{"water",
+                                         648,
+                                         "",
+                                         0.002,
+                                         100,
+                                         {90 * speed, 100 * speed, 140 * speed},
+                                         {"reference", 1e-6, 1e-5, -1e-4, 1e-2, 0.6},
+                                         {{"pairs", 1, 20 / speed}}};
     return {label,
             "2026-01-01T00:00:00Z",
             {"node", "gpu", "A card", "gfx90a", "6.4", "a build", 104, 1700, 1600},
@@ -36,7 +36,7 @@ BenchResult storedResult(const std::string& label, double speed) {
 
 std::string refusalOf(const std::string& text) {
     try {
-        parseBenchJson(text, "a.json");
+        bench::parseBenchJson(text, "a.json");
     } catch (const Error& error) {
         return error.what();
     }
@@ -44,9 +44,9 @@ std::string refusalOf(const std::string& text) {
 }
 
 TEST(BenchFile, ComesBackAsItWasStored) {
-    const std::string text = benchJson(storedResult("", 1));
-    const BenchResult result = parseBenchJson(text, "a.json");
-    EXPECT_EQ(benchJson(result), text);
+    const std::string text = bench::benchJson(storedResult("", 1));
+    const bench::BenchResult result = bench::parseBenchJson(text, "a.json");
+    EXPECT_EQ(bench::benchJson(result), text);
     EXPECT_EQ(result.systems.at(0).medianRate(), 100);
     EXPECT_DOUBLE_EQ(result.systems.at(0).microsecondsPerStep(), 1728);
     EXPECT_EQ(result.systems.at(1).failure, "It blew up.");
@@ -54,7 +54,7 @@ TEST(BenchFile, ComesBackAsItWasStored) {
 
 TEST(BenchFile, OneThatIsWrongIsRefusedWithTheCause) {
     const auto edited = [](const std::string& old, const std::string& changed) {
-        std::string text = benchJson(storedResult("", 1));
+        std::string text = bench::benchJson(storedResult("", 1));
         return refusalOf(text.replace(text.find(old), old.size(), changed));
     };
     EXPECT_THAT(edited("\"version\": 1", "\"version\": 2"), AllOf(HasSubstr("a.json"), HasSubstr("version 2")));
@@ -71,7 +71,7 @@ TEST(BenchComparison, SetsSystemsAndKernelsSideBySide) {
     std::vector results{storedResult("old", 1), storedResult("new", 2)};
     results[1].systems[0].kernels.push_back({"fused", 1, 3.5});
     results[1].systems[1].atoms = 11;
-    EXPECT_THAT(comparisonText(results),
+    EXPECT_THAT(bench::comparisonText(results),
                 AllOf(HasSubstr("100.0 (90.00 to 140.0)  200.0 (180.0 to 280.0), 2.00x"), HasSubstr("20.00  10.00"),
                       HasSubstr("-   3.50"), HasSubstr("failed"), HasSubstr("not run"), HasSubstr("1700 MHz")));
 }
@@ -81,16 +81,17 @@ TEST(BenchComparison, NamesStayText) {
     std::vector results{storedResult(name, 1)};
     results[0].date = results[0].machine.device = results[0].machine.build = name;
     results[0].systems[0].name = results[0].systems[0].kernels[0].name = name;
-    EXPECT_THAT(comparisonHtml(results), AllOf(Not(HasSubstr("<img")), HasSubstr("&#60;img src=x&#62;&#34;&#38;")));
-    EXPECT_THAT(comparisonText(results), Not(HasSubstr("\x1b")));
+    EXPECT_THAT(bench::comparisonHtml(results),
+                AllOf(Not(HasSubstr("<img")), HasSubstr("&#60;img src=x&#62;&#34;&#38;")));
+    EXPECT_THAT(bench::comparisonText(results), Not(HasSubstr("\x1b")));
 }
 
 TEST(BenchBaseline, FailsWhatIsSlowerOrCannotBeCompared) {
     const auto passes = [](double speed, std::int64_t atoms) {
-        BenchResult result = storedResult("", speed);
+        bench::BenchResult result = storedResult("", speed);
         result.systems.pop_back();
         result.systems[0].atoms = atoms;
-        return judgeAgainst(storedResult("", 1), result, 5).passed;
+        return bench::judgeAgainst(storedResult("", 1), result, 5).passed;
     };
     EXPECT_TRUE(passes(0.96, 648));
     EXPECT_TRUE(passes(3, 648));
@@ -103,9 +104,9 @@ TEST(BenchPhysicsCheck, CatchesOneWrongAtomASmallBiasAndNaN) {
         const std::vector<Float3> expected(100000, {500, 0, 0});
         std::vector<Float3> got(expected.size(), expected[0] * factor);
         got[7].y = onOneAtom;
-        BenchPhysics physics;
-        compareForces(got, expected, physics);
-        return physicsFailure(physics);
+        bench::BenchPhysics physics;
+        bench::compareForces(got, expected, physics);
+        return bench::physicsFailure(physics);
     };
     EXPECT_EQ(failureWith(1.0002F, 1), "");
     EXPECT_THAT(failureWith(1.002F, 0), HasSubstr("0.002 RMS"));
@@ -118,10 +119,11 @@ TEST(BenchPhysicsCheck, ARunThatLosesItsEnergyGetsNoFigure) {
     input.system.settings.timeStep = 0.05;
     input.system.settings.pairList = {.interval = 40, .radius = input.system.settings.vdw.cutOff, .driftTolerance = -1};
     gpu::Device device(gpu::DeviceKind::cpu, {.threads = 1});
-    const BenchSystemResult result = benchSystem("argon", input, &device, {.seconds = 1e-6, .repeats = 2});
+    const bench::BenchSystemResult result =
+        bench::benchSystem("argon", input, &device, {.seconds = 1e-6, .repeats = 2});
     EXPECT_NE(result.failure, "");
     EXPECT_TRUE(result.rates.empty());
-    EXPECT_THAT(systemText(result), AllOf(HasSubstr("FAILED"), Not(HasSubstr("ns/day"))));
+    EXPECT_THAT(bench::systemText(result), AllOf(HasSubstr("FAILED"), Not(HasSubstr("ns/day"))));
 }
 
 TEST(BenchPhysicsCheck, CoversARunWithoutCoupling) {
@@ -129,14 +131,15 @@ TEST(BenchPhysicsCheck, CoversARunWithoutCoupling) {
     input.system.settings.thermostat.kind = md::Thermostat::none;
     input.system.settings.barostat.kind = md::Barostat::none;
     gpu::Device device(gpu::DeviceKind::cpu, {.threads = 1});
-    const BenchSystemResult result = benchSystem("argon", input, &device, {.seconds = 1e-6, .repeats = 2});
+    const bench::BenchSystemResult result =
+        bench::benchSystem("argon", input, &device, {.seconds = 1e-6, .repeats = 2});
     EXPECT_EQ(result.failure, "");
     EXPECT_TRUE(result.physics.drift);
 }
 
 TEST(BenchSystems, HaveTheSizesThatTheirNamesSay) {
     const int unitAtoms = io::readBuiltInInput("bench-amber").system.topology.atomCount();
-    for (const BuiltInBench& bench : builtInBenches()) {
+    for (const bench::BuiltInBench& bench : bench::builtInBenches()) {
         EXPECT_THAT(bench.name,
                     testing::EndsWith("-" + std::to_string((bench.copies() * unitAtoms + 500) / 1000) + "k"));
     }
@@ -148,16 +151,16 @@ TEST_F(BenchCommand, TimesStoresAndJudgesAUsersInput) {
     take("umbrella-1.tpr", "mine.tpr");
     const std::string timing = "bench -backend cpu -ntomp 1 -time 0.01 -repeats 2 -s mine.tpr ";
     ASSERT_TRUE(succeeds(runLine(timing + "-json a.json")));
-    BenchResult result = parseBenchJson(contentsOf("a.json"), "a.json");
+    bench::BenchResult result = bench::parseBenchJson(contentsOf("a.json"), "a.json");
     ASSERT_EQ(result.systems.at(0).rates.size(), 2);
     EXPECT_EQ(result.systems[0].name, "mine");
     EXPECT_TRUE(result.systems[0].physics.drift);
-    EXPECT_THAT(result.systems[0].kernels, testing::Contains(testing::Field(&BenchKernel::name, "pull.locate")));
+    EXPECT_THAT(result.systems[0].kernels, testing::Contains(testing::Field(&bench::BenchKernel::name, "pull.locate")));
 
     result.systems[0].rates = {1e12};
-    io::writeFile("fast.json", benchJson(result));
+    io::writeFile("fast.json", bench::benchJson(result));
     result.systems[0].rates = {1e-6};
-    io::writeFile("slow.json", benchJson(result));
+    io::writeFile("slow.json", bench::benchJson(result));
     EXPECT_EQ(runLine(timing + "-baseline fast.json").exitCode, 1);
     EXPECT_TRUE(succeeds(runLine(timing + "-baseline slow.json -tolerance 1")));
     EXPECT_TRUE(succeeds(runLine("bench -compare a.json slow.json -html page.html")));
@@ -165,12 +168,12 @@ TEST_F(BenchCommand, TimesStoresAndJudgesAUsersInput) {
 }
 
 TEST_F(BenchCommand, WritesIntoAPipeInsteadOfReplacingIt) {
-    io::writeFile("a.json", benchJson(storedResult("", 1)));
+    io::writeFile("a.json", bench::benchJson(storedResult("", 1)));
     ASSERT_EQ(mkfifo("pipe", S_IRUSR | S_IWUSR), 0);
     Child reader("exec cat pipe");
     ASSERT_TRUE(succeeds(runLine("bench -compare a.json -html pipe")));
     ASSERT_TRUE(std::filesystem::is_fifo("pipe"));
-    EXPECT_EQ(reader.wait().said, comparisonHtml(std::vector{storedResult("a.json", 1)}));
+    EXPECT_EQ(reader.wait().said, bench::comparisonHtml(std::vector{storedResult("a.json", 1)}));
 }
 
 TEST_F(BenchCommand, RefusesWhatItCannotDoBeforeItTimesAnything) {
@@ -186,4 +189,4 @@ TEST_F(BenchCommand, RefusesWhatItCannotDoBeforeItTimesAnything) {
 }
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

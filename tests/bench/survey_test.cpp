@@ -5,7 +5,7 @@
 #include "bench/survey_report.hpp"
 #include "support/sandbox.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::AllOf;
@@ -13,20 +13,21 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 TEST(Survey, TheRanksOfANodeShareOutAllItsGpus) {
-    EXPECT_THAT(gpusToSurvey(4, 0, 1), ElementsAre(0, 1, 2, 3));
-    EXPECT_THAT(gpusToSurvey(8, 1, 3), ElementsAre(1, 4, 7));
-    EXPECT_THAT(gpusToSurvey(1, 3, 4), ElementsAre(0));
-    EXPECT_THAT(gpusToSurvey(0, 1, 2), ElementsAre(0));
+    EXPECT_THAT(bench::gpusToSurvey(4, 0, 1), ElementsAre(0, 1, 2, 3));
+    EXPECT_THAT(bench::gpusToSurvey(8, 1, 3), ElementsAre(1, 4, 7));
+    EXPECT_THAT(bench::gpusToSurvey(1, 3, 4), ElementsAre(0));
+    EXPECT_THAT(bench::gpusToSurvey(0, 1, 2), ElementsAre(0));
 }
 
 TEST(Survey, ADeviceIsSlowOnlyAgainstItsOwnKind) {
     const auto timed = [](const char* host, const char* kind, double rate) {
-        return SurveyedDevice{.host = host, .kind = kind, .health = Health::right, .rates = {{"water", rate}}};
+        return bench::SurveyedDevice{
+            .host = host, .kind = kind, .health = bench::Health::right, .rates = {{"water", rate}}};
     };
     std::vector devices{timed("a", "Big", 100), timed("b", "Big", 97),   timed("c", "Big", 80),
-                        timed("d", "Big", 101), timed("e", "Small", 30), SurveyedDevice{.host = "f"}};
-    markSlowDevices(devices, 5);
-    EXPECT_THAT(surveyText(devices),
+                        timed("d", "Big", 101), timed("e", "Small", 30), bench::SurveyedDevice{.host = "f"}};
+    bench::markSlowDevices(devices, 5);
+    EXPECT_THAT(bench::surveyText(devices),
                 AllOf(HasSubstr("Big\n  3 right: a:0 (rank 0), b:0 (rank 0), d:0 (rank 0)\n  1 slow: c:0"),
                       HasSubstr("Small\n  1 right"), HasSubstr("2 of 6 devices are flagged"),
                       HasSubstr("80.0 ns/day is 20% below"), HasSubstr("f:0 (rank 0) is silent")));
@@ -59,4 +60,4 @@ TEST_F(Surveys, VerifyFlagsTheRanksThatAreWrongOrSilent) {
 #endif
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

@@ -1,12 +1,11 @@
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "cli/mdrun_options.hpp"
-#include "comm/placement.hpp"
 #include "run/run_files.hpp"
-#include "run/schedule.hpp"
 #include "support/sandbox.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::AllOf;
@@ -14,9 +13,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-MdrunOptions optionsOf(const std::string& line) { return parseMdrunOptions(wordsOf(line)).value(); }
+run::Options optionsOf(const std::string& line) { return cli::parseMdrunOptions(wordsOf(line)).value(); }
 
-RunFiles filesOf(const std::string& line, int part = 0) { return nameRunFiles(optionsOf(line).files, "", part); }
+run::RunFiles filesOf(const std::string& line, int part = 0) {
+    return run::nameRunFiles(optionsOf(line).files, "", part);
+}
 
 std::string complaintAbout(const std::string& line) {
     try {
@@ -28,7 +29,7 @@ std::string complaintAbout(const std::string& line) {
 }
 
 TEST(Flags, TakeOneOrTwoDashesNegationsAndNegativeNumbers) {
-    const MdrunOptions options =
+    const run::Options options =
         optionsOf("--nsteps -1 -noconfout -v yes -backup no -tunepme -cpt -.5 -multidir a b -maxh +2");
     EXPECT_EQ(options.steps, -1);
     EXPECT_FALSE(options.finalStructure);
@@ -80,7 +81,7 @@ TEST(Flags, FeaturesThatWavemdLacksAreRefusedByName) {
 }
 
 TEST(Flags, ThoseOfDomainsAndTasksAreIgnoredWithANote) {
-    const MdrunOptions options = optionsOf("-ntmpi 4 -dd 2 2 1 -npme -1 -noddcheck -pin on -update gpu");
+    const run::Options options = optionsOf("-ntmpi 4 -dd 2 2 1 -npme -1 -noddcheck -pin on -update gpu");
     EXPECT_THAT(options.notes, ElementsAre(HasSubstr("-ntmpi, -npme, -pin, -update, -dd, -ddcheck")));
 }
 
@@ -111,62 +112,40 @@ TEST(Commands, VerifyRefusesOneFileForBothReports) {
 }
 
 TEST(FileNames, DefaultsAreThoseOfGromacs) {
-    const RunFiles files = filesOf("-cpi -s -c");
+    const run::RunFiles files = filesOf("-cpi -s -c");
     EXPECT_THAT((std::array{files.input, files.checkpointIn, files.checkpointOut, files.structure}),
                 ElementsAre("topol.tpr", "state.cpt", "state.cpt", "confout.gro"));
     std::vector<std::string> names;
-    for (const Output output : allOutputs) names.push_back(files.outputs[output]);
+    for (const run::Output output : run::allOutputs) names.push_back(files.outputs[output]);
     EXPECT_EQ(names, wordsOf("md.log traj.trr traj_comp.xtc ener.edr pullx.xvg pullf.xvg pullwork.xvg"));
 }
 
 TEST(FileNames, DeffnmMayHoldDotsAndDirectoriesAndYieldsToFlags) {
-    const RunFiles files = filesOf("-deffnm eq.1/step6.0_eq -g log.0 -c end.pdb -cpi -pf f");
+    const run::RunFiles files = filesOf("-deffnm eq.1/step6.0_eq -g log.0 -c end.pdb -cpi -pf f");
     EXPECT_EQ(files.input, "eq.1/step6.0_eq.tpr");
     EXPECT_EQ(files.checkpointIn, "eq.1/step6.0_eq.cpt");
-    EXPECT_EQ(files.outputs[Output::pullValues], "eq.1/step6.0_eq_pullx.xvg");
-    EXPECT_EQ(files.outputs[Output::pullForces], "f.xvg");
-    EXPECT_EQ(files.outputs[Output::pullWork], "f_work.xvg");
-    EXPECT_EQ(files.outputs[Output::log], "log.0.log");
+    EXPECT_EQ(files.outputs[run::Output::pullValues], "eq.1/step6.0_eq_pullx.xvg");
+    EXPECT_EQ(files.outputs[run::Output::pullForces], "f.xvg");
+    EXPECT_EQ(files.outputs[run::Output::pullWork], "f_work.xvg");
+    EXPECT_EQ(files.outputs[run::Output::log], "log.0.log");
     EXPECT_EQ(files.structure, "end.pdb");
 }
 
 TEST(FileNames, PartsAreNumberedExceptInTheCheckpoint) {
-    const RunFiles files = filesOf("-deffnm X", 2);
+    const run::RunFiles files = filesOf("-deffnm X", 2);
     EXPECT_EQ(files.structure, "X.part0002.gro");
-    EXPECT_EQ(files.outputs[Output::pullValues], "X.part0002_pullx.xvg");
+    EXPECT_EQ(files.outputs[run::Output::pullValues], "X.part0002_pullx.xvg");
     EXPECT_EQ(files.checkpointOut, "X.cpt");
-    EXPECT_EQ(filesOf("", 2).outputs[Output::pullValues], "pullx.part0002.xvg");
+    EXPECT_EQ(filesOf("", 2).outputs[run::Output::pullValues], "pullx.part0002.xvg");
 }
 
 TEST(GpuChoice, RanksOfANodeTakeTheGpusInTurn) {
-    EXPECT_EQ(chooseGpu("", 4, 5), 1);
-    EXPECT_EQ(chooseGpu("31", 4, 2), 3);
-    EXPECT_EQ(chooseGpu("0,11", 12, 1), 11);
-    EXPECT_THAT([] { chooseGpu("04", 4, 0); }, ThrowsMessage<Error>(HasSubstr("names GPU 4")));
-    EXPECT_THAT([] { chooseGpu("0,,x", 4, 0); }, ThrowsMessage<Error>(HasSubstr("takes digits")));
-}
-
-TEST(Placement, GivesEachRankAnEvenBlock) {
-    for (int members = 1; members < 20; ++members) {
-        for (int ranks = 1; ranks <= members; ++ranks) {
-            const Placement placement{members, ranks};
-            EXPECT_EQ(placement.firstOn(ranks), members);
-            EXPECT_EQ(placement.firstOn(0), 0);
-            for (int rank = 0; rank < ranks; ++rank) {
-                EXPECT_THAT(placement.firstOn(rank + 1) - placement.firstOn(rank),
-                            testing::AnyOf(members / ranks, members / ranks + 1));
-            }
-        }
-    }
-}
-
-TEST(Schedule, FindsTheNextMultiple) {
-    EXPECT_EQ(nextMultiple(0, 10), 10);
-    EXPECT_EQ(nextMultiple(19, 10), 20);
-    EXPECT_EQ(nextMultiple(-11, 10), -10);
-    EXPECT_EQ(nextMultiple(2'147'483'647, 1000), 2'147'484'000);
-    EXPECT_EQ(nextMultiple(5, 0), endless);
+    EXPECT_EQ(run::chooseGpu("", 4, 5), 1);
+    EXPECT_EQ(run::chooseGpu("31", 4, 2), 3);
+    EXPECT_EQ(run::chooseGpu("0,11", 12, 1), 11);
+    EXPECT_THAT([] { run::chooseGpu("04", 4, 0); }, ThrowsMessage<Error>(HasSubstr("names GPU 4")));
+    EXPECT_THAT([] { run::chooseGpu("0,,x", 4, 0); }, ThrowsMessage<Error>(HasSubstr("takes digits")));
 }
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

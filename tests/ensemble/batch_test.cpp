@@ -8,7 +8,7 @@
 #include "md/model/box.hpp"
 #include "support/sandbox.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::AllOf;
@@ -42,7 +42,7 @@ protected:
         for (const std::string& member : filesIn(a)) {
             for (const char* name : {"ener.edr", "confout.gro", "pullx.xvg"}) {
                 const std::string path = fmt::format("/{}/{}", member, name);
-                if (name != std::string("pullx.xvg") || fileExists(a + path)) {
+                if (name != std::string("pullx.xvg") || io::fileExists(a + path)) {
                     EXPECT_TRUE(sameFiles(a + path, b + path));
                 }
             }
@@ -85,7 +85,7 @@ TEST_F(Batches, AMemberThatBlowsUpLeavesTheOthersAlone) {
     const Ending ending = mdrun(flags + "-c end");
     EXPECT_TRUE(failsWith(ending, "In run/1: "));
     EXPECT_THAT(ending.said, AllOf(HasSubstr("run/1: FAILED"), HasSubstr("run/3: complete")));
-    for (const int member : {0, 1, 2, 3}) EXPECT_EQ(fileExists(fmt::format("run/{}/end.gro", member)), member != 1);
+    for (const int member : {0, 1, 2, 3}) EXPECT_EQ(io::fileExists(fmt::format("run/{}/end.gro", member)), member != 1);
 }
 
 TEST_F(Batches, MembersQueueWhenMemoryIsShort) {
@@ -212,18 +212,18 @@ TEST_F(Batches, AFailingRankEndsTheJobOnlyIfOthersNeedIt) {
     ASSERT_TRUE(succeeds(mdrun(flags)));
     plantClash("run/3");
     EXPECT_TRUE(failsWith(Child(mdrunOnRanks(4, flags + "-replex 10 -c coupled")).wait(), "In run/3: "));
-    EXPECT_FALSE(fileExists("run/0/coupled.gro"));
+    EXPECT_FALSE(io::fileExists("run/0/coupled.gro"));
     EXPECT_TRUE(failsWith(Child(mdrunOnRanks(2, flags + "-c free")).wait(), "run/3: FAILED"));
-    EXPECT_TRUE(fileExists("run/0/free.gro") && fileExists("run/2/free.gro"));
+    EXPECT_TRUE(io::fileExists("run/0/free.gro") && io::fileExists("run/2/free.gro"));
 }
 
 TEST_F(Batches, ASingleRunOnSeveralRanksIsRefused) {
     take("argon-100.tpr", "topol.tpr");
     EXPECT_TRUE(failsWith(Child(mdrunOnRanks(2, "")).wait(), "One simulation runs on one rank"));
-    EXPECT_FALSE(fileExists("md.log"));
+    EXPECT_FALSE(io::fileExists("md.log"));
 }
 
 #endif
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

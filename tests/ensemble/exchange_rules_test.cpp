@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-namespace wavemd::cli {
+namespace wavemd::ensemble {
 namespace {
 
 using testing::ElementsAre;
@@ -72,4 +72,4 @@ TEST(ExchangeRules, TheLogHasTheColumnsThatScriptsParse) {
 }
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::ensemble

@@ -1,12 +1,12 @@
 #include "base/error.hpp"
-#include "cli/signals.hpp"
+#include "cli/mdrun_options.hpp"
 #include "gpu/runtime.hpp"
 #include "run/run.hpp"
 #include "support/sandbox.hpp"
 #include "verify/report.hpp"
 #include "verify/verdicts.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::AllOf;
@@ -32,16 +32,17 @@ protected:
 
     /// The device goes wrong after so many slices; with 0, from the start.
     static void runOnFailingDevice(const std::string& flags, int soundSlices) {
-        const MdrunOptions options =
-            parseMdrunOptions(wordsOf("-quiet -backend cpu -nt 1 -nstlist 10 " + flags)).value();
-        const SignalScope signals;
-        const Backend backend = openBackend(options.backend, Ranks());
+        const run::Options options =
+            cli::parseMdrunOptions(wordsOf("-quiet -backend cpu -nt 1 -nstlist 10 " + flags)).value();
+
+        const run::Backend backend = run::openBackend(options.backend, comm::Ranks());
         const auto failAfter = [&](int slices) {
             if (slices == soundSlices) backend.device->runtime().hook = std::make_unique<LosePairs>();
         };
-        DeviceGuard guard(options, backend);
-        const RunContext context{options, backend, guard, {}};
-        const auto run = makeRun(prepareJob(options, ""), context);
+        const run::Frontend silent;
+        run::DeviceGuard guard(options, backend, silent.tell);
+        const run::RunContext context{options, backend, guard, silent, {}};
+        const auto run = run::makeRun(run::prepareJob(options, ""), context);
         failAfter(0);
         run->start();
         for (int slices = 1; !run->exitCode(); ++slices) {
@@ -109,4 +110,4 @@ TEST_F(Guard, AStoredVerdictOfWrongStopsTheRunUnlessItIsOverruled) {
 }
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

@@ -6,10 +6,9 @@
 #include "cli/signals.hpp"
 #include "gpu/device.hpp"
 #include "io/safe_files.hpp"
-#include "io/writer_thread.hpp"
 #include "support/sandbox.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::AllOf;
@@ -41,7 +40,7 @@ TEST_F(Failures, OneSignalStopsAtASearchStep) {
                           HasSubstr("\nFinished mdrun")));
         EXPECT_EQ(io::readCheckpoint("md.cpt").step, energySteps("md.edr").back());
         EXPECT_EQ(io::readCheckpoint("md.cpt").step % 25, 0);
-        EXPECT_FALSE(fileExists("md.gro"));
+        EXPECT_FALSE(io::fileExists("md.gro"));
     }
 }
 
@@ -57,8 +56,8 @@ TEST_F(Failures, TwoSignalsStopAtOnce) {
 TEST(StopSignalsDeathTest, TheThirdAborts) {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     const auto signalThrice = [] {
-        const SignalScope scope;
-        catchStopSignals();
+        const cli::SignalScope scope;
+        cli::catchStopSignals();
         for (int count = 0; count < 3; ++count) static_cast<void>(std::raise(SIGTERM));
     };
     EXPECT_EXIT(signalThrice(), testing::KilledBySignal(SIGABRT), "");
@@ -86,7 +85,7 @@ TEST_F(Failures, AFullDiskNamesTheFileAndLeavesTheCheckpointUsable) {
     // 120 blocks of 512 bytes hold the checkpoint and two frames of the .trr.
     EXPECT_TRUE(failsWith(Child("ulimit -f 120; " + endlessRun("-cpt 0 -nstlist 10")).wait(), "md.trr"));
     EXPECT_EQ(io::readCheckpoint("md.cpt").step, 40);
-    EXPECT_FALSE(fileExists("md.gro"));
+    EXPECT_FALSE(io::fileExists("md.gro"));
     ASSERT_TRUE(succeeds(mdrun("-deffnm md -cpi -nsteps 20")));
     EXPECT_THAT(frameSteps("md.trr"), testing::ElementsAre(0, 20, 40, 60));
 }
@@ -97,7 +96,7 @@ TEST_F(Failures, ACheckpointThatCannotBeWrittenLeavesTheOldOne) {
     take("argon-100.tpr", "md.cpt.new/in-the-way");
     EXPECT_TRUE(failsWith(mdrun("-deffnm md -cpi -nsteps 10 -c end"), "md.cpt"));
     EXPECT_EQ(contentsOf("md.cpt"), checkpoint);
-    EXPECT_FALSE(fileExists("end.gro"));
+    EXPECT_FALSE(io::fileExists("end.gro"));
 }
 
 TEST_F(Failures, ABlowUpNamesTheStepAndKeepsTheCheckpoint) {
@@ -109,7 +108,7 @@ TEST_F(Failures, ABlowUpNamesTheStepAndKeepsTheCheckpoint) {
     EXPECT_THAT(ending.said, ContainsRegex("Fatal error:\n.*[Ss]tep 1[0-9]"));
     EXPECT_THAT(contentsOf("md.log"), AllOf(HasSubstr("Fatal error:"), Not(HasSubstr("Finished mdrun"))));
     EXPECT_EQ(contentsOf("md.cpt"), checkpoint);
-    EXPECT_FALSE(fileExists("md.gro"));
+    EXPECT_FALSE(io::fileExists("md.gro"));
 }
 
 TEST_F(Failures, TheFramesBeforeABlowUpAreWritten) {
@@ -136,22 +135,5 @@ TEST_F(Failures, OnlyAutoFallsBackToTheCpu) {
     EXPECT_THAT(ending.said, HasSubstr("Running on the CPU."));
 }
 
-TEST(Writer, KeepsTheOrderAndDropsTheTasksAfterAFailure) {
-    std::vector<int> done;
-    WriterThread writer;
-    const auto postAll = [&] {
-        for (int task = 0; task < 200; ++task) {
-            writer.post([&done, task] {
-                if (task == 3) throw Error("the disk is full");
-                done.push_back(task);
-            });
-        }
-        writer.drain();
-    };
-    EXPECT_THAT(postAll, testing::ThrowsMessage<Error>("the disk is full"));
-    EXPECT_THROW(writer.drain(), Error);
-    EXPECT_THAT(done, testing::ElementsAre(0, 1, 2));
-}
-
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

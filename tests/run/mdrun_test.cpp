@@ -9,7 +9,7 @@
 #include "io/trajectory.hpp"
 #include "support/sandbox.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::AllOf;
@@ -197,7 +197,7 @@ TEST_F(Mdrun, ARerunGivesTheEnergiesAndPullRowsOfEachFrame) {
     }
     EXPECT_EQ(io::readEdr("re.edr").names.back().name, "Density");
     EXPECT_THAT(rowsOf("re_pullx.xvg"), Not(IsEmpty()));
-    EXPECT_FALSE(fileExists("re.gro") || fileExists("re.cpt"));
+    EXPECT_FALSE(io::fileExists("re.gro") || io::fileExists("re.cpt"));
     for (const char* frames : {"md.xtc", "md.gro"}) {
         ASSERT_TRUE(succeeds(mdrun(fmt::format("-s md -deffnm re -rerun {}", frames))));
         EXPECT_THAT(energySteps("re.edr"), SizeIs(io::readFrames(frames).size()));
@@ -215,4 +215,4 @@ TEST_F(Mdrun, ARerunNeverOverwritesItsInputOrTakesAnotherSystem) {
 }
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

@@ -6,7 +6,7 @@
 #include "io/safe_files.hpp"
 #include "support/sandbox.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 using testing::ElementsAre;
@@ -132,10 +132,10 @@ TEST_F(Restarts, NoappendNumbersEveryPart) {
 TEST_F(Restarts, CpnumKeepsEveryCheckpointAndANegativeCptNone) {
     take("argon-100.tpr", "md.tpr");
     ASSERT_TRUE(succeeds(mdrun("-deffnm md -nsteps 25 -cpt -1")));
-    EXPECT_FALSE(fileExists("md.cpt"));
+    EXPECT_FALSE(io::fileExists("md.cpt"));
     ASSERT_TRUE(succeeds(mdrun("-deffnm md -nsteps 25 -nstlist 10 -cpt 0 -cpnum")));
     for (const int step : {10, 20, 25}) EXPECT_EQ(io::readCheckpoint(fmt::format("md_step{}.cpt", step)).step, step);
-    EXPECT_FALSE(fileExists("md_step0.cpt"));
+    EXPECT_FALSE(io::fileExists("md_step0.cpt"));
 }
 
 TEST_F(Restarts, MaxhStopsAtASearchStepWithACheckpointAndNoStructure) {
@@ -145,7 +145,7 @@ TEST_F(Restarts, MaxhStopsAtASearchStepWithACheckpointAndNoStructure) {
         EXPECT_EQ(io::readCheckpoint("md.cpt").step, step);
     }
     ASSERT_TRUE(succeeds(mdrun("-deffnm md -cpi -nstlist 15 -maxh 1e-9")));
-    EXPECT_FALSE(fileExists("md.gro"));
+    EXPECT_FALSE(io::fileExists("md.gro"));
     EXPECT_THAT(energySteps("md.edr"), ElementsAre(0, 10, 20, 30, 40, 45));
     EXPECT_THAT(linesStarting("md.log", "Finished mdrun"), SizeIs(1));
 }
@@ -182,4 +182,4 @@ TEST_F(Restarts, AChainSurvivesSigkill) {
 }
 
 }  // namespace
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

@@ -20,7 +20,7 @@
 #include "io/tpr.hpp"
 #include "io/trajectory.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 namespace {
 
 constexpr const char* childMessages = "child.err";
@@ -94,7 +94,7 @@ std::vector<std::string> wordsOf(const std::string& line) {
 
 Ending runLine(const std::string& line) {
     testing::internal::CaptureStderr();
-    const int exitCode = runProgram(wordsOf(line));
+    const int exitCode = cli::runProgram(wordsOf(line));
     return {exitCode, testing::internal::GetCapturedStderr()};
 }
 
@@ -133,7 +133,7 @@ testing::AssertionResult sameFiles(const std::string& a, const std::string& b) {
                           std::ranges::mismatch(first, second).in1 - first.begin());
 }
 
-std::string contentsOf(const std::string& path) { return readText(path); }
+std::string contentsOf(const std::string& path) { return io::readText(path); }
 
 std::vector<std::string> filesIn(const std::string& folder) {
     std::vector<std::string> names;
@@ -191,4 +191,4 @@ void editCheckpoint(const std::string& stem, const std::function<void(io::Checkp
     io::writeFile(stem + ".cpt", io::encodeCheckpoint(checkpoint, io::readTpr(stem + ".tpr").system.settings));
 }
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

@@ -10,7 +10,7 @@
 
 #include "io/cpt.hpp"
 
-namespace wavemd::cli {
+namespace wavemd::test {
 
 struct Ending {
     int exitCode = 0;  // 128 + the signal, if one killed the process
@@ -81,4 +81,4 @@ bool appears(const std::string& path, const std::string& text);
 /// Rewrites STEM.cpt, a checkpoint of STEM.tpr.
 void editCheckpoint(const std::string& stem, const std::function<void(io::Checkpoint&)>& edit);
 
-}  // namespace wavemd::cli
+}  // namespace wavemd::test

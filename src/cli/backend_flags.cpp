@@ -1,0 +1,17 @@
+#include "cli/backend_flags.hpp"
+
+namespace wavemd::cli {
+
+std::vector<std::string> backendChoices() { return {"auto", "gpu", "cpu", "emulator", "emulator32", "reference"}; }
+
+void addBackendFlags(Flags& flags, run::BackendOptions& options) {
+    flags.addChoice("backend", backendChoices(), options.name,
+                    "What computes. auto takes a GPU if there is one, and the CPU otherwise. The emulators run the GPU "
+                    "kernels on the CPU, with waves of 64 or 32 lanes. reference uses double precision and plain "
+                    "loops.");
+    flags.add("gpu_id", "IDS", options.gpuIds, "The GPUs that the ranks of a node take in turn, as in 01 or 0,11.");
+    flags.add("ntomp", options.threads, "The most CPU threads to compute with.");
+    flags.add("maxmem", options.mebibytes, "Take at most X MiB of the device's memory.");
+}
+
+}  // namespace wavemd::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/flags.hpp"
+#include "run/backend.hpp"
+
+namespace wavemd::cli {
+
+/// The values of -backend.
+std::vector<std::string> backendChoices();
+
+/// Adds -backend, -gpu_id, -ntomp and -maxmem.
+void addBackendFlags(Flags& flags, run::BackendOptions& options);
+
+}  // namespace wavemd::cli
