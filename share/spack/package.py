@@ -28,6 +28,7 @@ class Wavemd(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("cmake@3.25:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("boost+context")
+    depends_on("cereal@1.3.1:")
     depends_on("fftw precision=float,double")
     depends_on("fmt@9:")
     depends_on("highway")

@@ -8,6 +8,7 @@
 #include "bench/result.hpp"
 #include "bench/subprocess.hpp"
 #include "bench/survey_report.hpp"
+#include "comm/gather.hpp"
 #include "gpu/device.hpp"
 #include "verify/report.hpp"
 
@@ -62,24 +63,14 @@ void judgeDevice(const SubprocessResult& result, const SurveyOptions& options, S
 
 /// Every rank learns of all devices before any is tested, so that a rank which never answers can be named.
 std::vector<SurveyedDevice> listDevices(const comm::Ranks& ranks, const std::vector<int>& own) {
-    std::string parcel;
-    comm::pack(parcel, verify::hostName(), own);
     std::vector<SurveyedDevice> devices;
-    int rank = 0;
-    for (const std::string& received : ranks.gather(parcel)) {
-        std::string_view bytes = received;
-        std::string host;
-        std::vector<int> indices;
-        comm::unpack(bytes, host, indices);
-        for (const int index : indices) devices.push_back({.host = host, .rank = rank, .index = index});
-        ++rank;
-    }
-    return devices;
+    for (const int index : own) devices.push_back({.host = verify::hostName(), .rank = ranks.index(), .index = index});
+    return comm::gatherValues(ranks, devices);
 }
 
 std::string testOwnDevices(const std::vector<std::string>& arguments, const SurveyOptions& options,
                            const std::vector<int>& own, bool onGpus) {
-    std::string parcel;
+    std::vector<SubprocessResult> results;
     for (const int index : own) {
         std::vector<std::string> words = arguments;
         // bench takes a list, in which 11 without a comma would be GPU 1 twice.
@@ -91,21 +82,20 @@ std::string testOwnDevices(const std::vector<std::string>& arguments, const Surv
         } catch (const std::exception& error) {
             result.output = fmt::format("{}\n", error.what());
         }
-        comm::pack(parcel, result.exitCode, result.output, result.json);
+        results.push_back(result);
     }
-    return parcel;
+    return pack(results);
 }
 
 void judgeDevices(const std::vector<std::optional<std::string>>& answers, const SurveyOptions& options,
                   std::vector<SurveyedDevice>& devices) {
     for (int rank = 0; rank < std::ssize(answers); ++rank) {
-        const std::string answer = answers[rank].value_or("");
-        std::string_view bytes = answer;
+        std::vector<SubprocessResult> results;
+        if (const std::optional<std::string>& answer = answers[rank]) unpack(*answer, results);
+        std::size_t next = 0;
         for (SurveyedDevice& device : devices) {
             if (device.rank != rank) continue;
-            SubprocessResult result;
-            if (!answer.empty()) comm::unpack(bytes, result.exitCode, result.output, result.json);
-            judgeDevice(result, options, device);
+            judgeDevice(next < results.size() ? results[next++] : SubprocessResult{}, options, device);
         }
     }
     markSlowDevices(devices, options.tolerancePercent);

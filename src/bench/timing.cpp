@@ -10,8 +10,8 @@
 #include "bench/physics.hpp"
 #include "gpu/kernels.hpp"
 #include "io/log.hpp"
-#include "md/step/simulation.hpp"
-#include "pull/pull.hpp"
+#include "md/model/conservation.hpp"
+#include "modules/assembly.hpp"
 #include "run/schedule.hpp"
 
 namespace wavemd::bench {
@@ -21,19 +21,14 @@ namespace {
 class BenchRun {
 public:
     BenchRun(const io::RunInput& input, gpu::Device* device, const md::ForceOptions& forces = {})
-        : system_(&input.system),
-          pull_(input.pull ? std::make_unique<pull::Pull>(*input.pull, input.system) : nullptr) {
-        md::SimulationOptions options{.forces = forces};
-        if (pull_) options.biases.push_back(pull_.get());
-        simulation_ = md::makeSimulation(device, input.system, options);
-    }
+        : system_(&input.system), assembly_(device, input, {.forces = forces}) {}
 
-    md::Simulation& simulation() { return *simulation_; }
-    pull::Pull* pull() { return pull_.get(); }
+    md::Simulation& simulation() const { return assembly_.simulation(); }
+    modules::ModuleList& modules() { return assembly_.modules(); }
 
     /// The steps that are left before the next search.
     std::int64_t stepsToSearch() const {
-        return simulation_->searchInterval() - simulation_->step() % simulation_->searchInterval();
+        return simulation().searchInterval() - simulation().step() % simulation().searchInterval();
     }
 
     /// Takes steps, with energies as often as the input asks, and gives their wall time in seconds.
@@ -41,30 +36,25 @@ public:
         const int interval = system_->settings.output.energySampleInterval;
         const Stopwatch watch;
         for (std::int64_t k = 0; k < steps; ++k) {
-            const bool energies = run::fallsOn(simulation_->step(), interval);
-            simulation_->advance({.energies = energies});
+            const bool energies = run::fallsOn(simulation().step(), interval);
+            simulation().advance({.energies = energies});
             if (energies) discardOutput();
         }
-        simulation_->finish();
+        simulation().finish();
         discardOutput();
         return watch.wallSeconds();
     }
 
     md::StepReport report(const md::StepRequest& request) {
-        simulation_->advance(request);
-        simulation_->finish();
-        return simulation_->takeReport().value();  // NOLINT(bugprone-unchecked-optional-access): finish() waited for it
+        simulation().advance(request);
+        simulation().finish();
+        return simulation().takeReport().value();  // NOLINT(bugprone-unchecked-optional-access): finish() waited for it
     }
 
     /// Whether nothing outside the thermostat and the barostat does work on the system.
     bool conservesEnergy() const {
-        const md::Settings& settings = system_->settings;
-        const bool isolated = settings.thermostat.kind == md::Thermostat::none &&
-                              settings.barostat.kind == md::Barostat::none &&
-                              settings.integrator != md::Integrator::stochastic;
-        const auto [x, y, z] = settings.electricField;
-        return (isolated || md::hasConservedEnergy(settings)) && x.amplitude == 0 && y.amplitude == 0 &&
-               z.amplitude == 0 && (!pull_ || pull_->movingCoordinates().empty());
+        return md::conservesEnergy(system_->settings) &&
+               std::ranges::none_of(assembly_.modules(), &modules::Module::doesWork);
     }
 
     /// The root of the summed squares of the changes in ln V from one sample to the next, since the last call.
@@ -80,15 +70,14 @@ private:
     }
 
     void discardOutput() {
-        while (const std::optional<md::StepReport> taken = simulation_->takeReport()) noteVolume(taken->box);
-        if (pull_) pull_->takeRows();
+        while (const std::optional<md::StepReport> taken = simulation().takeReport()) noteVolume(taken->box);
+        modules().takeRecords();
     }
 
     const md::System* system_;
     double volume_ = determinant(system_->start.box);
     double squaredVolumeSteps_ = 0;
-    std::unique_ptr<pull::Pull> pull_;
-    std::unique_ptr<md::Simulation> simulation_;
+    modules::Assembly assembly_;
 };
 
 /// Runs for about `seconds`, in batches that double, and gives the whole searches' worth of steps that fit in as long.
@@ -116,11 +105,11 @@ std::unique_ptr<gpu::Device> openJudge(const io::RunInput& input, const gpu::Dev
 /// Takes the last step before a search, when the pair list is at its oldest, and has its forces computed again.
 void checkForces(BenchRun& run, const io::RunInput& input, gpu::Device* judge, BenchPhysics& physics) {
     run.run(run.stepsToSearch() - 1);
-    const md::RunState state = run.pull() != nullptr ? run.simulation().currentState() : md::RunState{};
+    const md::RunState state = run.modules().empty() ? md::RunState{} : run.simulation().currentState();
     const md::StepReport got = run.report({.positions = true, .forces = true});
 
     BenchRun again(input, judge, {.everyStepSearches = true});
-    if (run.pull() != nullptr) again.pull()->setPreviousCentres(run.pull()->stateFrom(state.biases[0]).previousCentres);
+    again.modules().adopt(run.modules().exchangeStates(state));
     physics.judge = judge != nullptr ? "cpu" : "reference";
     compareForces(got.f, again.simulation().evaluate(got.step, got.x, got.box).f, physics);
 }

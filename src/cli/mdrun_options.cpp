@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "cli/backend_flags.hpp"
+#include "modules/module_list.hpp"
 
 namespace wavemd::cli {
 namespace {
@@ -28,8 +29,10 @@ void addFileFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) 
     flags.add("x", "FILE", files.compressed, "Compressed positions (traj_comp.xtc).");
     flags.add("o", "FILE", files.trajectory, "Positions, velocities and forces (traj.trr).");
     flags.add("c", "FILE", files.structure, "The last structure, as .gro or .pdb (confout.gro).");
-    flags.add("px", "FILE", files.pullValues, "Pull coordinates (pullx.xvg).");
-    flags.add("pf", "FILE", files.pullForces, "Pull forces (pullf.xvg).");
+    for (const modules::FileKind& kind : modules::allFileKinds()) {
+        const std::string flag(kind.flag);
+        if (kind.suffix.empty()) flags.add(flag, "FILE", files.ofModules[flag], std::string(kind.help));
+    }
     flags.addChoice("xvg", {"xmgrace", "xmgr", "none"}, options.plotFormat, "none leaves out the pull files' headers.");
     flags.add("confout", options.finalStructure, "Write no structure and no checkpoint at the last step.");
     flags.add("backup", options.backups, "Overwrite old outputs, which otherwise become #name.N#.");

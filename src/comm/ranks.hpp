@@ -3,10 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
-
-#include "comm/parcel.hpp"
 
 namespace wavemd::comm {
 
@@ -46,20 +43,5 @@ private:
     int indexOnNode_ = 0;
     int countOnNode_ = 1;
 };
-
-/// Gives every rank the values of all, in the order of the ranks.
-template <class T>
-std::vector<T> gatherValues(const Ranks& ranks, const std::vector<T>& own) {
-    std::string parcel;
-    pack(parcel, own);
-    std::vector<T> all;
-    for (const std::string& received : ranks.gather(parcel)) {
-        std::string_view bytes = received;
-        std::vector<T> values;
-        unpack(bytes, values);
-        all.insert(all.end(), values.begin(), values.end());
-    }
-    return all;
-}
 
 }  // namespace wavemd::comm

@@ -7,6 +7,7 @@
 #include "base/build_info.hpp"
 #include "base/failure.hpp"
 #include "comm/agreement.hpp"
+#include "comm/gather.hpp"
 #include "ensemble/feeder.hpp"
 #include "ensemble/member_jobs.hpp"
 #include "ensemble/replica_exchange.hpp"

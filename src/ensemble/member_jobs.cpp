@@ -6,6 +6,7 @@
 #include <set>
 
 #include "comm/agreement.hpp"
+#include "comm/gather.hpp"
 #include "comm/placement.hpp"
 #include "io/safe_files.hpp"
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "comm/gather.hpp"
 #include "md/model/units.hpp"
 
 namespace wavemd::ensemble {
@@ -17,16 +18,6 @@ run::ExchangeOptions withAgreedSeed(run::ExchangeOptions options, const comm::Ra
     if (options.seed == -1)
         options.seed = comm::gatherValues(ranks, std::vector{static_cast<int>(std::random_device()() >> 1)})[0];
     return options;
-}
-
-/// Calls `visit` with all that travels with a configuration.
-template <class Walker, class Visit>
-void visitWalker(Walker& walker, const Visit& visit) {
-    auto& state = walker.state;
-    auto& configuration = state.configuration;
-    visit(state.step, configuration.box, configuration.relativeBox, configuration.boxVelocity, configuration.x,
-          configuration.v, state.previousPressure, state.thermostatIntegrals, state.barostatIntegral, state.xi,
-          state.xiRate, state.halfStepKinetic, walker.pullCentres);
 }
 
 /// Does `work` on one replica, and names the replica if it fails.
@@ -115,8 +106,7 @@ void ReplicaExchange::exchange(std::int64_t step) {
     for (int replica = first_; replica < end_; ++replica) {
         run::DynamicsRun& run = runOf(replica);
         Walker& walker = walkers[replica] = {inReplica(run, [&] { return run.simulation().currentState(); }), {}};
-        if (run.pulling() != nullptr)
-            walker.pullCentres = run.pulling()->stateFrom(walker.state.biases[0]).previousCentres;
+        walker.modules = run.modules().exchangeStates(walker.state);
     }
     const ReducedEnergies u = reducedEnergies(step, walkers);
     const ExchangeRound round = rules_.decide(step, runs_[0]->job().settings().timeAt(step), u);
@@ -131,20 +121,18 @@ void ReplicaExchange::exchange(std::int64_t step) {
 void ReplicaExchange::ship(Walkers& walkers, const Route& wanted) const {
     std::vector<std::string> parcels(ranks_.count());
     for (int rank = 0; rank < ranks_.count(); ++rank) {
+        Walkers outgoing;
         for (int from = first_; from < end_ && rank != ranks_.index(); ++from) {
             bool needed = false;
             for (int to = placement_.firstOn(rank); to < placement_.firstOn(rank + 1); ++to) needed |= wanted(from, to);
-            if (needed)
-                visitWalker(walkers.at(from),
-                            [&](const auto&... values) { comm::pack(parcels[rank], from, values...); });
+            if (needed) outgoing[from] = walkers.at(from);
         }
+        if (!outgoing.empty()) parcels[rank] = pack(outgoing);
     }
     for (const std::string& parcel : ranks_.route(parcels)) {
-        for (std::string_view bytes = parcel; !bytes.empty();) {
-            int from = 0;
-            comm::unpack(bytes, from);
-            visitWalker(walkers[from], [&bytes](auto&... values) { comm::unpack(bytes, values...); });
-        }
+        Walkers incoming;
+        if (!parcel.empty()) unpack(parcel, incoming);
+        walkers.merge(incoming);
     }
 }
 
@@ -159,7 +147,7 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
         for (const auto& [from, walker] : walkers) {
             if (from != replica && !foreign(from, replica)) continue;
             const md::Configuration& configuration = walker.state.configuration;
-            if (run.pulling() != nullptr) run.pulling()->setPreviousCentres(walker.pullCentres);
+            run.modules().adopt(walker.modules);
             const md::StepReport report =
                 inReplica(run, [&] { return run.simulation().evaluate(step + 1, configuration.x, configuration.box); });
             own.push_back({replica, from, report.energies.value().potential, determinant(configuration.box)});
@@ -183,7 +171,7 @@ void ReplicaExchange::resume(int replica, int source, Walker walker) const {
     for (Float3& velocity : walker.state.configuration.v) velocity *= static_cast<float>(std::sqrt(heating));
     for (Tensor& kinetic : walker.state.halfStepKinetic) kinetic = kinetic * heating;
     run::DynamicsRun& run = runOf(replica);
-    if (run.pulling() != nullptr) run.pulling()->setPreviousCentres(std::move(walker.pullCentres));
+    run.modules().adopt(walker.modules);
     run.simulation().restore(walker.state);
 }
 

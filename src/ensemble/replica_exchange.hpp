@@ -26,7 +26,7 @@ public:
 private:
     struct Walker {
         md::RunState state;
-        std::vector<Double3> pullCentres;
+        modules::ExchangeStates modules;
     };
     using Walkers = std::map<int, Walker>;  // by the replica that each was taken from
     using Route = std::function<bool(int from, int to)>;

@@ -5,67 +5,40 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "comm/parcel.hpp"
+#include "base/parcel.hpp"
 #include "io/digest.hpp"
+#include "md/model/interaction_table.hpp"
+#include "md/model/potential_settings.hpp"
+#include "modules/module_list.hpp"
 
 namespace wavemd::ensemble {
 namespace {
 
-ReplicaTraits::Digest digestOfParcel(const std::string& parcel) {
-    ReplicaTraits::Digest digest{};
-    io::digestOf(parcel).copy(digest.data(), digest.size());
-    return digest;
+std::string dynamicsDigest(const md::Settings& settings) {
+    return io::digestOf(pack(settings.integrator, settings.timeStep, settings.thermostat.kind,
+                             settings.thermostat.groups.size(), settings.thermostat.chainLength, settings.barostat.kind,
+                             settings.barostat.geometry));
 }
 
-ReplicaTraits::Digest dynamicsDigest(const md::Settings& settings) {
-    std::string parcel;
-    comm::pack(parcel, settings.integrator, settings.timeStep, settings.thermostat.kind,
-               settings.thermostat.groups.size(), settings.thermostat.chainLength, settings.barostat.kind,
-               settings.barostat.geometry);
-    return digestOfParcel(parcel);
+std::string particlesDigest(const md::System& system, const modules::ModuleList& modules) {
+    const md::Topology& topology = system.topology;
+    std::string parcel = pack(topology.masses, topology.freezeGroups.numbers, system.settings.frozenAxes);
+    for (const md::InteractionRow& row : md::interactionTable) {
+        if (row.family == md::Family::constraint || row.family == md::Family::site) {
+            parcel += pack(topology.interactions[row.kind]);
+        }
+    }
+    for (const auto& each : modules) parcel += each->constraintParcel();
+    return io::digestOf(parcel);
 }
 
-void packInteractions(std::string& parcel, const md::Topology& topology, md::InteractionKind first) {
-    for (int kind = static_cast<int>(first); kind < md::interactionKindCount; ++kind) {
-        const md::InteractionList& list = topology.interactions[static_cast<md::InteractionKind>(kind)];
-        comm::pack(parcel, list.entries, list.parameters);
-    }
-}
-
-ReplicaTraits::Digest particlesDigest(const io::RunInput& input) {
-    const md::Topology& topology = input.system.topology;
-    std::string parcel;
-    comm::pack(parcel, topology.masses, topology.freezeGroups.numbers, input.system.settings.frozenAxes);
-    packInteractions(parcel, topology, md::InteractionKind::constraint);
-    if (!input.pull) return digestOfParcel(parcel);
-    for (const pull::CoordinateSettings& coordinate : input.pull->coordinates) {
-        if (coordinate.potential == pull::Potential::constraint)
-            comm::pack(parcel, coordinate.initial, coordinate.rate);
-    }
-    return digestOfParcel(parcel);
-}
-
-/// It covers all but a few settings, since a needless difference only costs time.
-ReplicaTraits::Digest potentialDigest(const io::RunInput& input) {
-    constexpr std::array unrelated{"ref-t", "tau-t", "ref-p", "ensemble-temperature", "ld-seed", "rlist"};
-    const md::Topology& topology = input.system.topology;
-    std::string parcel;
-    comm::pack(parcel, topology.charges, topology.ljTypes, topology.ljTable, topology.pairChargeScale,
-               topology.exclusions.starts, topology.exclusions.partners,
-               input.system.settings.barostat.restraintCentres, input.system.settings.electricField);
-    packInteractions(parcel, topology, md::InteractionKind::bond);
-    for (const md::CmapGrid& grid : topology.cmaps) comm::pack(parcel, grid.values);
-    for (const io::Parameter& parameter : input.parameters) {
-        const std::string name = parameter.name.substr(0, parameter.name.find('['));
-        if (std::ranges::find(unrelated, name) == unrelated.end()) comm::pack(parcel, parameter.value);
-    }
-    if (!input.pull) return digestOfParcel(parcel);
-    for (const pull::GroupSettings& group : input.pull->groups) comm::pack(parcel, group.atoms, group.weights);
-    for (const pull::CoordinateSettings& c : input.pull->coordinates) {
-        comm::pack(parcel, c.potential, c.geometry, c.expression, c.groups, c.dimensions, c.origin, c.direction,
-                   c.initial, c.rate, c.forceConstant);
-    }
-    return digestOfParcel(parcel);
+/// It covers more than the potential, since a needless difference only costs time.
+std::string potentialDigest(const md::System& system, const modules::ModuleList& modules) {
+    md::Topology topology = system.topology;
+    topology.title.clear();
+    std::string parcel = pack(md::withoutEnsemble(system.settings), topology);
+    for (const auto& each : modules) parcel += each->potentialParcel();
+    return io::digestOf(parcel);
 }
 
 /// The mean over the axes that can yield.
@@ -105,14 +78,15 @@ const char* differenceBetween(const ReplicaTraits& a, const ReplicaTraits& b) {
 ReplicaTraits replicaTraitsOf(const run::Job& job) {
     if (const char* obstacle = obstacleToExchange(job))
         throw Error(fmt::format("-replex cannot be used with {}.", obstacle));
+    const modules::ModuleList modules(job.input);
     return {.temperature = job.settings().thermostat.ensembleTemperature,
             .pressure = referencePressure(job.settings().barostat),
             .firstStep = job.firstStep,
             .lastStep = job.lastStep,
             .atoms = job.topology().atomCount(),
             .dynamics = dynamicsDigest(job.settings()),
-            .particles = particlesDigest(job.input),
-            .potential = potentialDigest(job.input)};
+            .particles = particlesDigest(job.input.system, modules),
+            .potential = potentialDigest(job.input.system, modules)};
 }
 
 bool haveOnePotential(std::span<const ReplicaTraits> replicas) {

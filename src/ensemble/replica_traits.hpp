@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -12,16 +11,14 @@ namespace wavemd::ensemble {
 
 /// What replica exchange has to know of each replica, on every rank.
 struct ReplicaTraits {
-    using Digest = std::array<char, 32>;
-
     double temperature = 0;
     double pressure = 0;  // bar; 0 without a barostat
     std::int64_t firstStep = 0;
     std::int64_t lastStep = 0;
     int atoms = 0;
-    Digest dynamics{};   // of the integrator, the time step and the kinds of coupling
-    Digest particles{};  // of masses, constraints and virtual sites
-    Digest potential{};  // equal digests mean equal potentials
+    std::string dynamics;   // a digest of the integrator, the time step and the kinds of coupling
+    std::string particles;  // of masses, constraints and virtual sites
+    std::string potential;  // equal digests mean equal potentials
 };
 
 /// Throws an Error if the job cannot be a replica.

@@ -8,7 +8,6 @@
 #include "base/build_info.hpp"
 #include "base/error.hpp"
 #include "io/log.hpp"
-#include "io/pull_state.hpp"
 #include "io/safe_files.hpp"
 #include "run/schedule.hpp"
 
@@ -22,79 +21,38 @@ std::string companionOf(const std::string& checkpoint) {
     return checkpoint.substr(0, checkpoint.rfind('.')) + ".wavemd";
 }
 
-/// Calls `pair(a, b)` for each value of the pull history, in wavemd's form and in the checkpoint's.
-template <class State, class History, class Pair>
-void pairPullHistory(const pull::Settings& settings, State& state, History& history, const Pair& pair) {
-    pair(state.valueSamples, history.valueSamples);
-    pair(state.forceSamples, history.forceSamples);
-    for (std::size_t index = 0; index < settings.coordinates.size(); ++index) {
-        const pull::CoordinateSettings& coordinate = settings.coordinates[index];
-        auto& observed = state.coordinates[index].observedSum;
-        auto& sums = history.coordinates[index];
-        pair(state.coordinates[index].forceSum, sums.force);
-        pair(observed.value, sums.value);
-        pair(observed.reference, sums.reference);
-        pair(observed.vectors[0], sums.vector01);
-        pair(observed.vectors[1], sums.vector23);
-        pair(observed.vectors[2], sums.vector45);
-        for (std::size_t k = 0; k < coordinate.groups.size(); ++k) {
-            const bool cylinder = k == 0 && coordinate.geometry == pull::Geometry::cylinder;
-            pair(observed.centres[k], cylinder ? sums.cylinderCentre : history.groupCentres[coordinate.groups[k]]);
-        }
-    }
-}
-
 /// Calls `pair(a, b)` for each value of the simulation's state, in wavemd's form and in the checkpoint's.
 template <class AnyRestart, class AnyCheckpoint, class Pair>
 void pairState(AnyRestart& restart, AnyCheckpoint& checkpoint, const Pair& pair) {
-    auto& state = restart.state;
-    pair(state.step, checkpoint.step);
-    pair(state.configuration.box, checkpoint.box);
-    pair(state.configuration.relativeBox, checkpoint.relativeBox);
-    pair(state.configuration.boxVelocity, checkpoint.boxVelocity);
-    pair(state.configuration.x, checkpoint.x);
-    pair(state.configuration.v, checkpoint.v);
-    pair(state.fullStepVelocities, checkpoint.fullStepVelocities);
-    pair(state.previousPressure, checkpoint.previousPressure);
-    pair(state.thermostatIntegrals, checkpoint.thermostatIntegrals);
-    pair(state.barostatIntegral, checkpoint.barostatIntegral);
-    pair(state.xi, checkpoint.noseHooverPositions);
-    pair(state.xiRate, checkpoint.noseHooverVelocities);
-    pair(state.halfStepKinetic, checkpoint.kinetic.halfStep);
-    pair(restart.pull.previousCentres, checkpoint.previousPullCentres);
+    // A field that is added to the state does not compile until it has its place here. The modules save the biases.
+    auto& [step, configuration, previousPressure, thermostatIntegrals, barostatIntegral, xi, xiRate, halfStepKinetic,
+           biases, fullStepVelocities] = restart.state;
+    auto& [box, relativeBox, boxVelocity, x, v] = configuration;
+    pair(step, checkpoint.step);
+    pair(box, checkpoint.box);
+    pair(relativeBox, checkpoint.relativeBox);
+    pair(boxVelocity, checkpoint.boxVelocity);
+    pair(x, checkpoint.x);
+    pair(v, checkpoint.v);
+    pair(fullStepVelocities, checkpoint.fullStepVelocities);
+    pair(previousPressure, checkpoint.previousPressure);
+    pair(thermostatIntegrals, checkpoint.thermostatIntegrals);
+    pair(barostatIntegral, checkpoint.barostatIntegral);
+    pair(xi, checkpoint.noseHooverPositions);
+    pair(xiRate, checkpoint.noseHooverVelocities);
+    pair(halfStepKinetic, checkpoint.kinetic.halfStep);
     pair(restart.energies, checkpoint.energies);
     pair(restart.outputs, checkpoint.outputs);
     pair(restart.part, checkpoint.simulationPart);
 }
 
-constexpr auto copyToCheckpoint = [](const auto& own, auto& stored) { stored = own; };
-constexpr auto copyFromCheckpoint = [](auto& own, const auto& stored) { own = stored; };
-
 io::Checkpoint toCheckpoint(const Restart& restart, const io::RunInput& input) {
-    io::Checkpoint checkpoint{.time = input.system.settings.timeAt(restart.state.step),
-                              .writtenBy = versionText(),
-                              .writtenAt = io::dateText()};
-    pairState(restart, checkpoint, copyToCheckpoint);
-    checkpoint.pulls = input.pull.has_value();
-    if (input.pull && (input.pull->averageValues || input.pull->averageForces) && !restart.pull.coordinates.empty()) {
-        checkpoint.pull.coordinates.resize(input.pull->coordinates.size());
-        checkpoint.pull.groupCentres.resize(input.pull->groups.size());
-        pairPullHistory(*input.pull, restart.pull, checkpoint.pull, copyToCheckpoint);
-    }
+    io::Checkpoint checkpoint = restart.modules.checkpoint;
+    checkpoint.time = input.system.settings.timeAt(restart.state.step);
+    checkpoint.writtenBy = versionText();
+    checkpoint.writtenAt = io::dateText();
+    pairState(restart, checkpoint, [](const auto& own, auto& stored) { stored = own; });
     return checkpoint;
-}
-
-void readPullState(const pull::Settings& settings, const io::Checkpoint& checkpoint, const io::CompanionRecord* record,
-                   pull::State& state) {
-    const std::size_t coordinates = settings.coordinates.size();
-    if (record != nullptr && record->sections.contains("pull")) {
-        if (std::optional<pull::State> exact = io::parsePullState(record->sections.at("pull"), checkpoint.step))
-            state = *exact;
-    } else if (checkpoint.pull.coordinates.size() == coordinates &&
-               checkpoint.pull.groupCentres.size() == settings.groups.size()) {
-        state.coordinates.resize(coordinates);
-        pairPullHistory(settings, state, checkpoint.pull, copyFromCheckpoint);
-    }
 }
 
 std::vector<io::CompanionRecord> readCompanion(const std::string& path) {
@@ -130,9 +88,12 @@ Restart readRestart(const RunFiles& files, const io::RunInput& input) {
         record = io::applyCompanion(restart.companionRecords, checkpoint);
         if (record != nullptr) break;
     }
-    pairState(restart, checkpoint, copyFromCheckpoint);
-    if (input.pull) readPullState(*input.pull, checkpoint, record, restart.pull);
-    if (record != nullptr && record->files.contains("work file")) restart.workFile = record->files.at("work file");
+    pairState(restart, checkpoint, [](auto& own, auto& stored) { own = std::move(stored); });
+    restart.modules.checkpoint = std::move(checkpoint);
+    if (record != nullptr) {
+        restart.modules.sections = record->sections;
+        restart.ownOutputs = record->files;
+    }
     restart.companionRecords.resize(record == nullptr ? 0 : record - restart.companionRecords.data() + 1);
     return restart;
 }
@@ -148,8 +109,8 @@ void CheckpointWriter::write(const Restart& restart) {
     if (records_.size() >= companionRecordsKept)
         records_.erase(records_.begin(), records_.end() - companionRecordsKept + 1);
     io::CompanionRecord& record = records_.emplace_back(io::makeCompanionRecord(checkpoint));
-    if (input_.pull) record.sections["pull"] = io::pullStateText(restart.pull, checkpoint.step);
-    if (restart.workFile) record.files["work file"] = *restart.workFile;
+    record.sections = restart.modules.sections;
+    record.files = restart.ownOutputs;
 
     const std::string usual = files_.pathOf(files_.checkpointOut);
     const std::string path = keepAll_ ? withSuffix(usual, fmt::format("_step{}", checkpoint.step)) : usual;

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "io/companion.hpp"
 #include "io/tpr.hpp"
 #include "md/model/run_state.hpp"
-#include "pull/records.hpp"
+#include "modules/module.hpp"
 #include "run/run_files.hpp"
 
 namespace wavemd::run {
@@ -15,11 +15,11 @@ namespace wavemd::run {
 /// What a checkpoint and its companion hand from one part of a run to the next.
 struct Restart {
     md::RunState state;
-    pull::State pull;
+    modules::Saved modules;
     io::EnergyHistory energies;
-    std::vector<io::FileMark> outputs;  // those that GROMACS knows, the log first
-    std::optional<io::FileMark> workFile;
-    int part = 1;  // the one that wrote it
+    std::vector<io::FileMark> outputs;               // those that GROMACS knows, the log first
+    std::map<std::string, io::FileMark> ownOutputs;  // the others, by FileKind::companionKey
+    int part = 1;                                    // the one that wrote it
 
     // Only of one that was read:
     std::string writtenBy;

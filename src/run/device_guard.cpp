@@ -2,27 +2,27 @@
 
 #include <fmt/core.h>
 
-#include "comm/parcel.hpp"
+#include "base/parcel.hpp"
 #include "io/digest.hpp"
+#include "md/model/interaction_table.hpp"
+#include "md/model/potential_settings.hpp"
 #include "verify/guard.hpp"
 #include "verify/verdicts.hpp"
 
 namespace wavemd::run {
 namespace {
 
-/// What selects the force kernels and their shapes.
-std::string setUpOf(const md::System& system) {
-    const md::Settings& settings = system.settings;
+/// The kernels that run, and what steers their branches: the atoms, the number of each kind of term, and the settings.
+std::string setUpOf(const md::System& system, const std::set<std::string>& kernels) {
+    md::Settings settings = md::withoutEnsemble(system.settings);
+    settings.output = {};
+    settings.firstStep = settings.steps = 0;
+    settings.barostat.restraintCentres.clear();
     const md::Topology& topology = system.topology;
-    const Tensor& box = system.start.box;
-    std::string parcel;
-    comm::pack(parcel, topology.charges, topology.ljTypes, topology.ljTable, topology.energyGroups.numbers);
-    for (int kind = 0; kind < md::interactionKindCount; ++kind) {
-        comm::pack(parcel, topology.interactions[static_cast<md::InteractionKind>(kind)].size());
-    }
-    comm::pack(parcel, settings.coulomb.kind, settings.coulomb.cutOff, settings.vdw.kind, settings.vdw.modifier,
-               settings.vdw.cutOff, settings.pme.grid, settings.pme.order, settings.pme.slabCorrection,
-               settings.periodicAxes, settings.walls.sides.size(), settings.electricField, hasShear(box));
+    std::string parcel = pack(settings, topology.charges, topology.ljTypes, topology.ljTable,
+                              topology.energyGroups.numbers, hasShear(system.start.box));
+    for (const md::InteractionRow& row : md::interactionTable) parcel += pack(topology.interactions[row.kind].size());
+    for (const std::string& kernel : kernels) parcel += pack(kernel);
     return io::digestOf(parcel);
 }
 
@@ -51,9 +51,13 @@ std::string DeviceGuard::compare(const Job& job, std::span<const Float3> x, cons
 
 std::string DeviceGuard::checkStart(const Job& job) {
     if (device_ == nullptr) return verdictText_;
-    const std::string setUp = setUpOf(job.input.system);
+    const md::System& system = job.input.system;
+    const md::Configuration& start = job.restart ? job.restart->state.configuration : system.start;
+    if (options_.directories.size() < 2) return verdictText_ + compare(job, start.x, start.box);
+
+    const std::string setUp =
+        setUpOf(system, verify::forceKernels(*device_, system, start.x, start.box, summationOf(options_)));
     if (const auto earlier = passed_.find(setUp); earlier != passed_.end()) return verdictText_ + earlier->second;
-    const md::Configuration& start = job.restart ? job.restart->state.configuration : job.input.system.start;
     const std::string text = compare(job, start.x, start.box);
     passed_[setUp] = fmt::format("Checked for the like set-up in {}: {}", job.files.directory, text);
     return verdictText_ + text;

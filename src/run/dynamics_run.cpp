@@ -42,7 +42,7 @@ bool DynamicsRun::paused() const { return simulation().step() == pauseStep_ && !
 
 void DynamicsRun::catchUp() {
     simulation().finish();
-    if (pulling() != nullptr) pulling()->flush();
+    modules().flush();
     collect();
 }
 
@@ -129,19 +129,18 @@ void DynamicsRun::takeArrivedReports() {
             finalStructure_ = {
                 .step = step.report.step, .box = step.report.box, .x = step.report.x, .v = step.report.v};
         }
-        if (step.report.state && pulling() != nullptr) {
-            pulling()->flush();
-            step.earlierPullRows = pulling()->takeRows(step.report.step);
-            step.pullState = pulling()->stateFrom(step.report.state->biases[0]);
+        if (step.report.state) {
+            modules().flush();
+            step.earlierRecords = modules().takeRecords(step.report.step);
         }
     }
 }
 
 void DynamicsRun::collect() {
     takeArrivedReports();
-    // A checkpoint that is still on its way has to find the pull files as they were before its step.
-    const bool rowsMayGo = pulling() != nullptr && std::ranges::none_of(awaited_, &Due::checkpoint, &Awaited::due);
-    write(std::exchange(arrived_, {}), rowsMayGo ? pulling()->takeRows() : std::vector<pull::Row>{});
+    // A checkpoint that is still on its way has to find the modules' files as they were before its step.
+    const bool recordsMayGo = std::ranges::none_of(awaited_, &Due::checkpoint, &Awaited::due);
+    write(std::exchange(arrived_, {}), recordsMayGo ? modules().takeRecords() : modules::Records{});
 }
 
 /// The frames before a blow-up show its cause. A checkpoint so close to it is not wanted.
@@ -172,6 +171,11 @@ void DynamicsRun::conclude() {
     showProgress_(stopStep_);
     Recorder& recorder = drainedRecorder();
     recorder.log(recorder.statisticsText() + epilogue_);
+    if (const std::optional<std::int64_t> replayed = simulation().replayedSteps()) {
+        const auto steps = static_cast<double>(stopStep_ + 1 - job().firstStep);
+        recorder.log(
+            fmt::format("\nSteps replayed as graphs: {:.1f}%\n", 100 * static_cast<double>(*replayed) / steps));
+    }
     if (!finalStructure_.x.empty())
         recorder.writeStructure(std::move(finalStructure_), job().settings().timeAt(stopStep_));
     end(stopStep_ == job().lastStep, stopSignals_,

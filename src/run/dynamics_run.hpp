@@ -23,7 +23,7 @@ public:
     bool busy() const override;
 
     using Run::drainedRecorder;
-    using Run::pulling;
+    using Run::modules;
     using Run::simulation;
 
     Interruption wantedInterruption() const;

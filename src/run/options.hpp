@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,8 +13,9 @@ namespace wavemd::run {
 /// The file flags as they were typed. An empty string stands for a flag without a value.
 struct FileChoices {
     std::string defaultName;  // -deffnm
-    std::optional<std::string> input, trajectory, compressed, structure, energies, log, pullValues, pullForces;
+    std::optional<std::string> input, trajectory, compressed, structure, energies, log;
     std::optional<std::string> checkpointIn, checkpointOut, rerun, awh;
+    std::map<std::string, std::optional<std::string>> ofModules;  // by flag
 };
 
 enum class Appending : std::uint8_t { ifPossible, required, never };

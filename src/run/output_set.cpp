@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "io/log.hpp"
 #include "io/safe_files.hpp"
+#include "modules/module_list.hpp"
 
 namespace wavemd::run {
 namespace {
@@ -16,6 +17,14 @@ namespace {
         fmt::format("Cannot append to {}: {}. Put the file back as it was, or carry on in new files with "
                     "-noappend.",
                     path, cause));
+}
+
+/// Empty for a file that GROMACS knows.
+std::string companionKeyOf(Output output) {
+    for (const modules::FileKind& kind : modules::allFileKinds()) {
+        if (moduleOutput(kind.stem) == output) return std::string(kind.companionKey);
+    }
+    return {};
 }
 
 void lockLog(io::OutputFile& log) {
@@ -37,11 +46,12 @@ OutputSet::OutputSet(const Job& job, bool backups, LogSink tell)
         lockLog(log);
         return;
     }
+    const std::vector<Output> outputs = allOutputs();
     for (const io::FileMark& mark : job.restart->outputs) {
         const std::string path = names.pathOf(mark.name);
-        const auto* output =
-            std::ranges::find_if(allOutputs, [&](Output o) { return io::samePath(names.pathOf(o), path); });
-        if (output == allOutputs.end()) {
+        const auto output =
+            std::ranges::find_if(outputs, [&](Output o) { return io::samePath(names.pathOf(o), path); });
+        if (output == outputs.end()) {
             throw Error(
                 fmt::format("The checkpoint lists the output {}, but this run has no file of that name. Give "
                             "the earlier part's file names, or carry on in new files with -noappend.",
@@ -49,7 +59,10 @@ OutputSet::OutputSet(const Job& job, bool backups, LogSink tell)
         }
         reopen(*output, mark);
     }
-    if (job.restart->workFile) reopen(Output::pullWork, *job.restart->workFile);
+    for (const Output output : outputs) {
+        const auto mark = job.restart->ownOutputs.find(companionKeyOf(output));
+        if (mark != job.restart->ownOutputs.end()) reopen(output, mark->second);
+    }
 }
 
 void OutputSet::reopen(Output output, const io::FileMark& mark) {
@@ -72,10 +85,10 @@ void OutputSet::create(Output output) {
 }
 
 void OutputSet::open(const ForEachOutput<bool>& wanted) {
-    for (const Output output : allOutputs) {
+    for (const Output output : allOutputs()) {
         if (wanted[output] && !isOpen(output)) io::checkCanCreate(job_.files.pathOf(output), backups_);
     }
-    for (const Output output : allOutputs) {
+    for (const Output output : allOutputs()) {
         std::optional<io::OutputFile>& file = files_[output];
         if (const std::optional<io::FileMark>& mark = marks_[output]; file && mark) file->truncate(mark->length);
         if (wanted[output] && !file) create(output);
@@ -87,17 +100,18 @@ void OutputSet::write(Output output, std::string_view bytes) {
 }
 
 void OutputSet::sync() {
-    for (const Output output : allOutputs) {
+    for (const Output output : allOutputs()) {
         if (std::optional<io::OutputFile>& file = files_[output]) file->sync();
     }
 }
 
 void OutputSet::syncAndMark(Restart& restart) {
     sync();
-    for (const Output output : allOutputs) {
+    for (const Output output : allOutputs()) {
         const std::optional<io::OutputFile>& file = files_[output];
         if (!file) continue;
-        io::FileMark& mark = output == Output::pullWork ? restart.workFile.emplace() : restart.outputs.emplace_back();
+        const std::string key = companionKeyOf(output);
+        io::FileMark& mark = key.empty() ? restart.outputs.emplace_back() : restart.ownOutputs[key];
         mark = file->mark();
         mark.name = job_.files.outputs[output];
     }

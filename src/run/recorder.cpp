@@ -4,27 +4,27 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "base/build_info.hpp"
 #include "base/error.hpp"
 #include "io/file_name.hpp"
 #include "io/gro.hpp"
 #include "io/pdb.hpp"
-#include "io/pull_output.hpp"
 #include "io/safe_files.hpp"
 #include "io/trr.hpp"
 #include "io/xtc.hpp"
+#include "md/model/conservation.hpp"
 #include "md/model/whole_molecules.hpp"
 
 namespace wavemd::run {
 namespace {
 
-io::EnergyRecord makeEnergyRecord(const Job& job, bool pullEnergy) {
-    std::vector<io::NamedTerm> terms;
-    if (pullEnergy) terms.push_back({md::EnergyTerm::pull, "COM Pull En."});
-    std::vector<io::EnergyColumn> columns = io::energyColumns(
-        job.input.system,
-        {.rerun = job.isRerun(), .moduleTerms = terms, .conservedEnergy = md::hasConservedEnergy(job.settings())});
+io::EnergyRecord makeEnergyRecord(const Job& job, const modules::ModuleList& modules) {
+    std::vector<io::EnergyColumn> columns =
+        io::energyColumns(job.input.system, {.rerun = job.isRerun(),
+                                             .moduleTerms = modules.energyTerms(),
+                                             .conservedEnergy = md::hasConservedEnergy(job.settings())});
     if (!job.restart) return {std::move(columns), job.isRerun() ? 0 : job.firstStep};
     const io::EnergyHistory& history = job.restart->energies;
     if (job.appending && history.totalSamples > 0 && history.totalSums.size() != columns.size()) {
@@ -59,14 +59,6 @@ std::string largeForcesText(const md::StepReport& report, double threshold) {
     return text;
 }
 
-Double3 dipoleOf(const Job& job, const md::StepReport& report) {
-    std::vector<Float3> x = report.x;
-    md::makeMoleculesWhole(job.topology(), report.box, job.settings().periodicAxes, x);
-    Double3 dipole;
-    for (std::size_t atom = 0; atom < x.size(); ++atom) dipole += x[atom].as<double>() * job.topology().charges[atom];
-    return dipole;
-}
-
 std::string annealingText(const Job& job, const md::EnergySample& sample) {
     std::string text;
     for (std::size_t group = 0; group < sample.groups.size(); ++group) {
@@ -89,13 +81,14 @@ md::StepRequest requestFor(const Due& due, const Job& job, const Options& option
             .state = due.checkpoint};
 }
 
-Recorder::Recorder(const Job& job, const Options& options, OutputSet& outputs, PullTraits pull, LogSink tell)
+Recorder::Recorder(const Job& job, const Options& options, OutputSet& outputs, const modules::ModuleList& modules,
+                   LogSink tell)
     : job_(job),
       options_(options),
       outputs_(outputs),
-      pull_(std::move(pull)),
+      modules_(modules),
       tell_(std::move(tell)),
-      energies_(makeEnergyRecord(job, pull_.hasEnergy)),
+      energies_(makeEnergyRecord(job, modules)),
       checkpoints_(job.files, job.input, options.numberCheckpoints,
                    job.restart ? job.restart->companionRecords : std::vector<io::CompanionRecord>{}) {
     // A name that cannot be written should not come to light after the last step.
@@ -103,17 +96,6 @@ Recorder::Recorder(const Job& job, const Options& options, OutputSet& outputs, P
         io::checkCanCreate(job.files.pathOf(job.files.structure), options.backups);
     io::checkCanCreate(job.files.pathOf(job.files.checkpointOut), false);
     openFiles();
-    if (outputs_.isNew(Output::energies)) outputs_.write(Output::energies, io::encodeEdrHeader(energies_.names()));
-    if (!job.input.pull || options.plotFormat == "none") return;
-    const auto writeHeader = [&](Output output, const std::string& header) {
-        if (!outputs_.isNew(output)) return;
-        outputs_.write(output, fmt::format("# Written by {} on {}\n# Command line:\n#   {}\n{}", versionText(),
-                                           io::dateText(), options.commandLine, header));
-    };
-    const io::Plotter plotter = options.plotFormat == "xmgr" ? io::Plotter::xmgr : io::Plotter::xmgrace;
-    writeHeader(Output::pullValues, io::pullValuesHeader(*job.input.pull, plotter));
-    writeHeader(Output::pullForces, io::pullForcesHeader(*job.input.pull, plotter));
-    writeHeader(Output::pullWork, io::pullWorkHeader(pull_.movingCoordinates, plotter));
 }
 
 void Recorder::openFiles() {
@@ -123,13 +105,19 @@ void Recorder::openFiles() {
     wanted[Output::trajectory] =
         job_.isMinimisation() || output.positionInterval > 0 || output.velocityInterval > 0 || output.forceInterval > 0;
     wanted[Output::compressed] = !job_.isMinimisation() && !job_.isRerun() && output.compressedInterval > 0;
-    if (const std::optional<pull::Settings>& pull = job_.input.pull; pull && !job_.isMinimisation()) {
-        wanted[Output::pullValues] = pull->valueInterval != 0;
-        wanted[Output::pullForces] = pull->forceInterval != 0;
-        wanted[Output::pullWork] =
-            !pull_.movingCoordinates.empty() && (wanted[Output::pullValues] || wanted[Output::pullForces]);
+    std::vector<modules::FileText> headers;
+    for (const auto& each : modules_) {
+        if (!job_.isMinimisation()) std::ranges::move(each->headers(options_.plotFormat), std::back_inserter(headers));
     }
+    for (const modules::FileText& header : headers) wanted[moduleOutput(header.stem)] = true;
     outputs_.open(wanted);
+
+    if (outputs_.isNew(Output::energies)) outputs_.write(Output::energies, io::encodeEdrHeader(energies_.names()));
+    for (const auto& [stem, header] : headers) {
+        if (options_.plotFormat == "none" || !outputs_.isNew(moduleOutput(stem))) continue;
+        outputs_.write(moduleOutput(stem), fmt::format("# Written by {} on {}\n# Command line:\n#   {}\n{}",
+                                                       versionText(), io::dateText(), options_.commandLine, header));
+    }
 }
 
 void Recorder::record(StepRecord& step) {
@@ -141,21 +129,25 @@ void Recorder::record(StepRecord& step) {
                         "system, or shorten dt. -pforce lists large forces.",
                         step.report.step));
     }
-    recordPullRows(step.earlierPullRows);
+    record(step.earlierRecords);
     if (step.due.checkpoint) writeCheckpoint(step);
     writeFrames(step);
     if (!sample || !step.due.energies()) return;
-    if (io::hasDipoleColumns(job_.settings())) sample->dipole = dipoleOf(job_, step.report);
+    if (io::hasDipoleColumns(job_.settings())) {
+        sample->dipole =
+            md::dipoleOfWholeMolecules(job_.topology(), step.report.box, job_.settings().periodicAxes, step.report.x);
+    }
     writeEnergies(step, *sample);
 }
 
 void Recorder::writeCheckpoint(StepRecord& step) {
     log(fmt::format("Writing checkpoint, step {} at {}\n\n", step.report.step, io::dateText()));
     energies_.countThrough(step.report.step - 1);
-    Restart restart{.state = std::move(step.report.state).value(),
-                    .pull = std::move(step.pullState),
-                    .energies = energies_.history(),
-                    .part = job_.part};
+    Restart restart;
+    restart.state = std::move(step.report.state).value();
+    restart.modules = modules_.save(restart.state);
+    restart.energies = energies_.history();
+    restart.part = job_.part;
     outputs_.syncAndMark(restart);
     checkpoints_.write(restart);
 }
@@ -176,8 +168,7 @@ void Recorder::writeEnergies(const StepRecord& step, const md::EnergySample& sam
     const bool consecutive = job_.isRerun() || job_.isMinimisation();
     energies_.countThrough(consecutive ? framesRecorded_++ : step.report.step);
     energies_.add(sample, step.due.sample);
-    lastConserved_ = {step.time,
-                      md::hasConservedEnergy(settings) ? sample.conserved : sample.potential + sample.kinetic};
+    lastConserved_ = {step.time, md::conservedOrTotalEnergy(settings, sample)};
     if (!firstConserved_) firstConserved_ = lastConserved_;
     if (step.due.log)
         log(io::stepText(step.report.step, step.time) + annealingText(job_, sample) + io::energiesText(energies_));
@@ -186,12 +177,10 @@ void Recorder::writeEnergies(const StepRecord& step, const md::EnergySample& sam
     outputs_.write(Output::energies, io::encodeEdrFrame(energies_.takeFrame(step.report.step, step.time, timeStep)));
 }
 
-void Recorder::recordPullRows(std::span<const pull::Row> rows) {
-    if (rows.empty() || !job_.input.pull) return;
-    outputs_.write(Output::pullValues, io::pullValuesText(*job_.input.pull, rows));
-    outputs_.write(Output::pullForces, io::pullForcesText(rows));
-    if (outputs_.isOpen(Output::pullWork))
-        outputs_.write(Output::pullWork, io::pullWorkText(pull_.movingCoordinates, rows));
+void Recorder::record(const modules::Records& records) {
+    for (const auto& texts : records) {
+        for (const auto& [stem, text] : texts()) outputs_.write(moduleOutput(stem), text);
+    }
 }
 
 void Recorder::writeStructure(md::StepReport report, double time) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "io/energy_record.hpp"
 #include "io/log.hpp"
 #include "md/step/simulation.hpp"
+#include "modules/module_list.hpp"
 #include "run/output_set.hpp"
 #include "run/schedule.hpp"
 
@@ -18,28 +18,22 @@ struct StepRecord {
     Due due;
     md::StepReport report;
     double time = 0;
-    std::vector<pull::Row> earlierPullRows;  // those not yet written, which a checkpoint has to cover
-    pull::State pullState;                   // for a checkpoint
+    modules::Records earlierRecords;  // those not yet written, which a checkpoint has to cover
 };
 
 /// What the recorder needs of a step.
 md::StepRequest requestFor(const Due& due, const Job& job, const Options& options);
 
-/// What the recorder needs to know of the pulling.
-struct PullTraits {
-    bool hasEnergy = false;
-    std::vector<int> movingCoordinates;
-};
-
 /// Turns what a simulation reports into the contents of its files. One thread at a time may use it.
 class Recorder {
 public:
     /// Opens the files and writes their headers. The references must outlive the recorder.
-    Recorder(const Job& job, const Options& options, OutputSet& outputs, PullTraits pull, LogSink tell);
+    Recorder(const Job& job, const Options& options, OutputSet& outputs, const modules::ModuleList& modules,
+             LogSink tell);
 
     void log(const std::string& text) { outputs_.write(Output::log, text); }
     void record(StepRecord& step);
-    void recordPullRows(std::span<const pull::Row> rows);
+    void record(const modules::Records& records);
     /// The final structure, which scripts take as the proof that all else is written.
     void writeStructure(md::StepReport report, double time);
 
@@ -55,7 +49,7 @@ private:
     const Job& job_;
     const Options& options_;
     OutputSet& outputs_;
-    PullTraits pull_;
+    const modules::ModuleList& modules_;
     LogSink tell_;
     io::EnergyRecord energies_;
     CheckpointWriter checkpoints_;

@@ -26,7 +26,7 @@ public:
         }
         std::vector<StepRecord> records;
         records.push_back(std::exchange(record_, {}));
-        write(std::move(records), pulling() != nullptr ? pulling()->takeRows() : std::vector<pull::Row>{});
+        write(std::move(records), modules().takeRecords());
         ++frames_;
         readFrame();
         if (!frame_) return conclude(0);
@@ -64,7 +64,7 @@ private:
     void evaluate(const io::Frame& frame) {
         const std::int64_t step = frame.hasStep ? frame.step : job().firstStep + frames_;
         const double time = frame.hasTime ? frame.time : static_cast<double>(step);
-        if (pulling() != nullptr) pulling()->rerunAt(time);
+        for (const auto& each : modules()) each->rerunAt(time);
         const Due byStep = dueAt(step, job().settings().output);
         record_ = {.due = {.sample = true,
                            .energyFrame = true,
@@ -74,7 +74,7 @@ private:
                    .report = simulation().evaluate(step, frame.x, frame.box),
                    .time = time};
         record_.report.x = frame.x;
-        if (pulling() != nullptr) pulling()->flush();
+        modules().flush();
     }
 
     void conclude(int exitCode) {

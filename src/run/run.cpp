@@ -45,44 +45,40 @@ Run::Run(Job job, const RunContext& context)
 
 Run::~Run() { release(); }
 
-void Run::makeSimulation() {
-    const md::System& system = job_.input.system;
-    if (job_.input.pull) {
-        pull_ =
-            std::make_unique<pull::Pull>(*job_.input.pull, system, job_.restart ? job_.restart->pull : pull::State{});
-    }
-    md::SimulationOptions choices{
+void Run::assemble(const LogSink& describe) {
+    modules::AssemblyOptions choices{
         .summation = summationOf(options()),
         .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()}};
-    if (pull_) choices.biases.push_back(pull_.get());
+    if (job_.restart) {
+        choices.state = &job_.restart->state;
+        choices.saved = &job_.restart->modules;
+    }
     // A rerun starts from a state, so that the .tpr's own coordinates are neither constrained nor judged.
     const md::RunState untouched{.step = job_.firstStep,
-                                 .configuration = job_.isRerun() ? system.start : md::Configuration{}};
-    const md::RunState* state = job_.restart ? &job_.restart->state : nullptr;
-    if (job_.isRerun()) state = &untouched;
-    simulation_ = md::makeSimulation(context_.backend.device.get(), system, choices, state);
+                                 .configuration = job_.isRerun() ? job_.input.system.start : md::Configuration{}};
+    if (job_.isRerun()) choices.state = &untouched;
+    assembly_ = std::make_unique<modules::Assembly>(context_.backend.device.get(), job_.input, choices, describe);
 }
 
 void Run::start() {
     const std::string guardText = context_.guard.checkStart(job_);
+    std::string description;
     try {
-        makeSimulation();
+        assemble([&description](const std::string& line) { description += line; });
         context_.restartKernelTiming();
         begin();
     } catch (...) {
         release();
         throw;
     }
-    PullTraits traits;
-    if (pull_) traits = {pull_->energyTerm().has_value(), pull_->movingCoordinates()};
-    recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, traits, frontend().tell);
-    recorder_->log(openingText(guardText));
+    recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, modules(), frontend().tell);
+    recorder_->log(openingText(description + guardText));
     writer_ = std::make_unique<io::WriterThread>();
     if (options().directories.empty()) frontend().tell(linesText(job_.notes));
     announce();
 }
 
-std::string Run::openingText(const std::string& guardText) const {
+std::string Run::openingText(const std::string& setUpText) const {
     const Backend& backend = context_.backend;
     std::string text = job_.appending ? "\nRestarting from checkpoint, appending to previous log file.\n\n" : "";
     text += fmt::format("{}\nHost:      {}, process {}\nBack end:  {}\n{}\nCommand line:\n  {}\n\n", versionText(),
@@ -91,9 +87,7 @@ std::string Run::openingText(const std::string& guardText) const {
     text += fmt::format("Reading file {}, {} ({} precision)\n{}\n", job_.files.input, job_.input.writtenBy,
                         job_.input.doublePrecision ? "double" : "single", linesText(job_.notes));
     if (!job_.appending) text += io::parametersText(job_.input.parameters);
-    text += fmt::format("There are: {} Atoms\n", job_.topology().atomCount()) + linesText(simulation_->describe());
-    if (pull_) text += linesText(pull_->describe());
-    return text + guardText + io::startedText();
+    return text + fmt::format("There are: {} Atoms\n", job_.topology().atomCount()) + setUpText + io::startedText();
 }
 
 void Run::log(std::string text) {
@@ -106,11 +100,11 @@ void Run::say(const std::string& text) {
     if (options().directories.empty()) frontend().tell(text);
 }
 
-void Run::write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows) {
-    if (steps.empty() && pullRows.empty()) return;
+void Run::write(std::vector<StepRecord> steps, modules::Records records) {
+    if (steps.empty() && records.empty()) return;
     std::size_t bytes = 0;
     for (const StepRecord& step : steps) bytes += bytesHeldBy(step.report);
-    held_.push_back({std::move(steps), std::move(pullRows)});
+    held_.push_back({std::move(steps), std::move(records)});
     constexpr double longestHoldSeconds = 0.25;
     if (bytes > 0 || sinceDelivery_.wallSeconds() > longestHoldSeconds) deliver(bytes);
 }
@@ -120,7 +114,7 @@ void Run::deliver(std::size_t bytes) {
     auto task = [this, deliveries = std::exchange(held_, {})]() mutable {
         for (Delivery& delivery : deliveries) {
             for (StepRecord& step : delivery.steps) recorder_->record(step);
-            recorder_->recordPullRows(delivery.pullRows);
+            recorder_->record(delivery.records);
         }
     };
     writer_->post(std::move(task), bytes);
@@ -145,11 +139,11 @@ void Run::end(bool complete, int exitCode, const std::optional<io::Timing>& timi
     timing_ = timing;
 }
 
-void Run::rescuePullRows() {
-    if (!pull_ || !writer_) return;
+void Run::rescueRecords() {
+    if (!writer_) return;
     try {
-        pull_->flush();
-        write({}, pull_->takeRows());
+        modules().flush();
+        write({}, modules().takeRecords());
     } catch (const std::exception&) {
         return;  // the device or the disk is what failed, and that failure is the one to report
     }
@@ -159,7 +153,7 @@ void Run::fail(const std::string& message) {
     std::string text = message;
     try {
         if (writer_) salvage();
-        rescuePullRows();
+        rescueRecords();
         if (writer_) drainedRecorder();
     } catch (const std::exception& error) {
         if (!message.ends_with(error.what()))
@@ -172,8 +166,7 @@ void Run::fail(const std::string& message) {
 
 void Run::release() {
     writer_.reset();
-    simulation_.reset();
-    pull_.reset();
+    assembly_.reset();
 }
 
 std::unique_ptr<Run> makeRun(Job job, const RunContext& context) {

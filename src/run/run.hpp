@@ -7,7 +7,7 @@
 
 #include "base/stopwatch.hpp"
 #include "io/writer_thread.hpp"
-#include "pull/pull.hpp"
+#include "modules/assembly.hpp"
 #include "run/device_guard.hpp"
 #include "run/frontend.hpp"
 #include "run/recorder.hpp"
@@ -73,12 +73,12 @@ protected:
     const RunContext& context() const { return context_; }
     const Options& options() const { return context_.options; }
     const Frontend& frontend() const { return context_.frontend; }
-    md::Simulation& simulation() const { return *simulation_; }
-    pull::Pull* pulling() const { return pull_.get(); }
+    md::Simulation& simulation() const { return assembly_->simulation(); }
+    modules::ModuleList& modules() const { return assembly_->modules(); }
 
-    /// Hands steps, and the pull rows that follow them, to the writer. Energies and rows alone are held back for a
-    /// moment, since each wake of the writer costs the feeding thread as much as a step.
-    void write(std::vector<StepRecord> steps, std::vector<pull::Row> pullRows = {});
+    /// Hands steps, and the modules' records that follow them, to the writer. Energies and records alone are held back
+    /// for a moment, since each wake of the writer costs the feeding thread as much as a step.
+    void write(std::vector<StepRecord> steps, modules::Records records = {});
     /// Waits for the writer, after which the recorder is free to use.
     Recorder& drainedRecorder();
     /// Writes to the log, and to the user unless the run is one of many.
@@ -89,21 +89,20 @@ protected:
 private:
     struct Delivery {
         std::vector<StepRecord> steps;
-        std::vector<pull::Row> pullRows;
+        modules::Records records;
     };
 
-    void makeSimulation();
-    /// Writes the rows from before a failure that are still on the device.
-    void rescuePullRows();
+    void assemble(const LogSink& describe);
+    /// Writes the modules' records from before a failure that are still on the device.
+    void rescueRecords();
     void deliver(std::size_t bytes = 0);
-    std::string openingText(const std::string& guardText) const;
+    std::string openingText(const std::string& setUpText) const;
     void release();
 
     Job job_;
     const RunContext& context_;
     OutputSet outputs_;
-    std::unique_ptr<pull::Pull> pull_;
-    std::unique_ptr<md::Simulation> simulation_;
+    std::unique_ptr<modules::Assembly> assembly_;
     std::unique_ptr<Recorder> recorder_;
     std::unique_ptr<io::WriterThread> writer_;  // last, since its tasks use the others
     std::vector<Delivery> held_;

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "io/file_name.hpp"
 #include "io/safe_files.hpp"
+#include "modules/module_list.hpp"
 
 namespace wavemd::run {
 namespace {
@@ -21,8 +22,8 @@ bool isFormatExtension(const std::string& extension) {
 }
 
 struct FileKind {
-    const char* flag;
-    const char* defaultStem;
+    std::string flag;
+    std::string defaultStem;
     std::vector<std::string> extensions;  // the first is the default
 };
 
@@ -45,8 +46,8 @@ public:
         return withSuffix(stemOrName(kind, typed) + (hasExtension(kind, typed) ? "" : kind.extensions[0]), part_);
     }
 
-    /// Under -deffnm, the pull files would all be NAME.xvg, so they keep their own stems as well.
-    std::string pullOutput(const FileKind& kind, const std::optional<std::string>& typed) const {
+    /// Under -deffnm, the modules' files would all be NAME.xvg, so they keep their own stems as well.
+    std::string plot(const FileKind& kind, const std::optional<std::string>& typed) const {
         const bool shared = !defaultName_.empty() && typed.value_or("").empty();
         return withSuffix(output(kind, typed), shared ? fmt::format("_{}", kind.defaultStem) : "");
     }
@@ -71,9 +72,13 @@ private:
 };
 
 void checkDistinct(const RunFiles& files) {
-    if (io::samePath(files.pathOf(Output::pullValues), files.pathOf(Output::pullForces))) {
-        throw Error(
-            fmt::format("-px and -pf both name {}. Give each its own file.", files.outputs[Output::pullValues]));
+    std::map<std::string, std::string_view> flags;  // by the file's identity
+    for (const modules::FileKind& kind : modules::allFileKinds()) {
+        const Output output = moduleOutput(kind.stem);
+        const auto [first, isNew] = flags.try_emplace(io::identityOf(files.pathOf(output)), kind.flag);
+        if (isNew) continue;
+        throw Error(fmt::format("-{} and -{} both name {}. Give each its own file.", first->second, kind.flag,
+                                files.outputs[output]));
     }
     if (files.rerun.empty()) return;
     for (const Output output : {Output::trajectory, Output::compressed}) {
@@ -86,6 +91,18 @@ void checkDistinct(const RunFiles& files) {
 }
 
 }  // namespace
+
+std::vector<Output> allOutputs() {
+    std::vector<Output> outputs(static_cast<std::size_t>(Output::firstOfModules) + modules::allFileKinds().size());
+    for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k] = static_cast<Output>(k);
+    return outputs;
+}
+
+Output moduleOutput(std::string_view stem) {
+    const std::span<const modules::FileKind> kinds = modules::allFileKinds();
+    const auto place = std::ranges::find(kinds, stem, &modules::FileKind::stem) - kinds.begin();
+    return allOutputs().at(static_cast<std::size_t>(Output::firstOfModules) + place);
+}
 
 std::string RunFiles::pathOf(const std::string& name) const { return std::filesystem::path(directory) / name; }
 
@@ -106,11 +123,13 @@ RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, in
     files.outputs[Output::trajectory] = numbered.output({"-o", "traj", {".trr"}}, flags.trajectory);
     files.outputs[Output::compressed] = numbered.output({"-x", "traj_comp", {".xtc"}}, flags.compressed);
     files.outputs[Output::energies] = numbered.output({"-e", "ener", {".edr"}}, flags.energies);
-    files.outputs[Output::pullValues] = numbered.pullOutput({"-px", "pullx", {".xvg"}}, flags.pullValues);
-    files.outputs[Output::pullForces] = numbered.pullOutput({"-pf", "pullf", {".xvg"}}, flags.pullForces);
-    files.outputs[Output::pullWork] = flags.pullForces.value_or("").empty()
-                                          ? numbered.pullOutput({"-pf", "pullwork", {".xvg"}}, std::nullopt)
-                                          : withSuffix(files.outputs[Output::pullForces], "_work");
+    for (const modules::FileKind& kind : modules::allFileKinds()) {
+        const auto given = flags.ofModules.find(std::string(kind.flag));
+        const std::string typed = given != flags.ofModules.end() ? given->second.value_or("") : "";
+        const std::string name =
+            numbered.plot({fmt::format("-{}", kind.flag), std::string(kind.stem), {".xvg"}}, typed);
+        files.outputs[moduleOutput(kind.stem)] = typed.empty() ? name : withSuffix(name, std::string(kind.suffix));
+    }
     checkDistinct(files);
     return files;
 }
@@ -119,7 +138,7 @@ void requireSeparateOutputs(std::span<const RunFiles> runs) {
     std::map<std::string, const RunFiles*> writers;  // by the file's identity
     for (const RunFiles& run : runs) {
         std::vector paths{run.pathOf(run.checkpointOut), run.pathOf(run.structure)};
-        for (const Output output : allOutputs) paths.push_back(run.pathOf(output));
+        for (const Output output : allOutputs()) paths.push_back(run.pathOf(output));
         for (const std::string& path : paths) {
             const RunFiles* first = writers.try_emplace(io::identityOf(path), &run).first->second;
             if (first == &run) continue;

@@ -1,18 +1,21 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "run/options.hpp"
 
 namespace wavemd::run {
 
-/// The files that grow during a run, in the order in which a checkpoint lists them. GROMACS has no work file.
-enum class Output : std::uint8_t { log, trajectory, compressed, energies, pullValues, pullForces, pullWork };
-inline constexpr std::array allOutputs{Output::log,        Output::trajectory, Output::compressed, Output::energies,
-                                       Output::pullValues, Output::pullForces, Output::pullWork};
+/// The files that grow during a run, in the order in which a checkpoint lists them. The modules' files count on from
+/// `firstOfModules`.
+enum class Output : std::uint8_t { log, trajectory, compressed, energies, firstOfModules };
+std::vector<Output> allOutputs();
+Output moduleOutput(std::string_view stem);
 
 template <class T>
 class ForEachOutput {
@@ -21,7 +24,7 @@ public:
     const T& operator[](Output output) const { return values_[static_cast<std::size_t>(output)]; }
 
 private:
-    std::array<T, allOutputs.size()> values_{};
+    std::deque<T> values_ = std::deque<T>(allOutputs().size());
 };
 
 /// The names of one run's files, relative to its directory.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "gpu/runtime.hpp"
 #include "md/forces/bonded/bonded_forces.hpp"
 #include "md/forces/pairs/nonbonded.hpp"
 #include "md/model/built_in.hpp"
@@ -162,7 +163,38 @@ md::System meshStandIn(const md::Settings& settings) {
     return water;
 }
 
+/// Notes each launch, and passes it on.
+class LaunchNotes final : public gpu::LaunchHook {
+public:
+    LaunchNotes(std::set<std::string>& notes, gpu::LaunchHook* next) : notes_(notes), next_(next) {}
+
+    void launch(gpu::Stream& stream, const gpu::Launch& launch) override {
+        notes_.insert(fmt::format("{} {}", launch.kernel->name, launch.extent.dynamicSharedBytes));
+        next_ != nullptr ? next_->launch(stream, launch) : stream.queue().launch(launch);
+    }
+
+private:
+    std::set<std::string>& notes_;
+    gpu::LaunchHook* next_;
+};
+
 }  // namespace
+
+std::set<std::string> forceKernels(gpu::Device& device, const md::System& system, std::span<const Float3> x,
+                                   const Tensor& box, md::Summation summation) {
+    std::set<std::string> kernels;
+    std::unique_ptr<gpu::LaunchHook>& hook = device.runtime().hook;
+    std::unique_ptr<gpu::LaunchHook> earlier = std::move(hook);
+    hook = std::make_unique<LaunchNotes>(kernels, earlier.get());
+    try {
+        answerOf<md::ForceField>(device, system, x, box, summation);
+    } catch (...) {
+        hook = std::move(earlier);
+        throw;
+    }
+    hook = std::move(earlier);
+    return kernels;
+}
 
 std::string guardForces(gpu::Device& device, const md::System& system, std::span<const Float3> x, const Tensor& box,
                         const GuardOptions& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -19,5 +20,9 @@ struct GuardOptions {
 /// passes unchecked, so that the run can name what is wrong with it.
 std::string guardForces(gpu::Device& device, const md::System& system, std::span<const Float3> x, const Tensor& box,
                         const GuardOptions& options = {});
+
+/// The kernels that the device launches for the forces at `x`, each with the shared memory that it asks for.
+std::set<std::string> forceKernels(gpu::Device& device, const md::System& system, std::span<const Float3> x,
+                                   const Tensor& box, md::Summation summation);
 
 }  // namespace wavemd::verify

@@ -6,30 +6,18 @@
 
 #include "io/built_in_input.hpp"
 #include "io/energy_columns.hpp"
-#include "md/step/simulation.hpp"
-#include "pull/pull.hpp"
+#include "modules/assembly.hpp"
 #include "verify/tolerances.hpp"
 
 namespace wavemd::verify {
 namespace {
 
-/// A simulation with its bias, on a device or, without one, on the reference back end.
-struct Engine {
-    Engine(gpu::Device* device, const io::RunInput& input, md::SimulationOptions options) {
-        if (input.pull) options.biases.push_back(&pull.emplace(*input.pull, input.system));
-        simulation = md::makeSimulation(device, input.system, options);
-    }
-
-    std::vector<md::StepReport> finish() const {
-        simulation->finish();
-        std::vector<md::StepReport> reports;
-        while (auto report = simulation->takeReport()) reports.push_back(std::move(*report));
-        return reports;
-    }
-
-    std::optional<pull::Pull> pull;
-    std::unique_ptr<md::Simulation> simulation;
-};
+std::vector<md::StepReport> finish(md::Simulation& simulation) {
+    simulation.finish();
+    std::vector<md::StepReport> reports;
+    while (auto report = simulation.takeReport()) reports.push_back(std::move(*report));
+    return reports;
+}
 
 /// Back ends keep atoms in different periodic images, so this gives the shortest way from the start.
 std::vector<double> displacements(const md::System& system, const md::StepReport& report) {
@@ -86,31 +74,32 @@ Results resultsOf(const md::System& system, const std::vector<md::StepReport>& r
     return results;
 }
 
-std::vector<md::StepReport> minimise(const Engine& engine, int steps) {
-    for (int step = 0; step <= steps; ++step) engine.simulation->descend();
-    return {engine.simulation->lowestPoint()};
+std::vector<md::StepReport> minimise(const modules::Assembly& engine, int steps) {
+    for (int step = 0; step <= steps; ++step) engine.simulation().descend();
+    return {engine.simulation().lowestPoint()};
 }
 
-std::vector<md::StepReport> integrate(const Engine& engine, int steps) {
+std::vector<md::StepReport> integrate(const modules::Assembly& engine, int steps) {
     for (int step = 0; step <= steps; ++step) {
         const bool last = step == steps;
-        engine.simulation->advance({.energies = step == 0 || (last && step > 1),
-                                    .positions = last,
-                                    .velocities = last,
-                                    .forces = step <= 1 || last});
+        engine.simulation().advance({.energies = step == 0 || (last && step > 1),
+                                     .positions = last,
+                                     .velocities = last,
+                                     .forces = step <= 1 || last});
     }
-    return engine.finish();
+    return finish(engine.simulation());
 }
 
 Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const io::RunInput input = run.input();
-    const Engine engine(device, input, {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
+    const modules::Assembly engine(device, input,
+                                   {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
     const bool minimises = input.system.settings.integrator == md::Integrator::steepestDescent;
     const md::System& system = input.system;
     Results results = resultsOf(system, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
     if (run.returnsToStart) {
         const std::vector<double> forces =
-            flattened(engine.simulation->evaluate(0, system.start.x, system.start.box).f);
+            flattened(engine.simulation().evaluate(0, system.start.x, system.start.box).f);
         results.push_back({"forces back at the start", forces, forceTolerance(system, forces, 0)});
     }
     return results;
@@ -118,10 +107,10 @@ Results resultsOn(gpu::Device* device, const ShortRun& run) {
 
 /// What the first step reports, as a multiple of the deviation of the positions that it leaves.
 double reportedOverTrueDeviation(gpu::Device& device, const io::RunInput& input) {
-    const Engine engine(&device, input, {});
-    engine.simulation->advance({.energies = true});
-    engine.simulation->advance({.positions = true});
-    const std::vector<md::StepReport> reports = engine.finish();
+    const modules::Assembly engine(&device, input, {});
+    engine.simulation().advance({.energies = true});
+    engine.simulation().advance({.positions = true});
+    const std::vector<md::StepReport> reports = finish(engine.simulation());
     const std::vector<Float3>& x = reports.at(1).x;
     const auto box = md::Box<double>::from(reports[1].box, input.system.settings.periodicAxes);
     const md::InteractionList& constraints = input.system.topology.interactions[md::InteractionKind::constraint];
@@ -140,15 +129,14 @@ bool isCompared(const std::string& term) {
 Results energiesOnDevice(gpu::Device& device, const std::string& name) {
     const io::RunInput input = io::readBuiltInInput(name);
     const md::Settings& settings = input.system.settings;
-    const Engine engine(&device, input, {});
+    const modules::Assembly engine(&device, input, {});
     for (int step = 0; step <= settings.steps; ++step) {
-        engine.simulation->advance({.energies = step % settings.output.energyInterval == 0});
+        engine.simulation().advance({.energies = step % settings.output.energyInterval == 0});
     }
-    const std::vector<md::StepReport> reports = engine.finish();
+    const std::vector<md::StepReport> reports = finish(engine.simulation());
     Results results;
-    std::vector<io::NamedTerm> terms;
-    if (engine.pull && engine.pull->energyTerm()) terms.push_back({md::EnergyTerm::pull, "COM Pull En."});
-    for (const io::EnergyColumn& column : io::energyColumns(input.system, {.moduleTerms = terms})) {
+    const io::EnergyFileKind kind{.moduleTerms = engine.modules().energyTerms()};
+    for (const io::EnergyColumn& column : io::energyColumns(input.system, kind)) {
         if (!isCompared(column.label.name)) continue;
         Quantity& series = results.emplace_back(Quantity{column.label.name});
         for (const md::StepReport& report : reports) series.values.push_back(column.read(*report.energies));

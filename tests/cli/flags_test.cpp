@@ -116,7 +116,7 @@ TEST(FileNames, DefaultsAreThoseOfGromacs) {
     EXPECT_THAT((std::array{files.input, files.checkpointIn, files.checkpointOut, files.structure}),
                 ElementsAre("topol.tpr", "state.cpt", "state.cpt", "confout.gro"));
     std::vector<std::string> names;
-    for (const run::Output output : run::allOutputs) names.push_back(files.outputs[output]);
+    for (const run::Output output : run::allOutputs()) names.push_back(files.outputs[output]);
     EXPECT_EQ(names, wordsOf("md.log traj.trr traj_comp.xtc ener.edr pullx.xvg pullf.xvg pullwork.xvg"));
 }
 
@@ -124,9 +124,9 @@ TEST(FileNames, DeffnmMayHoldDotsAndDirectoriesAndYieldsToFlags) {
     const run::RunFiles files = filesOf("-deffnm eq.1/step6.0_eq -g log.0 -c end.pdb -cpi -pf f");
     EXPECT_EQ(files.input, "eq.1/step6.0_eq.tpr");
     EXPECT_EQ(files.checkpointIn, "eq.1/step6.0_eq.cpt");
-    EXPECT_EQ(files.outputs[run::Output::pullValues], "eq.1/step6.0_eq_pullx.xvg");
-    EXPECT_EQ(files.outputs[run::Output::pullForces], "f.xvg");
-    EXPECT_EQ(files.outputs[run::Output::pullWork], "f_work.xvg");
+    EXPECT_EQ(files.outputs[run::moduleOutput("pullx")], "eq.1/step6.0_eq_pullx.xvg");
+    EXPECT_EQ(files.outputs[run::moduleOutput("pullf")], "f.xvg");
+    EXPECT_EQ(files.outputs[run::moduleOutput("pullwork")], "f_work.xvg");
     EXPECT_EQ(files.outputs[run::Output::log], "log.0.log");
     EXPECT_EQ(files.structure, "end.pdb");
 }
@@ -134,9 +134,9 @@ TEST(FileNames, DeffnmMayHoldDotsAndDirectoriesAndYieldsToFlags) {
 TEST(FileNames, PartsAreNumberedExceptInTheCheckpoint) {
     const run::RunFiles files = filesOf("-deffnm X", 2);
     EXPECT_EQ(files.structure, "X.part0002.gro");
-    EXPECT_EQ(files.outputs[run::Output::pullValues], "X.part0002_pullx.xvg");
+    EXPECT_EQ(files.outputs[run::moduleOutput("pullx")], "X.part0002_pullx.xvg");
     EXPECT_EQ(files.checkpointOut, "X.cpt");
-    EXPECT_EQ(filesOf("", 2).outputs[run::Output::pullValues], "pullx.part0002.xvg");
+    EXPECT_EQ(filesOf("", 2).outputs[run::moduleOutput("pullx")], "pullx.part0002.xvg");
 }
 
 TEST(GpuChoice, RanksOfANodeTakeTheGpusInTurn) {

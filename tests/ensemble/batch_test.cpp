@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <numeric>
 
 #include "io/safe_files.hpp"
 #include "io/tpr.hpp"
 #include "md/model/box.hpp"
+#include "md/model/units.hpp"
 #include "support/sandbox.hpp"
 
 namespace wavemd::test {
@@ -180,8 +183,7 @@ TEST_F(Batches, TheCostOfSwappingWindowsIsTheChangeOfTheirUmbrellas) {
 }
 
 TEST_F(Batches, EachReplicaKeepsItsTemperature) {
-    // T scatters by T sqrt(2 / 3N) = 6%, and 10 ps hold about 10 independent values, so its mean is good to 2%. Without
-    // the scaling of velocities, or with every swap taken, the ends of the ladder would move towards each other.
+    // T scatters by T sqrt(2 / 3N) = 6%, and 10 ps hold about 10 independent values, so its mean is good to 2%.
     constexpr double relativeTolerance = 0.05;
     ASSERT_TRUE(succeeds(mdrun(ladder("run") + "-replex 20 -reseed 1 -nex 8 -nsteps 2000")));
     for (std::size_t member = 0; member < temperatures.size(); ++member) {
@@ -190,6 +192,39 @@ TEST_F(Batches, EachReplicaKeepsItsTemperature) {
         EXPECT_NEAR(mean / temperatures.at(member), 1, relativeTolerance);
     }
     EXPECT_THAT(linesStarting("run/0/md.log", "Accepted Exchanges:"), Contains(Not(HasSubstr("0 1 2 3"))));
+}
+
+TEST_F(Batches, ReplicasSwapAsOftenAsTheirOwnEnergiesAllow) {
+    // A stop at a meeting leaves the configurations that were judged, after the swap. The energy file has their
+    // potentials, so the cost (1 / kT0 - 1 / kT1) (U1 - U0) follows without the log.
+    constexpr int meetings = 60;
+    const std::string flags = fill("run", "argon-100 argon-119") + "-replex 10 -reseed 1 ";
+    ASSERT_TRUE(succeeds(mdrun(flags + "-maxh 1e-9")));
+    const auto swapped = [](const std::string& verdict) { return verdict.starts_with("Repl ex  0 x"); };
+    const auto costs = [] {
+        std::vector<double> values;
+        for (const std::string& line : linesStarting("run/0/md.log", "Repl 0 <-> 1"))
+            values.push_back(std::stod(wordsOf(line).at(6)));
+        return values;
+    };
+    const double gap =
+        energyTerm("run/1/ener.edr", "Potential").back() - energyTerm("run/0/ener.edr", "Potential").back();
+    const double sign = swapped(linesStarting("run/0/md.log", "Repl ex").at(0)) ? -1 : 1;
+    constexpr double printedCost = 5e-3;  // four digits, and potentials of 1e3 kJ/mol in floats
+    EXPECT_NEAR(costs().at(0), sign * gap * (1. / 100 - 1. / 119) / md::boltzmann, printedCost);
+
+    // Two replicas try at every other meeting. The swaps are a sum of independent draws.
+    ASSERT_TRUE(succeeds(mdrun(flags + fmt::format("-nsteps {}", 20 * meetings))));
+    double expected = 0;
+    double variance = 0;
+    for (const double cost : costs()) {
+        const double chance = std::min(1.0, std::exp(-cost));
+        expected += chance;
+        variance += chance * (1 - chance);
+    }
+    const double allowed = 4 * std::sqrt(variance);
+    EXPECT_NEAR(std::ranges::count_if(linesStarting("run/0/md.log", "Repl ex"), swapped), expected, allowed);
+    EXPECT_LT(expected + allowed, meetings) << "the test could not tell if every swap were taken";
 }
 
 #ifdef WAVEMD_MPIEXEC

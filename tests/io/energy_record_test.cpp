@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "io/companion.hpp"
 #include "io/tpr.hpp"
+#include "md/model/conservation.hpp"
 #include "md/step/simulation.hpp"
 
 namespace wavemd::io {

@@ -3,6 +3,7 @@
 #include "gpu/runtime.hpp"
 #include "run/run.hpp"
 #include "support/sandbox.hpp"
+#include "verify/guard.hpp"
 #include "verify/report.hpp"
 #include "verify/verdicts.hpp"
 
@@ -98,6 +99,35 @@ TEST_F(Guard, ABatchChecksEachSetUpOnce) {
     ASSERT_TRUE(succeeds(mdrun("-multidir a b c -verify -nsteps 0")));
     EXPECT_THAT(linesStarting("b/md.log", "Forces, energies"), SizeIs(1));
     EXPECT_THAT(linesStarting("c/md.log", "Checked for the like set-up in a:"), SizeIs(1));
+}
+
+TEST_F(Guard, AMemberWithOtherKernelsOrSettingsGetsACheckOfItsOwn) {
+    const run::Options options{.directories = {"a", "b"}, .backend = {.name = "cpu", .threads = 1}, .guard = true};
+    const run::Backend backend = run::openBackend(options.backend, comm::Ranks());
+    run::DeviceGuard guard(options, backend, run::Frontend().tell);
+    take("water.tpr", "topol.tpr");
+    const auto isCheckedAnew = [&](const std::function<void(md::Settings&)>& change) {
+        run::Job job = run::prepareJob(options, "");
+        change(job.input.system.settings);
+        return guard.checkStart(job).starts_with("Forces");
+    };
+    EXPECT_TRUE(isCheckedAnew([](md::Settings& s) { s.integrator = md::Integrator::steepestDescent; }));
+    EXPECT_TRUE(isCheckedAnew([](md::Settings&) {}));
+    EXPECT_TRUE(isCheckedAnew([](md::Settings& s) { s.pme.tolerance = 1e-7; }));
+    EXPECT_FALSE(isCheckedAnew([](md::Settings& s) { ++s.seed; }));
+}
+
+TEST_F(Guard, TheKernelsThatItNotesAreThoseThatRun) {
+    take("water.tpr", "topol.tpr");
+    md::System system = io::readTpr("topol.tpr").system;
+    gpu::Device device(gpu::DeviceKind::cpu, {.threads = 1});
+    const auto kernels = [&] {
+        return verify::forceKernels(device, system, system.start.x, system.start.box, md::Summation::floatAtomics);
+    };
+    const std::set<std::string> ofDynamics = kernels();
+    EXPECT_THAT(ofDynamics, testing::Contains(testing::StartsWith("pairs.")));
+    system.settings.integrator = md::Integrator::steepestDescent;
+    EXPECT_NE(kernels(), ofDynamics);
 }
 
 TEST_F(Guard, AStoredVerdictOfWrongStopsTheRunUnlessItIsOverruled) {

@@ -91,6 +91,16 @@ TEST_F(Mdrun, TheLogHasTheLinesThatToolsParse) {
     EXPECT_THAT(ending.said, AllOf(HasSubstr("\nPerformance:"), ContainsRegex("step 20, [0-9.]+ ns/day, remaining")));
 }
 
+TEST_F(Mdrun, TheLogGivesTheShareOfStepsThatGraphsCarried) {
+    take("argon-100.tpr", "topol.tpr");
+    const auto share = [](const std::string& flags) {
+        EXPECT_TRUE(succeeds(runLine("mdrun -backend emulator -nstlist 20 -nobackup " + flags)));
+        return std::stod(wordsOf(linesStarting("md.log", "Steps replayed as graphs:").at(0)).back());
+    };
+    EXPECT_THAT(share("-nsteps 60"), AllOf(testing::Gt(40), testing::Lt(80)));  // every fifth step has energies
+    EXPECT_EQ(share("-nsteps 20 -kerneltimes"), 0);
+}
+
 TEST_F(Mdrun, TheSpeedCoversTheStepsAfterTheReset) {
     take("argon-100.tpr", "topol.tpr");
     const Stopwatch process;

@@ -26,11 +26,4 @@ std::vector<std::string> unsupportedDynamics(const System& system) {
     return names;
 }
 
-bool hasConservedEnergy(const Settings& settings) {
-    const PressureCouplingSettings& barostat = settings.barostat;
-    return (settings.integrator == Integrator::leapFrog || settings.integrator == Integrator::velocityVerlet) &&
-           (settings.thermostat.kind != Thermostat::none || barostat.kind != Barostat::none) &&
-           !(barostat.kind == Barostat::parrinelloRahman && hasShear(barostat.pressure));
-}
-
 }  // namespace wavemd::md

@@ -111,7 +111,4 @@ inline std::unique_ptr<Simulation> makeSimulation(gpu::Device* device, const Sys
 /// The system's combinations of integrator, constraints and coupling that wavemd lacks, each by its .mdp names.
 std::vector<std::string> unsupportedDynamics(const System& system);
 
-/// Whether an energy file has "Conserved En.".
-bool hasConservedEnergy(const Settings& settings);
-
 }  // namespace wavemd::md

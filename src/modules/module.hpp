@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/cpt.hpp"
+#include "io/energy_columns.hpp"
+#include "md/bias/bias.hpp"
+
+namespace wavemd::modules {
+
+/// A .xvg file that a module may write.
+struct FileKind {
+    std::string_view stem;  // of its default name; the module calls it by this
+    std::string_view flag;  // the one that names it
+    std::string_view help;
+    std::string_view suffix;        // not empty: the flag names another file, and this is added to that name
+    std::string_view companionKey;  // not empty: GROMACS does not know the file, so only the companion lists it
+};
+
+struct FileText {
+    std::string_view stem;
+    std::string text;
+};
+
+/// Output that a module has handed over. The writer's thread turns it into text, while the module is alive.
+using Records = std::vector<std::function<std::vector<FileText>()>>;
+
+/// What modules write to a checkpoint, and find in one.
+struct Saved {
+    io::Checkpoint checkpoint;                    // GROMACS's entries; it holds no atoms
+    std::map<std::string, std::string> sections;  // the companion's, by Module::name()
+};
+
+/// A feature that joins the step, with its own forces, energy terms, files, checkpoint section and exchange state.
+/// `state` is always its entry in RunState::biases. The writer's thread may call the const functions.
+class Module {
+public:
+    virtual ~Module() = default;
+
+    virtual std::string name() const = 0;
+    virtual md::Bias& bias() = 0;
+    /// Lines for the log.
+    virtual std::vector<std::string> describe() const = 0;
+    virtual std::vector<io::NamedTerm> energyTerms() const = 0;
+    /// Whether it feeds energy to the system, so that none is conserved.
+    virtual bool doesWork() const = 0;
+
+    /// The files that this input has it write, each with its header for a value of -xvg.
+    virtual std::vector<FileText> headers(std::string_view plotFormat) const = 0;
+    /// Waits for the device, and fetches all output so far.
+    virtual void flush() = 0;
+    /// Adds the output that has reached the host and comes before `step`. It never waits.
+    virtual void takeRecords(std::int64_t step, Records& to) = 0;
+    /// The next forces are those of a rerun's frame at this time in ps.
+    virtual void rerunAt(double time) = 0;
+
+    virtual void save(std::int64_t step, std::span<const double> state, Saved& to) const = 0;
+
+    /// The part of the state that belongs to the positions, and goes with them to another simulation.
+    virtual std::vector<double> exchangeState(std::span<const double> state) const = 0;
+    /// Takes that, or nothing, for the positions that come next.
+    virtual void adopt(std::span<const double> exchanged) = 0;
+    /// Equal bytes mean equal potentials.
+    virtual std::string potentialParcel() const = 0;
+    /// The same for constraints, which replicas must share. It is empty without any.
+    virtual std::string constraintParcel() const = 0;
+};
+
+}  // namespace wavemd::modules
