@@ -36,12 +36,16 @@ void launchKernel(Stream& stream, const Kernel* kernel, const Grid& grid, const 
 
 /// Enqueues the kernel that belongs to the type of `arguments`. An empty grid does nothing.
 template <class Arguments>
-void launch(Stream& stream, const Grid& grid, Arguments arguments) {
+void launch(Stream& stream, const Grid& grid, const Arguments& arguments) {
     static_assert(std::is_trivially_copyable_v<Arguments>);
+    // A Replay compares launches byte by byte. Outside a union, GCC 12 clears the wrong bytes after a long array.
+    union {
+        Arguments value;
+    } block{arguments};
 #if __has_builtin(__builtin_clear_padding)
-    __builtin_clear_padding(&arguments);  // a Replay compares launches byte by byte
+    __builtin_clear_padding(&block);
 #endif
-    detail::launchKernel(stream, detail::kernelFor<Arguments>, grid, &arguments, sizeof(Arguments));
+    detail::launchKernel(stream, detail::kernelFor<Arguments>, grid, &block, sizeof(Arguments));
 }
 
 }  // namespace wavemd::gpu
