@@ -4,7 +4,7 @@
 
 namespace wavemd::gpu {
 
-/// Two floats that gfx90a and gfx942 add or multiply with one instruction.
+/// Two floats that gfx90a, gfx942 and gfx950 add or multiply with one instruction.
 class FloatPair {
 public:
     FloatPair() = default;
@@ -52,8 +52,13 @@ WAVEMD_HOST_DEVICE FloatPair max(FloatPair a, FloatPair b) {
     return {a[0] > b[0] ? a[0] : b[0], a[1] > b[1] ? a[1] : b[1]};
 }
 
+/// In each element, `below` where x is less than the limit, and `otherwise` elsewhere.
+WAVEMD_HOST_DEVICE FloatPair whereBelow(FloatPair x, float limit, FloatPair below, FloatPair otherwise) {
+    return {x[0] < limit ? below[0] : otherwise[0], x[1] < limit ? below[1] : otherwise[1]};
+}
+
 /// The widest type that the target's float instructions take. The emulator runs the packed form.
-#if defined(__gfx90a__) || defined(__gfx942__) || !defined(WAVEMD_GPU_COMPILER)
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__) || !defined(WAVEMD_GPU_COMPILER)
 using FloatPack = FloatPair;
 #else
 using FloatPack = float;
@@ -76,6 +81,11 @@ WAVEMD_DEVICE Pack makePack(const Function& valueAt) {
     } else {
         return {valueAt(0), valueAt(1)};
     }
+}
+
+template <class Pack, class Function>
+WAVEMD_DEVICE Pack mapElements(const Pack& pack, const Function& function) {
+    return makePack<Pack>([&](int k) { return function(element(pack, k)); });
 }
 
 }  // namespace wavemd::gpu

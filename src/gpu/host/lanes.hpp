@@ -75,6 +75,10 @@ inline Lanes fastDivide(const Lanes& a, const Lanes& b) { return a / b; }
 inline Lanes fmin(const Lanes& a, const Lanes& b) { return Lanes(hn::Min(a.v, b.v)); }
 inline Lanes max(const Lanes& a, const Lanes& b) { return Lanes(hn::Max(a.v, b.v)); }
 
+inline Lanes whereBelow(const Lanes& x, float limit, const Lanes& below, const Lanes& otherwise) {
+    return Lanes(hn::IfThenElse(x < limit, below.v, otherwise.v));
+}
+
 /// x86 estimates 1 / sqrt(x) to 12 or 14 bits, which one step of Newton's method doubles. Other estimates are too
 /// coarse.
 inline constexpr bool estimatesRoots = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "base/error.hpp"
 #include "gpu/launch.hpp"
 #include "md/atoms/atom_order.hpp"
 #include "md/atoms/slots.hpp"
+#include "md/model/natural_units.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {
@@ -21,6 +23,10 @@ void uploadCell(gpu::Stream& stream, const Tensor& box, int periodicAxes, gpu::D
     cell.set(box, periodicAxes);
     gpu::upload(stream, {&cell, 1}, to);
 }
+
+/// A step is 2^-33 of the natural force or less, far below a float's rounding of any force that matters, and a term may
+/// be 2^25 times that force. In water that makes steps of 6e-8 kJ/mol/nm, and terms of up to 3e10.
+float fixedStepsPerForce(const System& system) { return std::ldexp(1.F, 33 - std::ilogb(naturalUnits(system).force)); }
 
 }  // namespace
 
@@ -47,7 +53,7 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
     gpu::Device& device = stream.device();
     if (summation == Summation::fixedPoint) {
         fixedForces_ = {device, xq.size()};
-        roundedForces_ = {device, xq.size()};
+        clashForces_ = {device, xq.size()};
     } else {
         floatForces_ = {device, xq.size()};
     }
@@ -58,8 +64,9 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
     uploadCell(stream, system.start.box, periodicAxes_, cell_.span());
     step_ = gpu::toDevice(stream, std::vector{system.settings.firstStep});
 
+    const float steps = fixedStepsPerForce(system);
     view_ = {.xq = xq_.span(),
-             .forces = {floatForces_.span(), fixedForces_.span(), roundedForces_.span()},
+             .forces = {floatForces_.span(), fixedForces_.span(), clashForces_.span(), steps, 1 / steps},
              .slotOfAtom = slotOfAtom_.span(),
              .atomOfSlot = atomOfSlot_.span(),
              .cell = cell_.span(),
@@ -99,7 +106,7 @@ std::vector<Float3> Atoms::forces(gpu::Stream& stream) const {
 void Atoms::clearForces(gpu::Stream& stream) const {
     if (summation() == Summation::fixedPoint) {
         gpu::clear(stream, view_.forces.fixed);
-        gpu::clear(stream, view_.forces.rounded);
+        gpu::clear(stream, view_.forces.clashes);
     } else {
         gpu::clear(stream, view_.forces.floats);
     }

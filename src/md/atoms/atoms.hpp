@@ -24,7 +24,8 @@ struct ForceSums {
     gpu::DeviceSpan<Float4> floats;  // empty with Summation::fixedPoint
     // Both empty with Summation::floatAtomics. The force is their sum.
     gpu::DeviceSpan<Vec4<std::int64_t>> fixed;
-    gpu::DeviceSpan<Float4> rounded;
+    gpu::DeviceSpan<Float4> clashes;    // terms that are too large for `fixed`
+    float stepsPerForce, forcePerStep;  // of `fixed`; powers of two
 };
 
 /// Where each total stands among AtomsView::totals.
@@ -80,7 +81,7 @@ private:
     int periodicAxes_;
     gpu::DeviceBuffer<Float4> xq_;
     gpu::DeviceBuffer<Float4> floatForces_;
-    gpu::DeviceBuffer<Float4> roundedForces_;
+    gpu::DeviceBuffer<Float4> clashForces_;
     gpu::DeviceBuffer<Vec4<std::int64_t>> fixedForces_;
     gpu::DeviceBuffer<int> slotOfAtom_;
     gpu::DeviceBuffer<int> atomOfSlot_;

@@ -5,39 +5,30 @@
 
 namespace wavemd::md {
 
-// Steps of 6e-8 kJ/mol/nm, far below a float's rounding of any force that matters, and a range of 5e11.
-inline constexpr float fixedForceScale = 0x1p24F;
+/// Adds a force that is too large for fixed point, and says whether it was. Only a minimiser survives such a clash. Up
+/// to two of them on an atom still add in any order.
+WAVEMD_DEVICE bool addIfClash(const ForceSums& forces, int slot, const Float3& force) {
+    constexpr float mostSteps = 0x1p59F;
+    if ((std::abs(force.x) + std::abs(force.y) + std::abs(force.z)) * forces.stepsPerForce < mostSteps) return false;
+    gpu::atomicAdd(forces.clashes[slot], force);
+    return true;
+}
 
-WAVEMD_DEVICE std::int64_t toFixedForce(float force) { return std::llrint(force * fixedForceScale); }
+WAVEMD_DEVICE void addInSteps(const ForceSums& forces, std::int64_t& sum, float force) {
+    gpu::atomicAdd(sum, std::llrint(force * forces.stepsPerForce));
+}
 
 WAVEMD_DEVICE void addFixedForce(const ForceSums& forces, int slot, const Float3& force) {
+    if (addIfClash(forces, slot, force)) return;
     Vec4<std::int64_t>& sum = forces.fixed[slot];
-    constexpr float largest = 0x1p35F;
-    if (!(std::abs(force.x) + std::abs(force.y) + std::abs(force.z) < largest)) {
-        // Only a minimiser survives such a clash. Up to two such terms on an atom still add in any order.
-        gpu::atomicAdd(forces.rounded[slot], force);
-        return;
-    }
-    gpu::atomicAdd(sum.x, toFixedForce(force.x));
-    gpu::atomicAdd(sum.y, toFixedForce(force.y));
-    gpu::atomicAdd(sum.z, toFixedForce(force.z));
+    addInSteps(forces, sum.x, force.x);
+    addInSteps(forces, sum.y, force.y);
+    addInSteps(forces, sum.z, force.z);
 }
 
 WAVEMD_DEVICE void addForce(const ForceSums& forces, int slot, const Float3& force) {
     if (forces.fixed.empty()) {
         gpu::atomicAdd(forces.floats[slot], force);
-    } else {
-        addFixedForce(forces, slot, force);
-    }
-}
-
-/// For Summation::fixedPoint, at a fifth of the memory traffic. A small force is rounded to a multiple of 2^-9, which
-/// is 2e-6 of a usual force between charges. Floats add such multiples exactly, and so in any order, up to 2^15.
-WAVEMD_DEVICE void addRoundedForce(const ForceSums& forces, int slot, const Float3& force) {
-    constexpr float largest = 512;  // more than 64 of these on one atom, all in one direction, would pass 2^15
-    if (std::abs(force.x) + std::abs(force.y) + std::abs(force.z) < largest) {
-        constexpr Float3 offset{0x1.8p14F, 0x1.8p14F, 0x1.8p14F};
-        gpu::atomicAdd(forces.rounded[slot], (force + offset) - offset);
     } else {
         addFixedForce(forces, slot, force);
     }
@@ -49,8 +40,8 @@ WAVEMD_DEVICE Float3 readForce(const ForceSums& forces, int slot) {
         return force.xyz();
     }
     const Vec4<std::int64_t> sum = forces.fixed[slot];
-    const Float4 rounded = forces.rounded[slot];
-    return rounded.xyz() + sum.xyz().as<float>() * (1 / fixedForceScale);
+    const Float4 clashes = forces.clashes[slot];
+    return clashes.xyz() + sum.xyz().as<float>() * forces.forcePerStep;
 }
 
 WAVEMD_DEVICE void clearForce(const ForceSums& forces, int slot) {
@@ -58,7 +49,7 @@ WAVEMD_DEVICE void clearForce(const ForceSums& forces, int slot) {
         forces.floats[slot] = {};
     } else {
         forces.fixed[slot] = {};
-        forces.rounded[slot] = {};
+        forces.clashes[slot] = {};
     }
 }
 

@@ -40,6 +40,8 @@ void setCoulombConstants(const Settings& settings, PairConstants<Real>& c) {
     if (coulomb.kind == CoulombKind::pme) {
         const double x = whereItFallsTo(settings.pme.tolerance, [](double t) { return std::erfc(t); });
         c.ewaldBeta = Real(x / cutOff);
+        c.ewaldPeak = Real(2 * std::numbers::inv_sqrtpi * x / cutOff);
+        c.ewaldExponent = Real(-std::numbers::log2e * x * x / (cutOff * cutOff));
         c.ewaldShift = Real(shifted ? std::erfc(x) / cutOff : 0);
     } else if (coulomb.kind == CoulombKind::reactionField) {
         const double outside = coulomb.reactionFieldPermittivity;
@@ -83,6 +85,9 @@ double meshC6(const LennardJones& i, const LennardJones& j, MeshCombinationRule 
 template <class Real>
 PairConstants<Real> makePairConstants(const Settings& settings) {
     PairConstants<Real> constants{};
+    constexpr double leastAtomisticCutOff = 0.2;  // nm
+    constants.smallestR2 =
+        Real(smallestPairDistance2 * std::pow(std::min(1., settings.longestCutOff() / leastAtomisticCutOff), 2));
     setCoulombConstants(settings, constants);
     setLjConstants(settings, constants);
     return constants;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <numbers>
 
 #include "base/qualifiers.hpp"
@@ -24,7 +25,7 @@ struct Separation {
     Real r2, invR, invR2;
 };
 
-/// The least r^2 of a pair, in nm^2: r^-12 stays within the range of a float, though the force may not.
+/// GROMACS's least r^2 of a pair, in nm^2: r^-12 stays within the range of a float, though the force may not.
 inline constexpr double smallestPairDistance2 = 3.82e-7;
 
 /// 6 c6 and 12 c12, which saves two products for each pair.
@@ -45,12 +46,20 @@ template <class Real>
 struct PairConstants {
     Real coulombScale;  // 1 / (4 pi eps0 eps_r), kJ nm/mol/e^2
     Real coulombCutOff2, vdwCutOff2;
-    Real fieldK, fieldShift;     // k_rf and c_rf, of a plain cut-off too
-    Real ewaldBeta, ewaldShift;  // 1/nm; erfc(beta rc) / rc or 0
+    Real smallestR2;                // smallestPairDistance2, or less in proportion if the cut-offs are not atomistic
+    Real fieldK, fieldShift;        // k_rf and c_rf, of a plain cut-off too
+    Real ewaldBeta, ewaldShift;     // 1/nm; erfc(beta rc) / rc or 0
+    Real ewaldPeak, ewaldExponent;  // 2 beta exp(-beta^2 r^2) / sqrt(pi) = peak 2^(exponent r^2)
     Real switchRadius, inverseSwitchWidth;
     PowerModifier<Real> dispersion, repulsion;
     Real ljBeta, ljMeshShift;  // LJ-PME: 1/nm; ljMeshPart() at the cut-off, or 0
 };
+
+/// Packs and SIMD registers have their own.
+template <std::floating_point Real>
+WAVEMD_HOST_DEVICE Real whereBelow(Real x, Real limit, Real below, Real otherwise) {
+    return x < limit ? below : otherwise;
+}
 
 // Coulomb, with qq = coulombScale q_i q_j. `invR` and `invR2` are 0 for an excluded pair, which keeps the field's part.
 
@@ -87,16 +96,32 @@ WAVEMD_HOST_DEVICE PairTerm<Real> ewaldRealSpace(const Separation<Real>& s, Real
     return {qq * (screened - c.ewaldShift), qq * (screened + gaussian) * s.invR2};
 }
 
+/// The same from the force of ewaldMeshPart(), whose energy is r^2 times that plus a Gaussian. `decay` is
+/// exp(-beta^2 r^2), and `included` is 0 for an excluded pair and otherwise 1.
+template <class Real>
+WAVEMD_HOST_DEVICE PairTerm<Real> ewaldLessMesh(const Separation<Real>& s, const Real& qq, const Real& included,
+                                                const Real& meshForceOverR, const Real& decay,
+                                                const PairConstants<float>& c) {
+    return {qq * (s.invR - s.r2 * meshForceOverR - decay * c.ewaldPeak - included * c.ewaldShift),
+            qq * (s.invR * s.invR2 - meshForceOverR)};
+}
+
 // Lennard-Jones, for a pair that is not excluded.
 
-/// V = c12 / r^12 - c6 / r^6, plus the modifier's constant shift.
-template <class Real, class Constants>
-WAVEMD_HOST_DEVICE PairTerm<Real> shiftedLj(Real invR2, const ScaledLj<Real>& lj, const Constants& c) {
+/// V = c12 / r^12 - c6 / r^6
+template <class Real>
+WAVEMD_HOST_DEVICE PairTerm<Real> plainLj(Real invR2, const ScaledLj<Real>& lj) {
     const Real invR6 = invR2 * invR2 * invR2;
     // r^-12 is never formed: it can overflow, and must give 0 where c12 is 0.
-    return {(lj.twelve * invR6 * Real(1. / 12) - lj.six * Real(1. / 6)) * invR6 +
-                (lj.twelve * c.repulsion.shift - lj.six * c.dispersion.shift),
+    return {(lj.twelve * invR6 * Real(1. / 12) - lj.six * Real(1. / 6)) * invR6,
             (lj.twelve * invR6 - lj.six) * invR6 * invR2};
+}
+
+/// With the modifier's constant shift.
+template <class Real, class Constants>
+WAVEMD_HOST_DEVICE PairTerm<Real> shiftedLj(Real invR2, const ScaledLj<Real>& lj, const Constants& c) {
+    const PairTerm<Real> plain = plainLj(invR2, lj);
+    return {plain.energy + (lj.twelve * c.repulsion.shift - lj.six * c.dispersion.shift), plain.forceOverR};
 }
 
 template <class Real, class Constants>
@@ -130,7 +155,7 @@ WAVEMD_HOST_DEVICE PairTerm<Real> forceSwitchedLj(const Separation<Real>& s, con
 template <class Real, class Constants>
 WAVEMD_HOST_DEVICE PairTerm<Real> potentialSwitchedLj(const Separation<Real>& s, const ScaledLj<Real>& lj,
                                                       const Constants& c) {
-    const PairTerm<Real> plain = shiftedLj(s.invR2, lj, c);
+    const PairTerm<Real> plain = plainLj(s.invR2, lj);
     const Real t = pastSwitchRadius(s, c) * c.inverseSwitchWidth;
     const Real factor = Real(1) + t * t * t * (t * (Real(15) - Real(6) * t) - Real(10));
     const Real bump = t - t * t;
@@ -148,29 +173,42 @@ WAVEMD_HOST_DEVICE PairTerm<Real> modifiedLj(Modifier modifier, const Separation
 
 /// (1 - exp(-y) (1 + y + y^2 / 2)) / r^6 with y = (beta r)^2: the LJ-PME mesh adds -c6 times this. It holds down to
 /// r = 0. Every pair inside the cut-off adds meshC6() times it, and one that is not excluded less ljMeshShift.
-template <class Real>
-WAVEMD_HOST_DEVICE PairTerm<Real> ljMeshPart(Real r2, Real beta) {
-    const Real beta2 = beta * beta;
-    const Real y = beta2 * r2;
-    const Real decay = std::exp(-y);
-    const Real gaussian = beta2 * beta2 * beta2 * decay;
-    if (y > Real(sizeof(Real) == sizeof(float) ? 1.5 : 0.2)) {
-        const Real invR2 = 1 / r2;
-        const Real energy = (1 - decay * (1 + y * (1 + y / 2))) * invR2 * invR2 * invR2;
-        return {energy, (6 * energy - gaussian) * invR2};
-    }
-    // The part is gaussian / 6 (1 + y/4 (1 + y/5 (1 + ...))), which does not cancel.
+/// `decay` is exp(-y).
+template <class Real, class Scalar>
+WAVEMD_HOST_DEVICE PairTerm<Real> ljMeshPart(const Real& r2, const Real& invR2, const Real& decay, Scalar beta) {
+    const Scalar beta2 = beta * beta;
+    const Real y = r2 * beta2;
+    const Real gaussian = decay * (beta2 * beta2 * beta2);
+    const Real sixTimesShare = Real(6) - decay * (Real(6) + y * (Real(6) + y * Real(3)));
+    const Real far = (sixTimesShare * (invR2 * invR2 * invR2) - gaussian) * invR2;
+    // That force cancels at small y, where it is gaussian beta^2 / 4 (1 + y/5 (1 + y/6 (1 + ...))).
+    constexpr int lastTerm = sizeof(Scalar) == sizeof(float) ? 9 : 17;
     Real tail = 1;
+    Scalar divisor = 1;
     WAVEMD_UNROLL
-    for (int k = 13; k > 4; --k) tail = 1 + tail * y * (1 / Real(k));
-    return {gaussian * Real(1. / 6) * (1 + y * tail / 4), gaussian * beta2 * tail / 4};
+    for (int k = lastTerm; k > 4; --k) {
+        divisor *= static_cast<Scalar>(k);
+        tail = tail * y + divisor;
+    }
+    const Real forceOverR = whereBelow(y, Scalar(0.8), gaussian * tail * (beta2 * (Scalar(0.25) / divisor)), far);
+    return {(r2 * forceOverR + gaussian) * Real(1. / 6), forceOverR};
 }
 
-// Any form, chosen at run time, for one pair. `excluded` goes with a Separation that has no 1 / r.
+inline PairTerm<double> ljMeshPart(double r2, double beta) {
+    return ljMeshPart(r2, r2 > 0 ? 1 / r2 : 0, std::exp(-beta * beta * r2), beta);
+}
+
+/// `included` is 0 for an excluded pair, and otherwise 1.
+template <class Real, class Constants>
+WAVEMD_HOST_DEVICE PairTerm<Real> withLjMesh(const PairTerm<Real>& lj, const PairTerm<Real>& mesh, const Real& onMesh,
+                                             const Real& included, const Constants& c) {
+    return {lj.energy + onMesh * (mesh.energy - included * c.ljMeshShift), lj.forceOverR + onMesh * mesh.forceOverR};
+}
+
+// Any form in double precision, for one pair. `excluded` goes with a Separation that has no 1 / r.
 
 template <class Real>
-WAVEMD_HOST_DEVICE PairTerm<Real> anyCoulomb(bool ewald, const Separation<Real>& s, Real qq, bool excluded,
-                                             const PairConstants<Real>& c) {
+PairTerm<Real> anyCoulomb(bool ewald, const Separation<Real>& s, Real qq, bool excluded, const PairConstants<Real>& c) {
     if (!ewald) return reactionField(s, qq, c);
     if (!excluded) return ewaldRealSpace(s, qq, c);
     const PairTerm<Real> mesh = ewaldMeshPart(s.r2, c.ewaldBeta);
@@ -179,13 +217,10 @@ WAVEMD_HOST_DEVICE PairTerm<Real> anyCoulomb(bool ewald, const Separation<Real>&
 
 /// `onMesh` is meshC6(), or 0 without LJ-PME.
 template <class Real>
-WAVEMD_HOST_DEVICE PairTerm<Real> anyLj(Modifier modifier, const Separation<Real>& s, const ScaledLj<Real>& lj,
-                                        Real onMesh, bool excluded, const PairConstants<Real>& c) {
+PairTerm<Real> anyLj(Modifier modifier, const Separation<Real>& s, const ScaledLj<Real>& lj, Real onMesh, bool excluded,
+                     const PairConstants<Real>& c) {
     const PairTerm<Real> term = excluded ? PairTerm<Real>{} : modifiedLj(modifier, s, lj, c);
-    if (onMesh == 0) return term;
-    const PairTerm<Real> mesh = ljMeshPart(s.r2, c.ljBeta);
-    return {term.energy + onMesh * (mesh.energy - (excluded ? 0 : c.ljMeshShift)),
-            term.forceOverR + onMesh * mesh.forceOverR};
+    return onMesh == 0 ? term : withLjMesh(term, ljMeshPart(s.r2, c.ljBeta), onMesh, Real(excluded ? 0 : 1), c);
 }
 
 // The constants, on the host.

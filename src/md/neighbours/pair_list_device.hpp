@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "gpu/target.hpp"
 #include "md/atoms/atoms_device.hpp"
 #include "md/neighbours/pair_list.hpp"
 
@@ -12,13 +13,21 @@ WAVEMD_DEVICE int clusterOfWave(const gpu::Thread& thread) {
     return thread.block() * (thread.blockSize() / thread.waveSize()) + thread.broadcast(thread.waveInBlock(), 0);
 }
 
+/// A cluster's row. Broadcasting its place keeps nvcc from working that out again in each round of a loop. A broadcast
+/// pointer would lose its address space.
+WAVEMD_DEVICE gpu::DeviceSpan<ListEntry> rowOfWave(const gpu::Thread& thread, const gpu::DeviceSpan<ListEntry>& rows,
+                                                   int length, int cluster) {
+    return rows.subspan(thread.broadcast(static_cast<std::size_t>(cluster) * length, 0), length);
+}
+
 /// An entry's atom as it comes from memory. Nothing waits for the loads until shifted() is called.
 struct Partner {
     WAVEMD_DEVICE Partner(const AtomsView& atoms, ListEntry of)
         : entry(of), xq(atoms.xq[of.slot()]), shift(atoms.cell[0].shifts[of.image()]) {}
 
-    /// The position in the entry's image, and the charge.
-    WAVEMD_DEVICE Float4 shifted() const { return withW(xq.xyz() + shift.xyz(), xq.w); }
+    /// The position in the entry's image, and the charge. A shift's w is 0; a mere copy of the charge could be put
+    /// right after its load, and would wait for it there.
+    WAVEMD_DEVICE Float4 shifted() const { return withW(xq.xyz() + shift.xyz(), xq.w + shift.w); }
 
     ListEntry entry;
     Float4 xq, shift;
@@ -69,13 +78,13 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
                                 int cluster, float radius) {
     const ClusterReach reach(atoms, cluster, radius);
     const OuterCounts outerCounts = list.outerCounts[cluster];
-    const auto outer = thread.broadcast(list.outerRow(cluster), 0);
-    const auto inner = thread.broadcast(list.innerRow(cluster), 0);
+    const auto outer = rowOfWave(thread, list.outer, list.rowLength, cluster);
+    const auto inner = rowOfWave(thread, list.inner, list.rowLength, cluster);
     const int total = outerCounts.withLj + outerCounts.withoutLj;
     const int wave = thread.waveSize();
     const auto entryAt = [&](int k) {
-        const unsigned place = k < outerCounts.withLj ? k : k + list.rowLength - total;
-        return k < total ? outer[place] : list.padding;
+        const int place = k < outerCounts.withLj ? k : k + list.rowLength - total;
+        return outer[static_cast<unsigned>(std::min(place, list.rowLength - 1))];  // past the end, any entry will do
     };
 
     // A round is too short to hide the wait for memory, so each takes two entries a lane and reads two rounds ahead.
@@ -87,13 +96,15 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
     std::array<ListEntry, 2> next{entryAt(thread.lane() + 2 * wave), entryAt(thread.lane() + 3 * wave)};
     WAVEMD_NO_UNROLL
     for (int k = thread.lane(); k - thread.lane() < total; k += 2 * wave) {
-        const std::array<ListEntry, 2> entries{partners[0].entry, partners[1].entry};
-        const std::array<Float3, 2> positions{partners[0].shifted().xyz(), partners[1].shifted().xyz()};
+        std::array<ListEntry, 2> entries{partners[0].entry, partners[1].entry};
+        std::array<Float3, 2> positions{partners[0].shifted().xyz(), partners[1].shifted().xyz()};
+        gpu::settle(entries, positions);
+        gpu::keepOrder();
         partners = {Partner{atoms, next[0]}, Partner{atoms, next[1]}};
         next = {entryAt(k + 4 * wave), entryAt(k + 5 * wave)};
         WAVEMD_UNROLL
         for (int half = 0; half < 2; ++half) {
-            const bool keep = reach.holds(positions[half]);
+            const bool keep = reach.holds(positions[half]) && k + half * wave < total;
             const unsigned place = claimPlace(thread, keep, kept);
             if (keep) inner[place] = entries[half];
             if (keep && k + half * wave < outerCounts.withLj) ++keptWithLj;

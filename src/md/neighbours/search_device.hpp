@@ -32,8 +32,8 @@ public:
         low_ -= box_.vectors.z * static_cast<float>(layer);
         high_ -= box_.vectors.z * static_cast<float>(layer);
 
-        constexpr float roundingMargin = 1e-3F;  // nm
-        radius_ = search.radius + roundingMargin;
+        constexpr float roundingMargin = 1e-3F;
+        radius_ = search.radius * (1 + roundingMargin);
         perLength_ = grid.cellsPerLength(box_);
         firstY_ = layer == 0 ? ownY_ : floorOf((low_.y - radius_) * perLength_.y);
         rows_ = floorOf((high_.y + radius_) * perLength_.y) - firstY_ + 1;

@@ -1,9 +1,13 @@
 #include "md/forces/pairs/ewald_fit.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
+#include <limits>
 #include <valarray>
 #include <vector>
 
+#include "base/error.hpp"
 #include "md/model/pair_formulas.hpp"
 
 namespace wavemd::md {
@@ -30,58 +34,85 @@ std::vector<double> leastSquares(std::vector<Samples> columns, const Samples& ta
     return weights;
 }
 
-/// Minimises |weight (P / Q - values)| through linear problems in P - values Q, each divided by the last Q
-/// (Sanathanan and Koerner). Returns the largest weighted error of the result in single precision.
-template <int m, int n>
-double fitRational(const Samples& s, const Samples& values, const Samples& weight, Rational<m, n>& result) {
+/// The mesh part's force over r, in units in which the cut-off is 1.
+struct Curve {
+    static constexpr int count = 400;
+
+    explicit Curve(double beta) {
+        for (int i = 0; i < count; ++i) {
+            r[i] = (i + 1.) / count;
+            forceOverR[i] = ewaldMeshPart(r[i] * r[i], beta).forceOverR;
+        }
+    }
+
+    Samples r = Samples(count), forceOverR = Samples(count);
+};
+
+/// Minimises the error of the force r P / Q, with P of degree m and Q of degree n, through linear problems in
+/// P - forceOverR Q, each divided by the last Q (Sanathanan and Koerner). Returns the largest error of the result in
+/// single precision, in the curve's units.
+template <class Fit>
+double fitRational(const Curve& curve, double cutOff, int m, int n, Fit& result) {
+    std::vector<Samples> powers{Samples(1., Curve::count)};
+    for (int k = 1; k <= n; ++k) powers.emplace_back(powers.back() * curve.r * curve.r);
     std::vector<double> c;  // P's coefficients from s^0 up, then Q's from s^1 up; Q(0) = 1
-    Samples denominator(1., s.size());
+    Samples denominator = powers[0];
     constexpr int rounds = 10;
     for (int round = 0; round < rounds; ++round) {
-        const Samples scale = weight / denominator;
+        const Samples scale = curve.r / denominator;
         std::vector<Samples> columns;
-        for (int k = 0; k <= m; ++k) columns.emplace_back(scale * std::pow(s, 1. * k));
-        for (int k = 1; k <= n; ++k) columns.emplace_back(-scale * values * std::pow(s, 1. * k));
-        c = leastSquares(columns, scale * values);
+        for (int k = 0; k <= m; ++k) columns.emplace_back(scale * powers[k]);
+        for (int k = 1; k <= n; ++k) columns.emplace_back(-scale * curve.forceOverR * powers[k]);
+        c = leastSquares(columns, scale * curve.forceOverR);
         denominator = 1;
-        for (int k = 1; k <= n; ++k) denominator += c[m + k] * std::pow(s, 1. * k);
+        for (int k = 1; k <= n; ++k) denominator += c[m + k] * powers[k];
     }
-    for (int k = 0; k < m; ++k) result.numerator[m - 1 - k] = static_cast<float>(c[k] / c[m]);
-    for (int k = 0; k <= n; ++k) result.denominator[n - k] = static_cast<float>((k == 0 ? 1 : c[m + k]) / c[m]);
+    // The factor cutOff^n, which cancels, puts the coefficients in the middle of a float's range.
+    result = {};
+    for (int k = 0; k <= m; ++k)
+        result.above.coefficients.rbegin()[k] = static_cast<float>(c[k] * std::pow(cutOff, n - 2 * k - 3));
+    for (int k = 0; k <= n; ++k) {
+        result.below.coefficients.rbegin()[k] =
+            static_cast<float>((k == 0 ? 1 : c[m + k]) * std::pow(cutOff, n - 2 * k));
+    }
 
-    if (!(denominator.min() > 0)) return HUGE_VAL;  // a pole
     double largest = 0;
-    for (std::size_t i = 0; i < s.size(); ++i) {
-        const auto at = static_cast<float>(s[i]);
-        largest = std::max(largest, weight[i] * std::abs(result.above(at) / result.below(at) - values[i]));
+    for (int i = 0; i < Curve::count; ++i) {
+        const auto s = static_cast<float>(powers[1][i] * cutOff * cutOff);
+        const double found = std::pow(cutOff, 3) * result.above(s) / result.below(s);
+        if (!std::isfinite(found) || denominator[i] <= 0) return HUGE_VAL;  // out of range, or past a pole
+        largest = std::max(largest, curve.r[i] * std::abs(found - curve.forceOverR[i]));
     }
     return largest;
 }
 
 }  // namespace
 
-std::optional<EwaldFit> fitEwald(double beta, double cutOff) {
-    constexpr int count = 400;
-    Samples r(count);
-    Samples forceOverR(count);
-    Samples energy(count);
-    for (int i = 0; i < count; ++i) {
-        r[i] = cutOff * (i + 1) / count;
-        const PairTerm<double> exact = ewaldMeshPart(r[i] * r[i], beta);
-        forceOverR[i] = exact.forceOverR;
-        energy[i] = exact.energy;
-    }
-    EwaldFit fit{};
-    const double forceError = std::max(fitRational(r * r, forceOverR, r, fit.forceOverR),
-                                       fitRational(r * r, forceOverR, r, fit.finerForceOverR));
-    const double energyError = fitRational(r * r, energy, Samples(1., count), fit.energy);
-    const double droppedForce = 1 / (cutOff * cutOff) - cutOff * forceOverR[count - 1];
-    const double droppedEnergy = 1 / cutOff - energy[count - 1];
+EwaldFit fitEwald(double beta, double cutOff) {
+    const Curve curve(beta * cutOff);
     // A loose ewald-rtol must not let the forces stray from the exact ones: the limit is that of the default, 1e-5.
-    const double allowedForce = std::min(droppedForce, 2e-4 / (cutOff * cutOff)) / 4;
-    const double allowedEnergy = std::min(droppedEnergy, 1e-5 / cutOff) / 4;
-    if (forceError <= allowedForce && energyError <= allowedEnergy) return fit;
-    return std::nullopt;
+    constexpr double mostError = 2e-4 / 4;
+    const double dropped = 1 - curve.forceOverR[Curve::count - 1];
+    EwaldFit fit{};
+    fit.coarseSuffices = fitRational(curve, cutOff, 2, 5, fit.coarse) <= std::min(dropped / 4, mostError);
+
+    // A higher degree than the curve needs can put a pole and a zero between two samples. The largest force,
+    // whose rounding is the aim, is 0.43 beta^2.
+    const double rounding =
+        1.5 * std::numeric_limits<float>::epsilon() * std::max(1., 0.43 * std::pow(beta * cutOff, 2));
+    double error = HUGE_VAL;
+    for (int degree = 1; degree <= 5 && error > rounding; ++degree) {
+        decltype(fit.fine) next{};
+        if (const double nextError = fitRational(curve, cutOff, degree, degree + 1, next); nextError < error) {
+            error = nextError;
+            fit.fine = next;
+        }
+    }
+    if (error > mostError) {
+        throw Error(fmt::format("An ewald-rtol of {:.2g} with an rcoulomb of {:g} nm is beyond single precision.",
+                                std::erfc(beta * cutOff), cutOff));
+    }
+    return fit;
 }
 
 }  // namespace wavemd::md

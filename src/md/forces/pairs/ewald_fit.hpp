@@ -1,48 +1,46 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "base/qualifiers.hpp"
 
 namespace wavemd::md {
 
-/// A ratio of polynomials in s = r^2. The numerator's leading coefficient is 1 and is not stored.
-/// Coefficients stand highest power first.
+/// Its coefficients stand highest power first.
+template <int degree>
+struct Polynomial {
+    std::array<float, degree + 1> coefficients;
+
+    template <class Real>
+    WAVEMD_HOST_DEVICE Real operator()(const Real& s) const {
+        Real value = coefficients[0];
+        WAVEMD_UNROLL
+        for (int k = 1; k <= degree; ++k) value = value * s + coefficients[k];
+        return value;
+    }
+};
+
+/// A ratio of polynomials in s = r^2.
 template <int numeratorDegree, int denominatorDegree>
 struct Rational {
-    std::array<float, numeratorDegree> numerator;
-    std::array<float, denominatorDegree + 1> denominator;
-
-    template <class Real>
-    WAVEMD_HOST_DEVICE Real above(Real s) const {
-        Real value = s + numerator[0];
-        WAVEMD_UNROLL
-        for (int k = 1; k < numeratorDegree; ++k) value = value * s + numerator[k];
-        return value;
-    }
-
-    template <class Real>
-    WAVEMD_HOST_DEVICE Real below(Real s) const {
-        Real value = denominator[0];
-        WAVEMD_UNROLL
-        for (int k = 1; k <= denominatorDegree; ++k) value = value * s + denominator[k];
-        return value;
-    }
+    Polynomial<numeratorDegree> above;
+    Polynomial<denominatorDegree> below;
 };
 
-/// ewaldMeshPart() inside the cut-off, without erf() or exp(). For the same accuracy, a polynomial takes two more
-/// instructions.
+/// The force over r of ewaldMeshPart() inside the cut-off, without erf(). For the same accuracy, a polynomial takes
+/// two more instructions.
 struct EwaldFit {
-    Rational<2, 5> forceOverR;
-    Rational<4, 5> energy;
-    /// For steps with a virial. The short fit's error has one sign over whole shells of neighbours, and would shift the
-    /// pressure of water by up to 0.3 bar.
-    Rational<4, 5> finerForceOverR;
+    Rational<2, 5> coarse;
+    /// For a tight ewald-rtol, and for steps with a virial: the coarse fit's error has one sign over whole shells of
+    /// neighbours, and would shift the pressure of water by up to 0.3 bar.
+    Rational<5, 6> fine;
+    /// Whether the coarse fit errs by at most a quarter of the force that the cut-off drops. That holds down to an
+    /// ewald-rtol of about 7e-6.
+    bool coarseSuffices;
 };
 
-/// Gives nothing if the fit would err by more than a quarter of what the cut-off itself drops from the force or the
-/// energy, as happens with ewald-rtol below about 5e-6.
-std::optional<EwaldFit> fitEwald(double beta, double cutOff);
+/// The fine fit is good to the rounding of floats down to an ewald-rtol of 1e-12. Throws an Error where it would err
+/// by more than the coarse one may, which is below about 1e-24.
+EwaldFit fitEwald(double beta, double cutOff);
 
 }  // namespace wavemd::md

@@ -2,68 +2,87 @@
 
 #include "md/forces/pairs/pair_forms_device.hpp"
 
-// How a wave finds the LJ parameters between its cluster's atoms and a partner. `ownRow` is the row in the table of
-// the atom `lane % 8`.
 namespace wavemd::md {
 
-/// The cluster's part of the table, in shared memory. A load from the table itself would queue behind the loads that
-/// run ahead, and so wait as long as they do.
-template <PairForm form>
-class StagedLj {
-    static constexpr int rowLength = stagedLjRowLength(form);
-    static constexpr int quadsPerPart = clusterSize / 4;
-
+/// How a wave finds the LJ coefficients between its cluster's atoms and a partner. It stages the cluster's part of the
+/// table in shared memory, since a load from the table itself would queue behind the loads that run ahead, and so wait
+/// as long as they do. Types are numbered from the commonest, and those that find no room are read from the table.
+template <LjForm form>
+class LjLookup {
 public:
-    WAVEMD_DEVICE StagedLj(const gpu::Thread& thread, const PairParameters& p, int ownRow) {
-        const int length = p.ljTypeCount * rowLength;
+    static constexpr int atomsPerQuad = 4;
+
+    /// Each of the four coefficients, for four atoms of the cluster.
+    struct Quad {
+        std::array<std::array<float, atomsPerQuad>, 4> parts;
+    };
+
+    /// `ownType` is that of the atom `lane % 8`.
+    WAVEMD_DEVICE LjLookup(const gpu::Thread& thread, const PairArguments& a, int cluster, int ownType)
+        : a_(a),
+          cluster_(cluster),
+          parts_(stagedLjParts(form, thread.waveSize())),
+          rowLength_(stagedLjRowLength(form, thread.waveSize())) {
+        const int length = a.stagedTypeCount * rowLength_;
         const auto values = thread.dynamicShared<float>().subspan(thread.waveInBlock() * length, length);
-        for (int type = thread.lane() / clusterSize; type < p.ljTypeCount; type += thread.waveSize() / clusterSize) {
-            const Float2 lj = p.ljTable[ownRow + type];
-            const int first = type * rowLength + thread.lane() % clusterSize;
-            values[first] = lj.x;
-            values[first + clusterSize] = lj.y;
-            if constexpr (form == PairForm::ewaldForceSwitch) {
-                const auto cubic = forceSwitchOf(ScaledLj<float>{lj.x, lj.y}, p.constants);
-                values[first + 2 * clusterSize] = cubic.c2;
-                values[first + 3 * clusterSize] = cubic.c3;
-            }
+        for (int type = thread.lane() / clusterSize; type < a.stagedTypeCount;
+             type += thread.waveSize() / clusterSize) {
+            const std::array<float, 4> row = inTable(ownType, type);
+            WAVEMD_UNROLL
+            for (int part = 0; part < parts_; ++part)
+                values[type * rowLength_ + part * clusterSize + thread.lane() % clusterSize] = row[part];
         }
         thread.syncWave();
-        quads_ = values.template viewAs<Float4>();
+        staged_ = values.template viewAs<Float4>();
     }
 
+    /// What load() takes for a partner's type: where its row is, or would be.
+    WAVEMD_DEVICE int keyOf(int type) const { return type * (rowLength_ / atomsPerQuad); }
+
+    template <bool mayLackRoom>
+    WAVEMD_DEVICE Quad load(int quad, int key) const {
+        Quad result{};
+        if (mayLackRoom && key >= keyOf(a_.stagedTypeCount)) {
+            WAVEMD_UNROLL
+            for (int k = 0; k < atomsPerQuad; ++k) {
+                const int ownType = a_.ljTypeOfSlot[cluster_ * clusterSize + quad * atomsPerQuad + k];
+                const std::array<float, 4> row = inTable(ownType, key / keyOf(1));
+                WAVEMD_UNROLL
+                for (int part = 0; part < parts_; ++part) result.parts[part][k] = row[part];
+            }
+            WAVEMD_UNROLL
+            for (int part = 0; part < parts_; ++part) gpu::settle(result.parts[part]);
+        } else {
+            WAVEMD_UNROLL
+            for (int part = 0; part < parts_; ++part)
+                result.parts[part] = elementsOf(staged_[key + part * (clusterSize / atomsPerQuad) + quad]);
+        }
+        return result;
+    }
+
+    /// For the pack that starts at `atom` of the quad.
     template <class Real>
-    WAVEMD_DEVICE void load(int firstAtom, int partnerType, PairInput<Real>& in) const {
+    WAVEMD_DEVICE LjCoefficients<Real> packOf(const Quad& quad, int atom) const {
         const auto part = [&](int index) {
-            const Float4 quad = quads_[partnerType * (rowLength / 4) + index * quadsPerPart + firstAtom / 4];
-            return gpu::makePack<Real>(
-                [&](int k) { return std::array<float, 4>{quad.x, quad.y, quad.z, quad.w}[firstAtom % 4 + k]; });
+            return gpu::makePack<Real>([&](int k) { return quad.parts[index][atom + k]; });
         };
-        in.lj = {part(0), part(1)};
-        if constexpr (form == PairForm::ewaldForceSwitch) in.forceSwitch = {part(2), part(3)};
+        const ScaledLj<Real> lj{part(0), part(1)};
+        if (form != LjForm::forceSwitch || parts_ == 4) return {lj, part(2), part(3)};
+        const ForceSwitch<Real> cubic = forceSwitchOf(lj, a_.parameters.constants);
+        return {lj, cubic.c2, cubic.c3};
     }
 
 private:
-    gpu::DeviceSpan<Float4> quads_;
-};
+    static WAVEMD_DEVICE std::array<float, 4> elementsOf(Float4 v) { return {v.x, v.y, v.z, v.w}; }
 
-/// Reads the tables themselves, so it serves any number of types.
-class DirectLj {
-public:
-    WAVEMD_DEVICE DirectLj(const gpu::Thread& thread, const PairParameters& p, int ownRow) : p_(p) {
-        WAVEMD_UNROLL
-        for (int k = 0; k < clusterSize; ++k) rows_[k] = thread.broadcast(ownRow, k);
+    WAVEMD_DEVICE std::array<float, 4> inTable(int ownType, int type) const {
+        return elementsOf(a_.parameters.ljTable[ownType * a_.parameters.ljTypeCount + type]);
     }
 
-    WAVEMD_DEVICE void load(int atom, int partnerType, PairInput<float>& in) const {
-        const Float2 lj = p_.ljTable[rows_[atom] + partnerType];
-        in.lj = {lj.x, lj.y};
-        in.meshC6 = p_.meshC6Table.empty() ? 0 : p_.meshC6Table[rows_[atom] + partnerType];
-    }
-
-private:
-    const PairParameters& p_;
-    std::array<int, clusterSize> rows_;
+    const PairArguments& a_;
+    int cluster_;
+    int parts_, rowLength_;  // constants on a GPU
+    gpu::DeviceSpan<Float4> staged_;
 };
 
 }  // namespace wavemd::md

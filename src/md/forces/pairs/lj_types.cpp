@@ -1,16 +1,19 @@
 #include "md/forces/pairs/lj_types.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <map>
 
 namespace wavemd::md {
 
 LjTypes::LjTypes(const Topology& topology) {
-    std::vector<bool> isUsed(topology.ljTypeCount);
-    for (const int type : topology.ljTypes) isUsed[type] = true;
+    std::vector<int> atomsOfType(topology.ljTypeCount);
+    for (const int type : topology.ljTypes) ++atomsOfType[type];
     std::vector<int> used;
     for (int type = 0; type < topology.ljTypeCount; ++type) {
-        if (isUsed[type]) used.push_back(type);
+        if (atomsOfType[type] > 0) used.push_back(type);
     }
+    std::ranges::stable_sort(used, std::greater(), [&](int type) { return atomsOfType[type]; });
 
     std::map<std::vector<double>, int> typeOfRow{{std::vector<double>(2 * used.size()), 0}};
     std::vector<int> merged(topology.ljTypeCount);

@@ -6,7 +6,8 @@
 
 namespace wavemd::md {
 
-/// The LJ types that atoms use, with equal ones merged. Type 0 has no LJ interaction with any other.
+/// The LJ types that atoms use, with equal ones merged. Type 0 has no LJ interaction with any other, and the
+/// rest follow from the commonest on.
 struct LjTypes {
     explicit LjTypes(const Topology& topology);
 

@@ -2,24 +2,63 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "base/error.hpp"
 #include "gpu/launch.hpp"
+#include "md/model/natural_units.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {
 namespace {
 
-PairForm fastestPairForm(const Settings& settings, bool hasEwaldFit) {
-    const Modifier modifier = settings.vdw.modifier;
-    // Minimisation meets atoms that overlap, and only the general form bounds their distance.
-    if (settings.integrator == Integrator::steepestDescent || settings.vdw.kind == VdwKind::pme ||
-        settings.vdw.cutOff != settings.coulomb.cutOff || modifier == Modifier::potentialSwitch) {
-        return PairForm::general;
+LjForm ljFormOf(const VdwSettings& vdw) {
+    if (vdw.kind == VdwKind::pme) return LjForm::mesh;
+    if (vdw.modifier == Modifier::forceSwitch) return LjForm::forceSwitch;
+    return vdw.modifier == Modifier::potentialSwitch ? LjForm::potentialSwitch : LjForm::shifted;
+}
+
+/// What a step without totals needs.
+PairTask taskOf(const PairParameters& p, const ForceSums& sums) {
+    const CoulombForm ewald = p.fit.coarseSuffices ? CoulombForm::coarseEwald : CoulombForm::fineEwald;
+    const float ljExcess = p.constants.vdwCutOff2 - p.constants.coulombCutOff2;
+    const CutOffs unequal = ljExcess < 0 ? CutOffs::shorterLj : CutOffs::any;
+    return {.coulomb = p.ewald ? ewald : CoulombForm::field,
+            .lj = p.ljForm,
+            .yield = PairYield::forces,
+            .sums = sums.fixed.empty() ? PairSums::floats : PairSums::fixedPoint,
+            .cutOffs = ljExcess == 0 ? CutOffs::equal : unequal};
+}
+
+/// A GPU takes a float below the normal range as 0. That does no harm where the term, at a tenth of an atom's diameter,
+/// is below the rounding of other forces.
+float checkedCoefficient(double value, int power, const NaturalUnits& units) {
+    const auto rounded = static_cast<float>(value);
+    if (value != 0 && !std::isnormal(rounded) &&
+        !(std::abs(value) * std::pow(units.length / 10, -power - 1) <= 1e-7 * units.force)) {
+        throw Error(
+            fmt::format("A Lennard-Jones c{} of about {:.0e} is beyond single precision.", power, value / power));
     }
-    if (settings.coulomb.kind != CoulombKind::pme) {
-        return modifier == Modifier::forceSwitch ? PairForm::general : PairForm::reactionField;
+    return rounded;
+}
+
+std::vector<Float4> ljTableOf(const LjTypes& types, const System& system) {
+    const Settings& settings = system.settings;
+    const auto constants = makePairConstants<double>(settings);
+    const NaturalUnits units = naturalUnits(system);
+    std::vector<Float4> table;
+    table.reserve(types.table.size());
+    for (int i = 0; i < types.count; ++i) {
+        for (int j = 0; j < types.count; ++j) {
+            const auto lj = ScaledLj<double>::from(types.table[table.size()]);
+            auto [third, fourth] = forceSwitchOf(lj, constants);
+            if (settings.vdw.kind == VdwKind::pme)
+                third = meshC6(types.withItself(i), types.withItself(j), settings.pme.ljCombinationRule);
+            table.push_back({checkedCoefficient(lj.six, 6, units), checkedCoefficient(lj.twelve, 12, units),
+                             static_cast<float>(third), static_cast<float>(fourth)});
+        }
     }
-    if (!hasEwaldFit) return PairForm::general;
-    return modifier == Modifier::forceSwitch ? PairForm::ewaldForceSwitch : PairForm::ewald;
+    return table;
 }
 
 void sumClusterTotals(gpu::Stream& stream, const PairArguments& a) {
@@ -28,22 +67,24 @@ void sumClusterTotals(gpu::Stream& stream, const PairArguments& a) {
                 SumClusterTotals{a.list.innerCounts, a.clusterTotals, a.atoms.totals, items});
 }
 
-template <PairForm form>
-void launchPairForces(gpu::Stream& stream, const PairArguments& arguments, const ForcePlan& plan) {
+template <int variant>
+void launchVariant(gpu::Stream& stream, const gpu::Grid& grid, const PairArguments& arguments) {
+    gpu::launch(stream, grid, AddPairForces<variant>{arguments});
+}
+
+constexpr auto launchOfVariant = []<int... variants>(std::integer_sequence<int, variants...>) {
+    return std::array{&launchVariant<variants>...};
+}(std::make_integer_sequence<int, pairVariantCount>());
+
+void launchPairForces(gpu::Stream& stream, const PairTask& need, PairArguments arguments) {
+    const int variant = pairVariantFor(need);
+    const gpu::DeviceProperties& device = stream.device().properties();
+    const LjForm form = pairVariants.at(variant).task.lj;
+    arguments.stagedTypeCount = std::min(arguments.parameters.ljTypeCount,
+                                         mostStagedLjTypes(form, device.waveSize, device.sharedBytesPerBlock));
     gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
-    const int wavesPerBlock = pairBlockSize / stream.device().properties().waveSize;
-    grid.dynamicSharedBytes =
-        sizeof(float) * stagedLjRowLength(form) * arguments.parameters.ljTypeCount * wavesPerBlock;
-    if (plan.totals && plan.virialAlone && form != PairForm::general) {
-        gpu::launch(stream, grid, AddPairForces<form, PairWork::virial>{arguments});
-    } else if (plan.totals) {
-        gpu::launch(stream, grid, AddPairForces<form, PairWork::totals>{arguments});
-    } else if (form != PairForm::general && arguments.atoms.forces.fixed.empty()) {
-        gpu::launch(stream, grid, AddPairForces<form, PairWork::floatForces>{arguments});
-    } else {
-        gpu::launch(stream, grid, AddPairForces<form, PairWork::forces>{arguments});
-    }
-    if (plan.totals) sumClusterTotals(stream, arguments);
+    grid.dynamicSharedBytes = stagedLjBytesPerType(form, device.waveSize) * arguments.stagedTypeCount;
+    launchOfVariant.at(variant)(stream, grid, arguments);
 }
 
 }  // namespace
@@ -63,37 +104,20 @@ Nonbonded::Nonbonded(gpu::Stream& stream, const System& system, const AtomsView&
 
 void Nonbonded::setParameters(gpu::Stream& stream, const System& system, const LjTypes& types) {
     const Settings& settings = system.settings;
-    std::vector<Float2> ljTable;
-    for (const LennardJones& lj : types.table) {
-        const auto scaledLj = ScaledLj<float>::from(lj);
-        ljTable.push_back({scaledLj.six, scaledLj.twelve});
-    }
-    ljTable_ = gpu::toDevice(stream, ljTable);
-    if (settings.vdw.kind == VdwKind::pme) {
-        std::vector<float> table;
-        for (int i = 0; i < types.count; ++i) {
-            for (int j = 0; j < types.count; ++j) {
-                table.push_back(static_cast<float>(
-                    meshC6(types.withItself(i), types.withItself(j), settings.pme.ljCombinationRule)));
-            }
-        }
-        meshC6Table_ = gpu::toDevice(stream, table);
-    }
+    ljTable_ = gpu::toDevice(stream, ljTableOf(types, system));
     groupOfAtom_ = gpu::toDevice(stream, system.topology.energyGroups.numbers);
-
     const bool ewald = settings.coulomb.kind == CoulombKind::pme;
-    const std::optional<EwaldFit> fit =
-        ewald ? fitEwald(makePairConstants<double>(settings).ewaldBeta, settings.coulomb.cutOff) : std::nullopt;
-    form_ = types.count <= mostStagedLjTypes ? fastestPairForm(settings, fit.has_value()) : PairForm::general;
+    const auto constants = makePairConstants<double>(settings);
     parameters_ = {.constants = makePairConstants<float>(settings),
-                   .fit = fit.value_or(EwaldFit{}),
+                   .fit = ewald ? fitEwald(constants.ewaldBeta, settings.coulomb.cutOff) : EwaldFit{},
+                   // Far below the rounding of any distance that occurs; in an atomistic system, r^-6 stays finite.
+                   .leastR2 = static_cast<float>(1e-12 * constants.smallestR2 / smallestPairDistance2),
                    .coulombSelfEnergy = static_cast<float>(coulombSelfEnergy(settings)),
+                   .ljSelfEnergy = static_cast<float>(ljSelfEnergy(settings)),
+                   .ewald = ewald,
+                   .ljForm = ljFormOf(settings.vdw),
                    .ljTypeCount = types.count,
                    .ljTable = ljTable_.span(),
-                   .ewald = ewald,
-                   .ljModifier = settings.vdw.modifier,
-                   .ljSelfEnergy = static_cast<float>(ljSelfEnergy(settings)),
-                   .meshC6Table = meshC6Table_.span(),
                    .groupCount = system.topology.energyGroups.count(),
                    .groupOfAtom = groupOfAtom_.span()};
 }
@@ -105,20 +129,19 @@ void Nonbonded::finishSearch(gpu::Stream& stream) {
 
 void Nonbonded::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     const int rollingInterval = schedule_.pruneInterval < schedule_.searchInterval ? schedule_.pruneInterval : 0;
-    const PairArguments arguments{atoms_,
-                                  list_.view(),
-                                  sort_.view().ljTypeOfSlot,
-                                  parameters_,
-                                  {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1},
-                                  clusterTotals_.span()};
+    const PairArguments arguments{
+        .atoms = atoms_,
+        .list = list_.view(),
+        .ljTypeOfSlot = sort_.view().ljTypeOfSlot,
+        .parameters = parameters_,
+        .pruning = {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1},
+        .clusterTotals = clusterTotals_.span()};
     isPruned_ = true;
-    const bool needsGroups = plan.totals && !plan.virialAlone && parameters_.groupCount > 1;
-    switch (needsGroups ? PairForm::general : form_) {
-        case PairForm::ewald: return launchPairForces<PairForm::ewald>(stream, arguments, plan);
-        case PairForm::ewaldForceSwitch: return launchPairForces<PairForm::ewaldForceSwitch>(stream, arguments, plan);
-        case PairForm::reactionField: return launchPairForces<PairForm::reactionField>(stream, arguments, plan);
-        case PairForm::general: return launchPairForces<PairForm::general>(stream, arguments, plan);
-    }
+    PairTask need = taskOf(parameters_, atoms_.forces);
+    const PairYield allEnergies = parameters_.groupCount > 1 ? PairYield::groupEnergies : PairYield::energies;
+    if (plan.totals) need.yield = plan.virialAlone ? PairYield::virial : allEnergies;
+    launchPairForces(stream, need, arguments);
+    if (plan.totals) sumClusterTotals(stream, arguments);
 }
 
 std::vector<std::string> Nonbonded::describe() const {

@@ -40,10 +40,8 @@ private:
     gpu::DeviceBuffer<ClusterTotals> clusterTotals_;
     bool isPruned_ = false;
 
-    PairForm form_ = PairForm::general;
     PairParameters parameters_{};
-    gpu::DeviceBuffer<Float2> ljTable_;
-    gpu::DeviceBuffer<float> meshC6Table_;
+    gpu::DeviceBuffer<Float4> ljTable_;
     gpu::DeviceBuffer<std::uint8_t> groupOfAtom_;
 };
 

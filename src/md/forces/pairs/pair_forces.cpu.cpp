@@ -48,8 +48,8 @@ public:
         atoms_ = atoms;
         types_ = hn::Set(IntTag(), -1);
         for (int k = 0; k < atoms; k += 2) {
-            const Float2* first = &p_.ljTable[ownTypes_[k] * p_.ljTypeCount];
-            const Float2* second = &p_.ljTable[ownTypes_[k + 1] * p_.ljTypeCount];
+            const Float4* first = &p_.ljTable[ownTypes_[k] * p_.ljTypeCount];
+            const Float4* second = &p_.ljTable[ownTypes_[k + 1] * p_.ljTypeCount];
             Float4* to = stagedFor(k);
             for (int type = 0; type < p_.ljTypeCount; ++type) {
                 to[type] = {first[type].x, first[type].y, second[type].x, second[type].y};
@@ -74,9 +74,8 @@ public:
             coefficients_[k].lj = {parts[0], parts[1]};
             coefficients_[k + 1].lj = {parts[2], parts[3]};
         }
-        for (int k = 0; k < atoms_ && !p_.meshC6Table.empty(); ++k) {
-            coefficients_[k].meshC6 =
-                Lanes(hn::GatherIndex(FloatTag(), &p_.meshC6Table[ownTypes_[k] * p_.ljTypeCount], types));
+        for (int k = 0; k < atoms_ && p_.ljForm == LjForm::mesh; ++k) {
+            coefficients_[k].meshC6 = gatherComponents(&p_.ljTable[ownTypes_[k] * p_.ljTypeCount], places)[2];
         }
         return coefficients_;
     }
@@ -94,7 +93,6 @@ private:
     PerAtom<LjLanes> coefficients_;
 };
 
-/// `withEnergies` also serves the forms that have no fit.
 template <bool withEnergies>
 class ChunkForces {
 public:
@@ -102,9 +100,9 @@ public:
         : chunk_(chunk),
           a_(*chunk.arguments),
           p_(a_.parameters),
-          withVirial_(chunk.work == PairWork::virial || chunk.work == PairWork::totals),
+          withVirial_(chunk.task.yield >= PairYield::virial),
           lj_(a_),
-          groupEnergies_(chunk.work == PairWork::totals && p_.groupCount > 1 ? groupPairCount(p_.groupCount) : 0) {}
+          groupEnergies_(withEnergies && p_.groupCount > 1 ? groupPairCount(p_.groupCount) : 0) {}
 
     void run() {
         for (cluster_ = chunk_.first; cluster_ < chunk_.end; ++cluster_) {
@@ -176,10 +174,10 @@ private:
         setCoulomb<true>(0, masked);
         if (withEnergies || !p_.ewald) {
             setCoulomb<false>(masked, all);
-        } else if (withVirial_) {
-            setEwaldForces(masked, all, p_.fit.finerForceOverR);
+        } else if (p_.fit.coarseSuffices && !withVirial_) {
+            setEwaldForces(masked, all, p_.fit.coarse);
         } else {
-            setEwaldForces(masked, all, p_.fit.forceOverR);
+            setEwaldForces(masked, all, p_.fit.fine);
         }
         addLj<true>(0, std::min(masked, withLj));
         addLj<false>(masked, withLj);
@@ -196,11 +194,11 @@ private:
             blocks_[b].position = xyzOf(xq);
             blocks_[b].charge = xq[3];
         }
+        const Lanes leastR2 = p_.leastR2;
         for (Block& block : std::span(blocks_).first(end)) {
             Vec3<Lanes> position = block.position;
             WAVEMD_UNROLL
             for (int k = 0; k < clusterSize; ++k) {
-                constexpr float leastR2 = 1e-12F;  // so atoms that coincide and do not interact add 0
                 Vec3<Lanes> d = position - own_[k].position;
                 block.r2[k] = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z;
             }
@@ -216,7 +214,7 @@ private:
         }
         for (int b = 0; b < end; ++b) {
             for (int k = 0; k < clusterSize; ++k) {
-                blocks_[b].r2[k] = blocks_[b].r2[k] + Lanes(farAway).where(hasMaskBit(b, k + clusterSize));
+                blocks_[b].r2[k] = blocks_[b].r2[k] + Lanes(beyondAnyCutOff).where(hasMaskBit(b, k + clusterSize));
             }
         }
     }
@@ -254,7 +252,7 @@ private:
             prefetchLines();
             for (int k = 0; k < clusterSize; ++k) {
                 PairTerm<Lanes> term =
-                    coulombTerm<withEnergies>(block.r2[k], own_[k].charge * block.charge, included<masked>(b, k), p);
+                    coulombTerm(block.r2[k], own_[k].charge * block.charge, included<masked>(b, k), p);
                 block.forceOverR[k] = term.forceOverR;
                 if constexpr (withEnergies) addEnergy(0, b, k, term.energy);
             }
@@ -269,7 +267,7 @@ private:
             Block& block = blocks_[b];
             const PerAtom<LjLanes>& coefficients = lj_.with(&types_[b * laneCount]);
             for (int k = 0; k < atoms; ++k) {
-                PairTerm<Lanes> term = ljTerm<withEnergies>(block.r2[k], coefficients[k], included<masked>(b, k), p);
+                PairTerm<Lanes> term = ljTerm(block.r2[k], coefficients[k], included<masked>(b, k), p);
                 block.forceOverR[k] = block.forceOverR[k] + term.forceOverR;
                 if constexpr (withEnergies) addEnergy(1, b, k, term.energy);
             }
@@ -363,8 +361,7 @@ private:
 };
 
 void addChunkInLanes(const PairChunk& chunk) {
-    const PairParameters& p = chunk.arguments->parameters;
-    if (chunk.work == PairWork::totals || !p.meshC6Table.empty() || (p.ewald && !hasEwaldFit(p))) {
+    if (chunk.task.yield >= PairYield::energies) {
         ChunkForces<true>(chunk).run();
     } else {
         ChunkForces<false>(chunk).run();

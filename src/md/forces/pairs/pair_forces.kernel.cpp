@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "md/forces/pairs/lj_lookup_device.hpp"
 #include "md/forces/pairs/pair_sums_device.hpp"
 #include "md/neighbours/pair_list_device.hpp"
@@ -14,40 +16,41 @@ struct ClusterStart {
           ownLjType(gpu::loadHere(a.ljTypeOfSlot[cluster * clusterSize + thread.lane() % clusterSize])),
           counts(gpu::loadHere(a.list.innerCounts[cluster])),
           step(a.atoms.step[0]),
-          row(a.list.innerRow(cluster)),
-          entries{gpu::loadHere(row[thread.lane()]), gpu::loadHere(row[thread.lane() + thread.waveSize()])} {}
+          entries{gpu::loadHere(a.list.innerRow(cluster)[thread.lane()]),
+                  gpu::loadHere(a.list.innerRow(cluster)[thread.lane() + thread.waveSize()])} {}
 
     Float4 ownXq;  // of the atom `lane % 8`
     int ownLjType;
     InnerCounts counts;
     std::int64_t step;
-    gpu::DeviceSpan<ListEntry> row;
     std::array<ListEntry, 2> entries;
 };
 
 /// One wave's work on one cluster. Entries are read two rounds ahead of their use, and their atoms one round ahead.
-template <PairForm form, PairWork work>
+template <CoulombForm coulomb, LjForm lj, PairYield yield, PairSums sums, CutOffs cutOffs>
 class ClusterForces {
-    using Real = std::conditional_t<form == PairForm::general, float, gpu::FloatPack>;
+    using Real = gpu::FloatPack;
     static constexpr int width = gpu::packWidth<Real>;
     static constexpr int packs = clusterSize / width;
-    static constexpr bool withEnergies = work == PairWork::totals;
-    static constexpr bool withTotals = withEnergies || work == PairWork::virial;
-    static constexpr bool withGroups = withEnergies && form == PairForm::general;
+    static constexpr bool withTotals = yield >= PairYield::virial;
+    static constexpr bool withEnergies = yield >= PairYield::energies;
+    static constexpr bool withGroups = yield == PairYield::groupEnergies;
 
 public:
     WAVEMD_DEVICE ClusterForces(const gpu::Thread& thread, const PairArguments& a, int cluster,
-                                const ClusterStart& start)
+                                const ClusterStart& start, StagedForce* staged)
         : thread_(thread),
           a_(a),
           cluster_(cluster),
           counts_(start.counts),
-          entries_(thread.broadcast(start.row, 0)),
+          entries_(rowOfWave(thread, a.list.inner, a.list.rowLength, cluster)),
           partner_(a.atoms, start.entries[0]),
-          ljType_(a.ljTypeOfSlot[start.entries[0].slot()]),
+          partnerSlot_(start.entries[0].slot()),
+          ljType_(a.ljTypeOfSlot[partnerSlot_]),
           nextEntry_(start.entries[1]),
           mask_(maskAt(thread.lane())),
-          lj_(thread, a.parameters, start.ownLjType * a.parameters.ljTypeCount) {
+          lj_(thread, a, cluster, start.ownLjType),
+          sums_(thread, a.atoms.forces, a.list.padding.slot(), staged) {
         const Float4 own = withW(start.ownXq.xyz(), start.ownXq.w * a.parameters.constants.coulombScale);
         std::array<Float4, clusterSize> xq;
         WAVEMD_UNROLL
@@ -63,16 +66,17 @@ public:
         takeNextPartner<true, clusterSize>();
     }
 
-    /// Takes whole waves of entries until `end` is reached. Only the first `ljAtoms` atoms get LJ.
-    template <bool masked, int ljAtoms>
-    WAVEMD_DEVICE void addEntriesUpTo(int end) {
-        WAVEMD_NO_UNROLL
-        while (done_ < end) {
-            const Float3 force = interact<masked, ljAtoms>(now_.entry, now_.xq, now_.ljType, now_.mask);
-            addMoment(now_.xq.xyz(), force);
-            if (now_.entry.bits != a_.list.padding.bits) addForceOn(now_.entry.slot(), force);
-            done_ += thread_.waveSize();
-            takeNextPartner<masked, ljAtoms>();
+    /// The masked loop can take any entry, and the others leave out what theirs do not need.
+    WAVEMD_DEVICE void addEntries() {
+        if constexpr (lj == LjForm::any) {
+            addEntriesUpTo<true, clusterSize>(counts_.end);
+        } else {
+            const bool isAllStaged = a_.stagedTypeCount == a_.parameters.ljTypeCount;
+            addEntriesUpTo<true, clusterSize>(isAllStaged || counts_.ljAtoms == 0 ? counts_.masked : counts_.ljEnd);
+            // With the loops in branches, AMD's compiler would keep the sums twice.
+            addEntriesUpTo<false, clusterSize>(counts_.ljAtoms > clusterSize / 2 ? counts_.ljEnd : 0);
+            addEntriesUpTo<false, clusterSize / 2>(counts_.ljAtoms > 0 ? counts_.ljEnd : 0);
+            addEntriesUpTo<false, 0>(counts_.end);
         }
     }
 
@@ -83,44 +87,64 @@ public:
             forces[k] = unpacked(forces_[k / width], k % width);
             addMoment(unpacked(positions_[k / width], k % width), forces[k]);
         }
-        const Float3 force = reduceAcrossLanes(thread_, forces);
-        if (thread_.lane() < clusterSize) addForceOn(slot(thread_.lane()), force);
+        const int lane = thread_.lane();
+        sums_.add(lane < clusterSize ? slot(lane) : a_.list.padding.slot(), reduceAcrossLanes(thread_, forces),
+                  clusterSize);
         if constexpr (withTotals) addTotals();
     }
 
 private:
     struct ReadyPartner {
-        ListEntry entry;
+        int slot;
         Float4 xq;
-        int ljType;
-        PairMask mask;
+        int ljKey;
+        unsigned mask;  // the bits of a PairMask
     };
 
+    /// Takes whole waves of entries until `end` is reached. Only the first `ljAtoms` atoms get LJ. AMD's cards count
+    /// loads and atomics together, so the atomics come last: the next wait is then a whole round away.
+    template <bool masked, int ljAtoms>
+    WAVEMD_DEVICE void addEntriesUpTo(int end) {
+        WAVEMD_NO_UNROLL
+        while (done_ < end) {
+            const int partnerSlot = now_.slot;
+            Float3 force = interact<masked, ljAtoms>();
+            addMoment(now_.xq.xyz(), force);
+            gpu::settle(force);
+            settleSums();
+            done_ += thread_.waveSize();
+            takeNextPartner<masked, ljAtoms>();
+            sums_.add(partnerSlot, force, thread_.waveSize());
+        }
+    }
+
+    WAVEMD_DEVICE void settleSums() {
+        gpu::settle(forces_);
+        if constexpr (withTotals) gpu::settle(moment_);
+        if constexpr (withEnergies) gpu::settle(coulombEnergy_, ljEnergy_);
+        gpu::keepOrder();
+    }
+
     /// It ends a round, since nvcc would move loads from the start of one to its end, just before they are needed.
+    /// No load stands in a branch, for which AMD's compiler would wait at once.
     template <bool masked, int ljAtoms>
     WAVEMD_DEVICE void takeNextPartner() {
-        now_ = {partner_.entry, partner_.shifted(), ljType_, mask_};
-        const int place = done_ + thread_.waveSize() + thread_.lane();
+        const int place = done_ + thread_.lane();
+        // What an earlier loop has loaded in vain keeps its register, whose next use would have to wait for the load.
+        gpu::settle(partner_.xq, partner_.shift, nextEntry_, ljType_, mask_);
+        now_ = {partnerSlot_, partner_.shifted(), lj_.keyOf(ljType_), place < counts_.masked ? mask_ : 0U};
+        partnerSlot_ = nextEntry_.slot();
+        gpu::settle(now_.xq, partnerSlot_);
+        if constexpr (ljAtoms > 0) gpu::settle(now_.ljKey);
+        if constexpr (masked) gpu::settle(now_.mask);
+        gpu::keepOrder();
         partner_ = {a_.atoms, nextEntry_};
-        if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[nextEntry_.slot()];
-        if constexpr (masked) mask_ = maskAt(place);
-        const int ahead = place + thread_.waveSize();
-        nextEntry_ = ahead < counts_.end ? entries_[static_cast<unsigned>(ahead)] : a_.list.padding;
+        if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[partnerSlot_];
+        if constexpr (masked) mask_ = maskAt(place + thread_.waveSize());
+        nextEntry_ = entries_[static_cast<unsigned>(std::min(place + 2 * thread_.waveSize(), counts_.end))];
     }
 
     WAVEMD_DEVICE int slot(int k) const { return cluster_ * clusterSize + k; }
-
-    WAVEMD_DEVICE void addForceOn(int slot, const Float3& force) const {
-        const ForceSums& sums = a_.atoms.forces;
-        const bool hasEitherSummation = withTotals || form == PairForm::general;
-        if (work == PairWork::floatForces || (hasEitherSummation && sums.fixed.empty())) {
-            gpu::atomicAdd(sums.floats[slot], force);
-        } else if constexpr (form == PairForm::ewald || form == PairForm::ewaldForceSwitch) {
-            addRoundedForce(sums, slot, force);
-        } else {
-            addFixedForce(sums, slot, force);  // without charges, forces can be too weak to round
-        }
-    }
 
     static WAVEMD_DEVICE Float3 unpacked(const Vec3<Real>& v, int k) {
         return {gpu::element(v.x, k), gpu::element(v.y, k), gpu::element(v.z, k)};
@@ -137,29 +161,37 @@ private:
             [&](int k) { return (mask >> (pack * width + k) & 1) != 0 ? by : gpu::element(values, k); });
     }
 
-    WAVEMD_DEVICE PairMask maskAt(int place) const {
-        return place < counts_.masked ? a_.list.maskRow(cluster_)[place] : PairMask{};
+    WAVEMD_DEVICE unsigned maskAt(int place) const {
+        const auto masks = a_.list.maskRow(cluster_).template viewAs<std::uint16_t>();
+        return masks[static_cast<unsigned>(std::min(place, a_.list.maskRowLength - 1))];
     }
 
-    /// Adds the forces of a partner on the cluster, and returns the force on the partner.
+    /// Adds the forces of the partner on the cluster, and returns the force on the partner.
     template <bool masked, int ljAtoms>
-    WAVEMD_DEVICE Float3 interact([[maybe_unused]] ListEntry entry, const Float4& partner, int ljType, PairMask mask) {
+    WAVEMD_DEVICE Float3 interact() {
+        constexpr int atomsPerQuad = LjLookup<lj>::atomsPerQuad;
         const PairParameters& p = a_.parameters;
-        const Vec3<Real> position{partner.x, partner.y, partner.z};
+        const Vec3<Real> position{now_.xq.x, now_.xq.y, now_.xq.z};
         Vec3<Real> force{0, 0, 0};
+        typename LjLookup<lj>::Quad quad{};
         WAVEMD_UNROLL
         for (int pack = 0; pack < packs; ++pack) {
+            const int atom = pack * width;
+            const bool withLj = atom < ljAtoms;
+            if (withLj && atom % atomsPerQuad == 0) quad = lj_.template load<masked>(atom / atomsPerQuad, now_.ljKey);
             const Vec3<Real> d = positions_[pack] - position;
-            constexpr float leastR2 = 1e-12F;  // keeps r^-6 finite, so atoms that coincide and do not interact add 0
-            PairInput<Real> in{
-                .r2 = d.x * d.x + leastR2 + d.y * d.y + d.z * d.z, .qq = charges_[pack] * partner.w, .included = 1};
-            if constexpr (withEnergies) in.r2 = atLeastSmallestDistance2(in.r2);
-            if constexpr (masked) {
-                in.r2 = replacedWhere(mask.skipped, pack, in.r2, farAway);
-                in.included = replacedWhere(mask.excluded, pack, 1, 0);
+            PairInput<Real> in{.r2 = d.x * d.x + p.leastR2 + d.y * d.y + d.z * d.z,
+                               .qq = charges_[pack] * now_.xq.w,
+                               .included = 1,
+                               .coefficients = lj_.template packOf<Real>(quad, atom % atomsPerQuad)};
+            if constexpr (withEnergies) {
+                using std::max;
+                in.r2 = max(in.r2, Real(p.constants.smallestR2));
             }
-            const bool withLj = pack * width < ljAtoms;
-            if (withLj) lj_.load(pack * width, ljType, in);
+            if constexpr (masked) {
+                in.r2 = replacedWhere(now_.mask >> clusterSize, pack, in.r2, beyondAnyCutOff);
+                in.included = replacedWhere(now_.mask, pack, 1, 0);
+            }
             const auto add = [&](const PairOutput<Real>& out) {
                 addScaled(forces_[pack], d, out.forceOverR);
                 addScaled(force, d, -out.forceOverR);
@@ -167,15 +199,23 @@ private:
                     coulombEnergy_ = coulombEnergy_ + out.coulombEnergy;
                     if (withLj) ljEnergy_ = ljEnergy_ + out.ljEnergy;
                 }
-                if constexpr (withGroups) groups_.add(a_, slot(pack), entry.slot(), out.coulombEnergy, out.ljEnergy);
+                if constexpr (withGroups) addGroupEnergies(atom, out);
             };
             if (withLj) {
-                addInteraction<form, true, withTotals>(in, p, add);
+                addInteraction<coulomb, lj, cutOffs, true>(in, p, add);
             } else {
-                addInteraction<form, false, withTotals>(in, p, add);
+                addInteraction<coulomb, lj, cutOffs, false>(in, p, add);
             }
         }
         return {gpu::sumOf(force.x), gpu::sumOf(force.y), gpu::sumOf(force.z)};
+    }
+
+    WAVEMD_DEVICE void addGroupEnergies(int firstAtom, const PairOutput<Real>& out) {
+        WAVEMD_UNROLL
+        for (int k = 0; k < width; ++k) {
+            groups_.add(a_, slot(firstAtom + k), now_.slot, gpu::element(out.coulombEnergy, k),
+                        gpu::element(out.ljEnergy, k));
+        }
     }
 
     /// The forces of a wave sum to zero, so positions may count from the first atom, which keeps them small.
@@ -206,10 +246,11 @@ private:
     int done_ = 0;
     ReadyPartner now_;
     Partner partner_;
-    int ljType_;
+    int partnerSlot_, ljType_;
     ListEntry nextEntry_;
-    PairMask mask_;
-    std::conditional_t<form == PairForm::general, DirectLj, StagedLj<form>> lj_;
+    unsigned mask_;
+    LjLookup<lj> lj_;
+    WaveForces<sums> sums_;
     std::array<Vec3<Real>, packs> positions_;
     std::array<Real, packs> charges_;  // times the Coulomb constant
     std::array<Vec3<Real>, packs> forces_{};
@@ -218,18 +259,23 @@ private:
     GroupEnergies groups_;
 };
 
-template <PairForm form, PairWork work>
-struct AddPairForcesBody {
-    using Arguments = AddPairForces<form, work>;
-    static constexpr int blockSize = pairBlockSize;
-    // As measured on an H100. A force switch has too many values for the 80 registers of 12 blocks.
-    static constexpr int blocksPerMultiprocessor = form == PairForm::general  ? 6
-                                                   : work == PairWork::totals ? 8
-                                                   : work == PairWork::floatForces && form != PairForm::ewaldForceSwitch
-                                                       ? 12
-                                                       : 10;
+/// As measured on an H100, where 12 blocks leave a thread 80 registers, 10 leave it 96 and 8 leave it 128.
+constexpr int blocksOnAMultiprocessor(const PairTask& task) {
+    if (task.lj == LjForm::any) return 6;
+    if (task.yield >= PairYield::energies) return 8;
+    return task.sums == PairSums::floats && task.lj == LjForm::shifted ? 12 : 10;
+}
 
-    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a) {
+template <int variant>
+struct AddPairForcesBody {
+    using Arguments = AddPairForces<variant>;
+    static constexpr PairTask task = pairVariants[variant].task;
+    using Forces = ClusterForces<task.coulomb, task.lj, task.yield, task.sums, task.cutOffs>;
+    using Shared = std::array<StagedForce, pairBlockSize>;
+    static constexpr int blockSize = pairBlockSize;
+    static constexpr int blocksPerMultiprocessor = blocksOnAMultiprocessor(task);
+
+    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
         const int cluster = clusterOfWave(thread);
         if (cluster >= static_cast<int>(a.list.innerCounts.size())) return;
         ClusterStart start(thread, a, cluster);
@@ -239,40 +285,20 @@ struct AddPairForcesBody {
             start = {thread, a, cluster};  // pruning needs the registers
         }
         counts = thread.broadcast(counts, 0);
-        ClusterForces<form, work> forces(thread, a, cluster, start);
+        Forces forces(thread, a, cluster, start, &shared[thread.waveInBlock() * thread.waveSize()]);
         if (counts.masked == 0) return;  // a cluster with atoms has at least these as masked entries
-        if constexpr (form == PairForm::general) {
-            forces.template addEntriesUpTo<true, clusterSize>(counts.end);
-        } else {
-            forces.template addEntriesUpTo<true, clusterSize>(counts.masked);
-            if (counts.ljAtoms > clusterSize / 2) {
-                forces.template addEntriesUpTo<false, clusterSize>(counts.ljEnd);
-            } else {
-                forces.template addEntriesUpTo<false, clusterSize / 2>(counts.ljEnd);
-            }
-            forces.template addEntriesUpTo<false, 0>(counts.end);
-        }
+        forces.addEntries();
         forces.finish();
     }
 };
 
-template <PairForm form, PairWork work>
-using PairKernel = gpu::Registration<AddPairForcesBody<form, work>>;
+template <int... variants>
+bool registerAll(std::integer_sequence<int, variants...> /*all*/) noexcept {
+    (gpu::Registration<AddPairForcesBody<variants>>(pairVariants[variants].name), ...);
+    return true;
+}
 
-const PairKernel<PairForm::ewald, PairWork::floatForces> ewaldPairs("pairs.ewald");
-const PairKernel<PairForm::ewald, PairWork::forces> ewaldFixedPairs("pairs.ewald.fixed-point");
-const PairKernel<PairForm::ewald, PairWork::virial> ewaldPairVirial("pairs.ewald.virial");
-const PairKernel<PairForm::ewald, PairWork::totals> ewaldPairTotals("pairs.ewald.totals");
-const PairKernel<PairForm::ewaldForceSwitch, PairWork::floatForces> switchedPairs("pairs.force-switch");
-const PairKernel<PairForm::ewaldForceSwitch, PairWork::forces> switchedFixedPairs("pairs.force-switch.fixed-point");
-const PairKernel<PairForm::ewaldForceSwitch, PairWork::virial> switchedPairVirial("pairs.force-switch.virial");
-const PairKernel<PairForm::ewaldForceSwitch, PairWork::totals> switchedPairTotals("pairs.force-switch.totals");
-const PairKernel<PairForm::reactionField, PairWork::floatForces> fieldPairs("pairs.reaction-field");
-const PairKernel<PairForm::reactionField, PairWork::forces> fieldFixedPairs("pairs.reaction-field.fixed-point");
-const PairKernel<PairForm::reactionField, PairWork::virial> fieldPairVirial("pairs.reaction-field.virial");
-const PairKernel<PairForm::reactionField, PairWork::totals> fieldPairTotals("pairs.reaction-field.totals");
-const PairKernel<PairForm::general, PairWork::forces> generalPairs("pairs.general");
-const PairKernel<PairForm::general, PairWork::totals> generalPairTotals("pairs.general.totals");
+[[maybe_unused]] const bool registered = registerAll(std::make_integer_sequence<int, pairVariantCount>());
 
 }  // namespace
 }  // namespace wavemd::md

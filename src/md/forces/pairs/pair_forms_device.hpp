@@ -2,18 +2,25 @@
 
 #include "gpu/kernel.hpp"
 #include "gpu/pack.hpp"
+#include "gpu/target.hpp"
 #include "md/forces/pairs/pair_kernel.hpp"
 
-// Each PairForm, put together from the formulas. The compiler drops the energies where nobody reads them.
+// Each form of Coulomb and of LJ, put together from the formulas. The compiler drops the energies where nobody reads
+// them.
 namespace wavemd::md {
+
+/// A row of PairParameters::ljTable.
+template <class Real>
+struct LjCoefficients {
+    ScaledLj<Real> lj;
+    Real third, fourth;
+};
 
 template <class Real>
 struct PairInput {
     Real r2, qq;
     Real included;  // 0 for an excluded pair, otherwise 1
-    ScaledLj<Real> lj;
-    ForceSwitch<Real> forceSwitch;  // only for PairForm::ewaldForceSwitch
-    Real meshC6;                    // only for PairForm::general
+    LjCoefficients<Real> coefficients;
 };
 
 template <class Real>
@@ -21,72 +28,85 @@ struct PairOutput {
     Real forceOverR, coulombEnergy, ljEnergy;
 };
 
-template <int m, int n, class Real>
-WAVEMD_DEVICE Real evaluate(const Rational<m, n>& rational, Real s) {
-    const Real below = rational.below(s);
-    return rational.above(s) * gpu::makePack<Real>([&](int k) { return gpu::fastDivide(1, gpu::element(below, k)); });
+template <class Real>
+WAVEMD_DEVICE Real exp2Of(const Real& x) {
+    return gpu::mapElements(x, [](float value) { return gpu::fastExp2(value); });
 }
 
 template <class Real>
-WAVEMD_DEVICE Real atLeastSmallestDistance2(Real r2) {
-    using std::max;
-    return max(r2, Real(static_cast<float>(smallestPairDistance2)));
+WAVEMD_DEVICE PairTerm<Real> insideCutOff(const PairTerm<Real>& term, const Real& r2, float cutOff2) {
+    return {whereBelow(r2, cutOff2, term.energy, Real(0)), whereBelow(r2, cutOff2, term.forceOverR, Real(0))};
 }
 
-/// The caller tests the cut-off.
-template <PairForm form, bool withLj, bool withTotals, class Real>
-WAVEMD_DEVICE PairOutput<Real> commonPair(const PairInput<Real>& in, const PairParameters& p) {
-    const Real invR =
-        gpu::makePack<Real>([&](int k) { return gpu::inverseSqrt(gpu::element(in.r2, k)); }) * in.included;
-    const Separation<Real> s{in.r2, invR, invR * invR};
-    PairTerm<Real> coulomb;
-    if constexpr (form == PairForm::reactionField) {
-        coulomb = reactionField(s, in.qq, p.constants);
+template <class Fit, class Real>
+WAVEMD_DEVICE PairTerm<Real> fittedEwald(const Fit& fit, const Separation<Real>& s, const PairInput<Real>& in,
+                                         const PairConstants<float>& c) {
+    const Real mesh =
+        fit.above(s.r2) * gpu::mapElements(fit.below(s.r2), [](float x) { return gpu::fastDivide(1, x); });
+    return ewaldLessMesh(s, in.qq, in.included, mesh, exp2Of(s.r2 * c.ewaldExponent), c);
+}
+
+template <CoulombForm form, class Real>
+WAVEMD_DEVICE PairTerm<Real> coulombOf(const Separation<Real>& s, const PairInput<Real>& in, const PairParameters& p) {
+    if constexpr (form == CoulombForm::field) {
+        return reactionField(s, in.qq, p.constants);
+    } else if constexpr (form == CoulombForm::coarseEwald) {
+        return fittedEwald(p.fit.coarse, s, in, p.constants);
+    } else if constexpr (form == CoulombForm::fineEwald) {
+        return fittedEwald(p.fit.fine, s, in, p.constants);
     } else {
-        const Real mesh = withTotals ? evaluate(p.fit.finerForceOverR, in.r2) : evaluate(p.fit.forceOverR, in.r2);
-        coulomb = {in.qq * (invR - evaluate(p.fit.energy, in.r2) - in.included * p.constants.ewaldShift),
-                   in.qq * (invR * s.invR2 - mesh)};
-    }
-    if constexpr (withLj) {
-        const PairTerm<Real> lj = form == PairForm::ewaldForceSwitch
-                                      ? forceSwitchedLj(s, in.lj, in.forceSwitch, p.constants)
-                                      : shiftedLj(s.invR2, in.lj, p.constants);
-        return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy * in.included};
-    } else {
-        return {coulomb.forceOverR, coulomb.energy, 0};
+        return p.ewald ? coulombOf<CoulombForm::fineEwald>(s, in, p) : coulombOf<CoulombForm::field>(s, in, p);
     }
 }
 
-/// It tests both cut-offs itself.
-template <bool withLj>
-WAVEMD_DEVICE PairOutput<float> generalPair(const PairInput<float>& in, const PairParameters& p) {
-    const float r2 = atLeastSmallestDistance2(in.r2);
-    const float invR = gpu::inverseSqrt(r2) * in.included;
-    const Separation<float> s{r2, invR, invR * invR};
-    const bool excluded = in.included == 0;
-    const PairTerm<float> coulomb =
-        r2 < p.constants.coulombCutOff2 ? anyCoulomb(p.ewald, s, in.qq, excluded, p.constants) : PairTerm<float>{};
-    const PairTerm<float> lj = withLj && r2 < p.constants.vdwCutOff2
-                                   ? anyLj(p.ljModifier, s, in.lj, in.meshC6, excluded, p.constants)
-                                   : PairTerm<float>{};
-    return {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy};
+/// `invR` is that of excluded pairs too, for which `s` has none.
+template <LjForm form, class Real>
+WAVEMD_DEVICE PairTerm<Real> ljOf(const Separation<Real>& s, const Real& invR, const PairInput<Real>& in,
+                                  const PairParameters& p) {
+    const PairConstants<float>& c = p.constants;
+    const auto& [lj, third, fourth] = in.coefficients;
+    const auto unlessExcluded = [&](const PairTerm<Real>& term) {
+        return PairTerm<Real>{term.energy * in.included, term.forceOverR};
+    };
+    if constexpr (form == LjForm::shifted) {
+        return unlessExcluded(shiftedLj(s.invR2, lj, c));
+    } else if constexpr (form == LjForm::forceSwitch) {
+        return unlessExcluded(forceSwitchedLj(s, lj, ForceSwitch<Real>{third, fourth}, c));
+    } else if constexpr (form == LjForm::potentialSwitch) {
+        return unlessExcluded(potentialSwitchedLj(s, lj, c));
+    } else if constexpr (form == LjForm::mesh) {
+        const Real decay = exp2Of(s.r2 * (c.ljBeta * c.ljBeta) * -std::numbers::log2e_v<float>);
+        return withLjMesh(unlessExcluded(shiftedLj(s.invR2, lj, c)), ljMeshPart(s.r2, invR * invR, decay, c.ljBeta),
+                          third, in.included, c);
+    } else {
+        if (p.ljForm == LjForm::forceSwitch) return ljOf<LjForm::forceSwitch>(s, invR, in, p);
+        if (p.ljForm == LjForm::potentialSwitch) return ljOf<LjForm::potentialSwitch>(s, invR, in, p);
+        if (p.ljForm == LjForm::mesh) return ljOf<LjForm::mesh>(s, invR, in, p);
+        return ljOf<LjForm::shifted>(s, invR, in, p);
+    }
 }
 
 /// Calls add() with the interaction of a pack of pairs at any distance, unless it is known to be zero.
-template <PairForm form, bool withLj, bool withTotals, class Real, class Add>
+template <CoulombForm coulombForm, LjForm ljForm, CutOffs cutOffs, bool withLj, class Real, class Add>
 WAVEMD_DEVICE void addInteraction(const PairInput<Real>& in, const PairParameters& p, const Add& add) {
-    if constexpr (form == PairForm::general) {
-        add(generalPair<withLj>(in, p));
-    } else if constexpr (gpu::packWidth<Real> == 1) {
-        const PairOutput<Real> out = commonPair<form, withLj, withTotals>(in, p);
-        if (in.r2 < p.constants.coulombCutOff2) add(out);
+    const float cutOff2 = p.constants.coulombCutOff2;
+    const Real invR = gpu::mapElements(in.r2, [](float r2) { return gpu::inverseSqrt(r2); });
+    const Real unlessExcluded = invR * in.included;
+    const Separation<Real> s{in.r2, unlessExcluded, unlessExcluded * unlessExcluded};
+    PairTerm<Real> coulomb = coulombOf<coulombForm>(s, in, p);
+    if constexpr (cutOffs == CutOffs::any) coulomb = insideCutOff(coulomb, in.r2, cutOff2);
+    PairOutput<Real> out{coulomb.forceOverR, coulomb.energy, 0};
+    if constexpr (withLj) {
+        PairTerm<Real> lj = ljOf<ljForm>(s, invR, in, p);
+        if constexpr (cutOffs != CutOffs::equal) lj = insideCutOff(lj, in.r2, p.constants.vdwCutOff2);
+        out = {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy};
+    }
+    if constexpr (cutOffs == CutOffs::any) {
+        add(out);
+    } else if constexpr (gpu::hasPredicates) {
+        if (in.r2 < cutOff2) add(out);
     } else {
-        const PairOutput<Real> out = commonPair<form, withLj, withTotals>(in, p);
-        const auto cut = [&](Real value) {
-            return gpu::makePack<Real>([&](int k) {
-                return gpu::element(in.r2, k) < p.constants.coulombCutOff2 ? gpu::element(value, k) : 0.F;
-            });
-        };
+        const auto cut = [&](const Real& value) { return whereBelow(in.r2, cutOff2, value, Real(0)); };
         add(PairOutput<Real>{cut(out.forceOverR), cut(out.coulombEnergy), cut(out.ljEnergy)});
     }
 }

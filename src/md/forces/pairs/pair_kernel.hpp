@@ -1,46 +1,62 @@
 #pragma once
 
+#include <limits>
+
+#include "gpu/wave_sizes.hpp"
 #include "md/forces/pairs/ewald_fit.hpp"
+#include "md/forces/pairs/pair_variants.hpp"
 #include "md/model/pair_formulas.hpp"
 #include "md/neighbours/pair_list.hpp"
 
 namespace wavemd::md {
 
-/// The forms of the pair interaction that have a kernel. The first three need equal cut-offs.
-enum class PairForm : std::uint8_t {
-    ewald,             // the fitted Ewald term, and LJ with at most a shift
-    ewaldForceSwitch,  // the same with a force switch
-    reactionField,     // or a plain cut-off; LJ with at most a shift
-    general,           // everything, chosen at run time, with energy groups
-};
-
-enum class PairWork : std::uint8_t {
-    floatForces,  // only for Summation::floatAtomics, and not for the general form; it needs the fewest registers
-    forces,       // for Summation::fixedPoint; the general form takes either
-    virial,       // forces and the virial, which is all that a barostat needs; not for the general form
-    totals,       // energies and the virial too
-};
-
-/// The floats of shared memory that a wave needs for each LJ type: two or four for each of its atoms, and four that
-/// put neighbouring types in different banks.
-constexpr int stagedLjRowLength(PairForm form) {
-    return form == PairForm::general ? 0 : (form == PairForm::ewaldForceSwitch ? 4 : 2) * clusterSize + 4;
-}
-inline constexpr int mostStagedLjTypes = 160;  // 45 KiB a block
 inline constexpr int pairBlockSize = 64;
+
+/// The r^2 that skipped pairs get.
+inline constexpr float beyondAnyCutOff = std::numeric_limits<float>::max();
+
+/// A lane's force on its way through shared memory.
+struct alignas(16) StagedForce {
+    std::array<float, 3> force;
+    int slot;
+};
+
+/// How many of the four coefficients of a pair of types a wave keeps in shared memory. Cards with wide waves have
+/// little of that, so they work the cubic of a force switch out for each pair.
+constexpr int stagedLjParts(LjForm form, int waveSize) {
+    if (form == LjForm::any || (form == LjForm::forceSwitch && waveSize == gpu::minWaveSize)) return 4;
+    return form == LjForm::mesh ? 3 : 2;
+}
+
+/// The floats of shared memory that a wave needs for each LJ type: those of its atoms, and four that put neighbouring
+/// types in different banks.
+constexpr int stagedLjRowLength(LjForm form, int waveSize) { return stagedLjParts(form, waveSize) * clusterSize + 4; }
+
+/// For a whole block.
+constexpr std::size_t stagedLjBytesPerType(LjForm form, int waveSize) {
+    return sizeof(float) * stagedLjRowLength(form, waveSize) * (pairBlockSize / waveSize);
+}
+
+/// As many as leave room for all the blocks that the registers allow: 16 wide waves, or 24 narrow ones. One block may
+/// ask for about all the shared memory of a multiprocessor.
+constexpr int mostStagedLjTypes(LjForm form, int waveSize, std::size_t sharedBytesPerBlock) {
+    const std::size_t share = sharedBytesPerBlock / (waveSize == gpu::maxWaveSize ? 16 : 12);
+    constexpr std::size_t granule = 1024;
+    return static_cast<int>((share / granule * granule - pairBlockSize * sizeof(StagedForce)) /
+                            stagedLjBytesPerType(form, waveSize));
+}
 
 struct PairParameters {
     PairConstants<float> constants;
     EwaldFit fit;
+    float leastR2;            // added to each r^2, so that atoms that coincide and do not interact add 0
     float coulombSelfEnergy;  // times q^2
-    int ljTypeCount;
-    gpu::DeviceSpan<const Float2> ljTable;  // 6 c6 and 12 c12
-
-    // Only the general form reads these.
+    float ljSelfEnergy;       // times the atom's own meshC6()
     bool ewald;
-    Modifier ljModifier;
-    float ljSelfEnergy;                        // times the atom's own c6
-    gpu::DeviceSpan<const float> meshC6Table;  // empty without LJ-PME
+    LjForm ljForm;
+    int ljTypeCount;
+    /// For each pair of types, 6 c6 and 12 c12; then c2 and c3 of a force switch, or meshC6().
+    gpu::DeviceSpan<const Float4> ljTable;
     int groupCount;
     gpu::DeviceSpan<const std::uint8_t> groupOfAtom;  // empty with one energy group
 };
@@ -80,11 +96,13 @@ struct PairArguments {
     gpu::DeviceSpan<const int> ljTypeOfSlot;
     PairParameters parameters;
     Pruning pruning;
+    int stagedTypeCount;  // the first LJ types, for which a wave has room in shared memory
     gpu::DeviceSpan<ClusterTotals> clusterTotals;
 };
 
-/// The kernel that prunes and adds the short-range forces: one wave for each cluster.
-template <PairForm form, PairWork work>
+/// The kernel that prunes and adds the short-range forces: one wave for each cluster. It is row `variant` of
+/// pairVariants.
+template <int variant>
 struct AddPairForces : PairArguments {};
 
 /// Follows a pair kernel that has totals.

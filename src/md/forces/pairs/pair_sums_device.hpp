@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/target.hpp"
 #include "md/atoms/atoms_device.hpp"
 #include "md/forces/pairs/pair_kernel.hpp"
 
@@ -16,7 +17,7 @@ WAVEMD_DEVICE int groupPairOf(const PairArguments& a, int slot, int otherSlot) {
 WAVEMD_DEVICE Float3 selfEnergies(const PairArguments& a, int slot) {
     const PairParameters& p = a.parameters;
     const float charge = a.atoms.xq[slot].w;
-    const float ownC6 = p.meshC6Table.empty() ? 0 : p.meshC6Table[a.ljTypeOfSlot[slot] * (p.ljTypeCount + 1)];
+    const float ownC6 = p.ljForm == LjForm::mesh ? p.ljTable[a.ljTypeOfSlot[slot] * (p.ljTypeCount + 1)].z : 0;
     return {p.coulombSelfEnergy * charge * charge, p.ljSelfEnergy * ownC6, 0};
 }
 
@@ -42,6 +43,64 @@ public:
 private:
     int pair_ = 0;
     float coulomb_ = 0, lj_ = 0;
+};
+
+/// Adds one force from each lane of a wave to the sums. Unless one instruction adds a whole vector, the forces first
+/// pass through shared memory, so that adjacent lanes add x, y and z: that takes a third of the memory transactions.
+template <PairSums kind>
+class WaveForces {
+public:
+    /// `staged` has a place for each lane. Forces on the slot `padding` are dropped.
+    WAVEMD_DEVICE WaveForces(const gpu::Thread& thread, const ForceSums& sums, int padding, StagedForce* staged)
+        : thread_(thread), sums_(sums), padding_(padding), staged_(staged) {}
+
+    /// Only the first `lanes` lanes are sure to be looked at.
+    WAVEMD_DEVICE void add(int slot, const Float3& force, int lanes) const {
+        const bool inFloats = kind == PairSums::floats || (kind == PairSums::any && sums_.fixed.empty());
+        if (gpu::addsFloatVectors && inFloats) {
+            if (slot != padding_) gpu::atomicAdd(sums_.floats[slot], force);
+            return;
+        }
+        if (!inFloats && addIfClash(sums_, slot, force)) slot = padding_;
+        staged_[thread_.lane()] = {{force.x, force.y, force.z}, slot};
+        thread_.syncWave();
+        if (inFloats) {
+            forEachComponent(lanes, [&](unsigned place, float value) {
+                gpu::atomicAdd(sums_.floats.template viewAs<float>()[place], value);
+            });
+        } else {
+            forEachComponent(lanes, [&](unsigned place, float value) {
+                addInSteps(sums_, sums_.fixed.template viewAs<std::int64_t>()[place], value);
+            });
+        }
+        thread_.syncWave();
+    }
+
+private:
+    template <class Add>
+    WAVEMD_DEVICE void forEachComponent(int lanes, const Add& addComponent) const {
+        const int axis = thread_.lane() % 4;
+        if (axis == 3) return;
+        const int perPass = thread_.waveSize() / 4;
+        std::array<int, 4> slots{};
+        std::array<float, 4> values{};
+        WAVEMD_UNROLL
+        for (int pass = 0; pass < 4 && pass * perPass < lanes; ++pass) {
+            const StagedForce& from = staged_[pass * perPass + thread_.lane() / 4];
+            slots[pass] = from.slot;
+            values[pass] = from.force[axis];
+        }
+        WAVEMD_UNROLL
+        for (int pass = 0; pass < 4 && pass * perPass < lanes; ++pass) {
+            // The bound on the slot lets an address be a 32-bit offset.
+            if (slots[pass] != padding_) addComponent(slots[pass] % (1U << slotBits) * 4 + axis, values[pass]);
+        }
+    }
+
+    const gpu::Thread& thread_;
+    const ForceSums& sums_;
+    int padding_;
+    StagedForce* staged_;
 };
 
 /// Sums `count` vectors over the wave, and gives a lane the total of vector `lane % count`. Each round halves what

@@ -72,7 +72,7 @@ void handOver(std::vector<Float4>& own, const ForceSums& sums, std::vector<std::
     }
 }
 
-void addPairsOnCpu(const PairArguments& a, PairWork work) {
+void addPairsOnCpu(const PairArguments& a, const PairTask& task) {
     const std::vector<int> starts = chunkStarts(a);
     const int chunks = static_cast<int>(starts.size()) - 1;
     std::vector<std::mutex> locks((a.atoms.xq.size() + slotsPerLock - 1) / slotsPerLock);
@@ -84,29 +84,25 @@ void addPairsOnCpu(const PairArguments& a, PairWork work) {
         const std::size_t firstPart = locks.size() * omp_get_thread_num() / omp_get_num_threads();
 #pragma omp for schedule(dynamic) nowait
         for (int chunk = 0; chunk < chunks; ++chunk) {
-            addPairChunk({&a, work, starts[chunk], starts[chunk + 1], forces.data()});
+            addPairChunk({&a, task, starts[chunk], starts[chunk + 1], forces.data()});
             if (fixedPoint) handOver(forces, a.atoms.forces, locks, firstPart);
         }
         if (!fixedPoint) handOver(forces, a.atoms.forces, locks, firstPart);
     }
 }
 
-template <PairForm form, PairWork work>
+template <int variant>
 struct PairTwin {
-    gpu::CpuTwin<AddPairForces<form, work>> twin{[](const AddPairForces<form, work>& a) { addPairsOnCpu(a, work); }};
+    gpu::CpuTwin<AddPairForces<variant>> twin{
+        [](const AddPairForces<variant>& a) { addPairsOnCpu(a, pairVariants[variant].task); }};
 };
 
-template <PairForm form>
-struct PairTwins : PairTwin<form, PairWork::floatForces>,
-                   PairTwin<form, PairWork::forces>,
-                   PairTwin<form, PairWork::virial>,
-                   PairTwin<form, PairWork::totals> {};
+template <class Sequence>
+struct PairTwins;
+template <int... variants>
+struct PairTwins<std::integer_sequence<int, variants...>> : PairTwin<variants>... {};
 
-const PairTwins<PairForm::ewald> ewaldTwins;
-const PairTwins<PairForm::ewaldForceSwitch> switchedTwins;
-const PairTwins<PairForm::reactionField> fieldTwins;
-const PairTwin<PairForm::general, PairWork::forces> generalTwin;
-const PairTwin<PairForm::general, PairWork::totals> generalTotalsTwin;
+const PairTwins<std::make_integer_sequence<int, pairVariantCount>> twins;
 
 }  // namespace
 }  // namespace wavemd::md

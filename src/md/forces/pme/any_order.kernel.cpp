@@ -4,7 +4,7 @@
 namespace wavemd::md {
 namespace {
 
-WAVEMD_DEVICE auto splinesOf(const MeshAtom& atom, int order) {
+WAVEMD_DEVICE auto splinesOfOrder(const MeshAtom& atom, int order) {
     return Vec3<Spline<float, highestPmeOrder>>{splineOfOrder(order, atom.fraction.x),
                                                 splineOfOrder(order, atom.fraction.y),
                                                 splineOfOrder(order, atom.fraction.z)};
@@ -14,7 +14,7 @@ struct SpreadAtomsBody {
     using Arguments = SpreadAtoms;
     static WAVEMD_DEVICE void run(int slot, const Arguments& a) {
         const MeshAtom atom = meshAtom(a.mesh, meshReciprocal(a.mesh), slot);
-        if (atom.weight != 0) spreadOnGrid(a.mesh, atom, a.mesh.order, splinesOf(atom, a.mesh.order));
+        if (atom.weight != 0) spreadOnGrid(a.mesh, atom, a.mesh.order, splinesOfOrder(atom, a.mesh.order));
     }
 };
 
@@ -24,7 +24,7 @@ struct GatherAtomsBody {
         const Mat3<float> reciprocal = meshReciprocal(a.mesh);
         const MeshAtom atom = meshAtom(a.mesh, reciprocal, slot);
         if (atom.weight == 0) return;
-        const Float3 gradient = gradientOnGrid(a.mesh, atom, a.mesh.order, splinesOf(atom, a.mesh.order));
+        const Float3 gradient = gradientOnGrid(a.mesh, atom, a.mesh.order, splinesOfOrder(atom, a.mesh.order));
         addForce(a.mesh.atoms.forces, slot, meshForce(a.mesh, reciprocal, atom, gradient));
     }
 };

@@ -1,6 +1,6 @@
 #include "md/forces/pme/mesh_device.hpp"
 
-// Spreading and gathering with cubic splines, through shared memory.
+// Spreading and gathering with splines of the orders 4 to 6, through shared memory.
 namespace wavemd::md {
 namespace {
 
@@ -21,16 +21,19 @@ struct ListBrickAtomsBody {
     }
 };
 
-constexpr int tilePlane = Bricks::tileY * Bricks::tileZ;
-constexpr int tilePoints = Bricks::tileX * tilePlane;
 constexpr int tileThreads = 256;
-static_assert(tilePlane <= tileThreads);
-
-WAVEMD_DEVICE int tileIndex(int x, int y, int z) { return x * tilePlane + y * Bricks::tileZ + z; }
 
 /// One block's view of its brick.
+template <int order>
 class Tile {
 public:
+    static constexpr int rim = order - 1 + 2 * Bricks::margin;
+    static constexpr int sizeX = Bricks::cellsX + rim, sizeY = Bricks::cellsY + rim, sizeZ = Bricks::cellsZ + rim;
+    static constexpr int plane = sizeY * sizeZ;
+    static constexpr int points = sizeX * plane;
+
+    static WAVEMD_DEVICE int index(int x, int y, int z) { return x * plane + y * sizeZ + z; }
+
     WAVEMD_DEVICE Tile(const gpu::Thread& thread, const MeshView& mesh, const Bricks& bricks)
         : first(bricks.starts[thread.block()]),
           end(bricks.starts[thread.block() + 1]),
@@ -42,81 +45,106 @@ public:
         const int x = wrappedOnce(atom.cell.x - origin_.x, size_.x);
         const int y = wrappedOnce(atom.cell.y - origin_.y, size_.y);
         const int z = wrappedOnce(atom.cell.z - origin_.z, size_.z);
-        return x + 3 < Bricks::tileX && y + 3 < Bricks::tileY && z + 3 < Bricks::tileZ ? tileIndex(x, y, z) : -1;
+        return x + order <= sizeX && y + order <= sizeY && z + order <= sizeZ ? index(x, y, z) : -1;
     }
 
-    /// Each thread takes one line along x, and calls visit(index in the tile, index in the grid) for its points.
+    /// Threads take whole lines along x, and call visit(index in the tile, index in the grid) for their points.
     template <class Visit>
     WAVEMD_DEVICE void forEachPoint(const gpu::Thread& thread, const Visit& visit) const {
-        const int line = thread.inBlock();
-        if (line >= tilePlane) return;
-        const auto wrapped = [](int index, int size) {
-            index = wrappedOnce(index, size);
-            while (index >= size) index -= size;  // a tile can be larger than the grid
-            return index;
-        };
-        const int gridPlane = size_.y * size_.z;
-        const int gridPoints = size_.x * gridPlane;
-        int inGrid = wrapped(origin_.x, size_.x) * gridPlane +
-                     wrapped(origin_.y + line / Bricks::tileZ, size_.y) * size_.z +
-                     wrapped(origin_.z + line % Bricks::tileZ, size_.z);
         WAVEMD_UNROLL
-        for (int x = 0; x < Bricks::tileX; ++x) {
-            visit(x * tilePlane + line, inGrid);
-            inGrid += gridPlane;
-            if (inGrid >= gridPoints) inGrid -= gridPoints;
+        for (int firstLine = 0; firstLine < plane; firstLine += tileThreads) {
+            if (const int line = firstLine + thread.inBlock(); line < plane) alongLine(line, visit);
+        }
+    }
+
+    /// Calls visit(slot, atom) for the thread's atoms that have left the margin. They are rare, and in one loop with
+    /// the others they would cost those registers, and on AMD the address space of their atomics.
+    template <class Visit>
+    WAVEMD_DEVICE void forEachStray(const gpu::Thread& thread, const MeshView& mesh, const Bricks& bricks,
+                                    const Mat3<float>& reciprocal, const Visit& visit) const {
+        WAVEMD_NO_UNROLL
+        for (int member = first + thread.inBlock(); member < end; member += tileThreads) {
+            const int slot = bricks.slots[member];
+            const MeshAtom atom = meshAtom(mesh, reciprocal, slot);
+            if (stencilStart(atom) < 0) visit(slot, atom);
         }
     }
 
     int first, end;  // of the brick's atoms in Bricks::slots
 
 private:
+    template <class Visit>
+    WAVEMD_DEVICE void alongLine(int line, const Visit& visit) const {
+        const auto wrapped = [](int point, int size) {
+            point = wrappedOnce(point, size);
+            while (point >= size) point -= size;  // a tile can be larger than the grid
+            return point;
+        };
+        const int gridPlane = size_.y * size_.z;
+        const int gridPoints = size_.x * gridPlane;
+        int inGrid = wrapped(origin_.x, size_.x) * gridPlane + wrapped(origin_.y + line / sizeZ, size_.y) * size_.z +
+                     wrapped(origin_.z + line % sizeZ, size_.z);
+        WAVEMD_UNROLL
+        for (int x = 0; x < sizeX; ++x) {
+            visit(x * plane + line, inGrid);
+            inGrid += gridPlane;
+            if (inGrid >= gridPoints) inGrid -= gridPoints;
+        }
+    }
+
     Int3 size_, origin_;
 };
 
+template <int order>
 struct SpreadBricksBody {
-    using Arguments = SpreadBricks;
+    using Arguments = SpreadBricks<order>;
     static constexpr int blockSize = tileThreads;
-    static constexpr bool startsEarly = true;
-    using Shared = std::array<int, tilePoints>;
+    [[maybe_unused]] static constexpr bool startsEarly = true;
+    using Shared = std::array<int, Tile<order>::points>;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& density) {
-        const Tile tile(thread, a.mesh, a.bricks);
+        const Tile<order> tile(thread, a.mesh, a.bricks);
         if (tile.first == tile.end) return;
         const Mat3<float> reciprocal = meshReciprocal(a.mesh);
         tile.forEachPoint(thread, [&](int inTile, int /*inGrid*/) { density[inTile] = 0; });
         thread.syncBlock();
+        bool hasStrays = false;
         WAVEMD_NO_UNROLL
         for (int member = tile.first + thread.inBlock(); member < tile.end; member += blockSize) {
             const MeshAtom atom = meshAtom(a.mesh, reciprocal, a.bricks.slots[member]);
-            const auto splines = cubicSplines(atom);
             if (const int start = tile.stencilStart(atom); start >= 0) {
-                spreadStencil(4, splines, atom.weight * a.mesh.toFixed, [&](int x, int y, int z, int value) {
-                    gpu::atomicAdd(density[start + tileIndex(x, y, z)], value);
-                });
+                spreadStencil(order, splinesOf<order>(atom), atom.weight * a.mesh.toFixed,
+                              [&](int x, int y, int z, int value) {
+                                  gpu::atomicAdd(density[start + Tile<order>::index(x, y, z)], value);
+                              });
             } else {
-                spreadOnGrid(a.mesh, atom, 4, splines);
+                hasStrays = true;
             }
         }
         thread.syncBlock();
         tile.forEachPoint(thread, [&](int inTile, int inGrid) {
             if (density[inTile] != 0) gpu::atomicAdd(a.mesh.density[inGrid], density[inTile]);
         });
+        if (!hasStrays) return;
+        tile.forEachStray(thread, a.mesh, a.bricks, reciprocal, [&](int /*slot*/, const MeshAtom& atom) {
+            spreadOnGrid(a.mesh, atom, order, splinesOf<order>(atom));
+        });
     }
 };
 
+template <int order>
 struct GatherBricksBody {
-    using Arguments = GatherBricks;
+    using Arguments = GatherBricks<order>;
     static constexpr int blockSize = tileThreads;
-    static constexpr bool startsEarly = true;
-    static constexpr int blocksPerMultiprocessor = 4;
+    [[maybe_unused]] static constexpr bool startsEarly = true;
+    static constexpr int blocksPerMultiprocessor = order == 4 ? 4 : 2;
     struct Shared {
-        std::array<float, tilePoints> potential;
+        std::array<float, Tile<order>::points> potential;
         Mat3<float> reciprocal;  // there are no registers to spare for it
     };
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
-        const Tile tile(thread, a.mesh, a.bricks);
+        const Tile<order> tile(thread, a.mesh, a.bricks);
         if (tile.first == tile.end) return;
         // The first atom is on its way while the tile is read.
         int member = tile.first + thread.inBlock();
@@ -130,8 +158,8 @@ struct GatherBricksBody {
         while (member < tile.end) {
             const MeshAtom atom = meshAtom(a.mesh, shared.reciprocal, xw);
             if (const int start = tile.stencilStart(atom); start >= 0) {
-                const Float3 gradient = stencilGradient(4, cubicSplines(atom), [&](int x, int y, int z) {
-                    return shared.potential[start + tileIndex(x, y, z)];
+                const Float3 gradient = stencilGradient(order, splinesOf<order>(atom), [&](int x, int y, int z) {
+                    return shared.potential[start + Tile<order>::index(x, y, z)];
                 });
                 addForce(a.mesh.atoms.forces, slot, meshForce(a.mesh, shared.reciprocal, atom, gradient));
             } else {
@@ -142,28 +170,23 @@ struct GatherBricksBody {
             slot = a.bricks.slots[member];
             xw = positionAndWeight(a.mesh, slot);
         }
-        if (hasStrays) gatherStrays(thread, a, shared.reciprocal);
-    }
-
-    /// The atoms that have left the tile. In the loop above, they would make the others spill registers.
-    static WAVEMD_DEVICE void gatherStrays(const gpu::Thread& thread, const Arguments& a,
-                                           const Mat3<float>& reciprocal) {
-        const Tile tile(thread, a.mesh, a.bricks);
-        WAVEMD_NO_UNROLL
-        for (int member = tile.first + thread.inBlock(); member < tile.end; member += blockSize) {
-            const int slot = a.bricks.slots[member];
-            const MeshAtom atom = meshAtom(a.mesh, reciprocal, slot);
-            if (tile.stencilStart(atom) >= 0) continue;
-            const Float3 gradient = gradientOnGrid(a.mesh, atom, 4, cubicSplines(atom));
-            addForce(a.mesh.atoms.forces, slot, meshForce(a.mesh, reciprocal, atom, gradient));
-        }
+        if (!hasStrays) return;
+        Tile<order>(thread, a.mesh, a.bricks)
+            .forEachStray(thread, a.mesh, a.bricks, shared.reciprocal, [&](int stray, const MeshAtom& atom) {
+                const Float3 gradient = gradientOnGrid(a.mesh, atom, order, splinesOf<order>(atom));
+                addForce(a.mesh.atoms.forces, stray, meshForce(a.mesh, shared.reciprocal, atom, gradient));
+            });
     }
 };
 
 const gpu::Registration<CountBrickAtomsBody> countBrickAtoms("pme.count-bricks");
 const gpu::Registration<ListBrickAtomsBody> listBrickAtoms("pme.list-bricks");
-const gpu::Registration<SpreadBricksBody> spreadBricks("pme.spread");
-const gpu::Registration<GatherBricksBody> gatherBricks("pme.gather");
+const gpu::Registration<SpreadBricksBody<4>> spreadBricks("pme.spread");
+const gpu::Registration<SpreadBricksBody<5>> spreadOrder5("pme.spread.order-5");
+const gpu::Registration<SpreadBricksBody<6>> spreadOrder6("pme.spread.order-6");
+const gpu::Registration<GatherBricksBody<4>> gatherBricks("pme.gather");
+const gpu::Registration<GatherBricksBody<5>> gatherOrder5("pme.gather.order-5");
+const gpu::Registration<GatherBricksBody<6>> gatherOrder6("pme.gather.order-6");
 
 }  // namespace
 }  // namespace wavemd::md

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "md/forces/pme/influence.hpp"
 #include "md/forces/pme/splines.hpp"
+#include "md/model/natural_units.hpp"
 #include "md/model/pair_formulas.hpp"
 #include "md/model/system.hpp"
 
@@ -30,11 +31,11 @@ std::size_t checkedGridPoints(const PmeSettings& pme) {
 }
 
 /// The finest units in which no grid point can overflow. One atom then adds less than 2^22, as roundedProduct() needs.
-float fixedPointScale(const std::vector<float>& weights, double cellVolume) {
+float fixedPointScale(const std::vector<float>& weights, double cellVolume, double atomDiameter) {
     float largest = 0;
     for (const float weight : weights) largest = std::max(largest, std::abs(weight));
     if (largest == 0) return 1;
-    constexpr double mostAtomsPerVolume = 2000;  // 1/nm^3: ten times the density of diamond
+    const double mostAtomsPerVolume = 64 / std::pow(atomDiameter, 3);  // in water, ten times the density of diamond
     const double mostAtoms = std::min(mostAtomsPerVolume * cellVolume, static_cast<double>(weights.size()));
     return static_cast<float>(0x1p31 / (largest * std::max(256., mostAtoms)));
 }
@@ -52,6 +53,12 @@ std::vector<Int3> tileOriginsOf(const Bricks& bricks) {
     std::vector<Int3> origins(bricks.count());
     for (int brick = 0; brick < bricks.count(); ++brick) origins[brick] = bricks.tileOrigin(brick);
     return origins;
+}
+
+template <template <int> class Arguments, int order = Bricks::lowestOrder>
+void launchOnBricks(gpu::Stream& stream, const MeshView& mesh, const Bricks& bricks) {
+    if (mesh.order == order) return gpu::launch(stream, gpu::blocks(bricks.count()), Arguments<order>{mesh, bricks});
+    if constexpr (order < Bricks::highestOrder) launchOnBricks<Arguments, order + 1>(stream, mesh, bricks);
 }
 
 }  // namespace
@@ -78,7 +85,7 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, co
              .order = settings.pme.order,
              .inverseHeightFactor = static_cast<float>(1 / heightFactor),
              .weightOfAtom = weights_.span(),
-             .toFixed = fixedPointScale(source.weights, cellVolume),
+             .toFixed = fixedPointScale(source.weights, cellVolume, naturalUnits(system).length),
              .density = density_.span(),
              .potential = potential_.span()};
     const auto constants = makePairConstants<float>(settings);
@@ -106,7 +113,7 @@ void Mesh::onNewSlots(gpu::Stream& stream) {
 
 void Mesh::spread(gpu::Stream& stream) {
     if (usesBricks()) {
-        gpu::launch(stream, gpu::blocks(bricks_.count()), SpreadBricks{view_, bricks_});
+        launchOnBricks<SpreadBricks>(stream, view_, bricks_);
     } else {
         gpu::launch(stream, gpu::items(view_.atoms.xq.size()), SpreadAtoms{view_});
     }
@@ -120,7 +127,7 @@ void Mesh::convolveAndGather(gpu::Stream& stream, bool totals) {
         convolution_.run(stream, density_.span(), fromFixed, potential_.span(), SolvePlain{solve_});
     }
     if (usesBricks()) {
-        gpu::launch(stream, gpu::blocks(bricks_.count()), GatherBricks{view_, bricks_});
+        launchOnBricks<GatherBricks>(stream, view_, bricks_);
     } else {
         gpu::launch(stream, gpu::items(view_.atoms.xq.size()), GatherAtoms{view_});
     }

@@ -98,8 +98,9 @@ WAVEMD_DEVICE Float3 stencilGradient(int order, const Vec3<Splines>& splines, co
     return gradient;
 }
 
-WAVEMD_DEVICE Vec3<Spline<float, 4>> cubicSplines(const MeshAtom& atom) {
-    return {cubicSpline(atom.fraction.x), cubicSpline(atom.fraction.y), cubicSpline(atom.fraction.z)};
+template <int order>
+WAVEMD_DEVICE Vec3<Spline<float, order>> splinesOf(const MeshAtom& atom) {
+    return {splineOf<order>(atom.fraction.x), splineOf<order>(atom.fraction.y), splineOf<order>(atom.fraction.z)};
 }
 
 /// For an index from -size to 2 size - 1.

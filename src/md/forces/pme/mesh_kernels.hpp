@@ -16,13 +16,12 @@ struct MeshView {
     gpu::DeviceSpan<const float> potential;
 };
 
-/// For cubic splines the grid is cut into bricks, and each search lists the atoms of each brick. A block then works on
-/// a tile in shared memory: the brick, the reach of the splines, and a margin for atoms that have moved since.
+/// For the orders 4 to 6 the grid is cut into bricks, and each search lists the atoms of each brick. A block then works
+/// on a tile in shared memory: the brick, the reach of the splines, and a margin for atoms that have moved since.
 struct Bricks {
-    static constexpr int cellsX = 11, cellsY = 7, cellsZ = 16;  // a tile then has 252 points in a plane of x
+    static constexpr int cellsX = 11, cellsY = 7, cellsZ = 16;  // a tile of order 4 has 252 points in a plane of x
     static constexpr int margin = 1;
-    static constexpr int rim = 3 + 2 * margin;
-    static constexpr int tileX = cellsX + rim, tileY = cellsY + rim, tileZ = cellsZ + rim;
+    static constexpr int lowestOrder = 4, highestOrder = 6;
 
     Int3 counts;
     gpu::DeviceSpan<const Int3> tileOrigins;  // a table, since the divisions would take a tenth of a kernel's time
@@ -58,12 +57,14 @@ struct ListBrickAtoms {
 };
 
 /// One block for each brick.
+template <int order>
 struct SpreadBricks {
     MeshView mesh;
     Bricks bricks;
 };
 
 /// One block for each brick.
+template <int order>
 struct GatherBricks {
     MeshView mesh;
     Bricks bricks;

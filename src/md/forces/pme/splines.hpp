@@ -25,7 +25,29 @@ WAVEMD_HOST_DEVICE Spline<Real, 4> cubicSpline(Real t) {
         {-0.5F * s * s, t * (1.5F * t - 2), s * (2 - 1.5F * s), 0.5F * t * t}};
 }
 
-/// By the recursion of Cox and de Boor.
+/// From the cubic spline on, by the recursion of Cox and de Boor.
+template <int order, class Real>
+WAVEMD_HOST_DEVICE Spline<Real, order> splineOf(const Real& t) {
+    if constexpr (order == 4) {
+        return cubicSpline(t);
+    } else {
+        constexpr int degree = order - 1;
+        const Spline<Real, degree> lower = splineOf<degree>(t);
+        Spline<Real, order> spline;
+        spline.weights[0] = spline.slopes[0] = 0;
+        WAVEMD_UNROLL
+        for (int k = 0; k < degree; ++k) {
+            const Real share = lower.weights[k] * ((static_cast<float>(k + 1) - t) * (1.F / degree));
+            spline.weights[k] = spline.weights[k] + share;
+            spline.slopes[k] = spline.slopes[k] - lower.weights[k];
+            spline.weights[k + 1] = lower.weights[k] * ((t + static_cast<float>(degree - k - 1)) * (1.F / degree));
+            spline.slopes[k + 1] = lower.weights[k];
+        }
+        return spline;
+    }
+}
+
+/// The same for an order that is chosen at run time.
 template <class Real>
 WAVEMD_HOST_DEVICE Spline<Real, highestPmeOrder> splineOfOrder(int order, Real t) {
     Spline<Real, highestPmeOrder> spline{{1}, {}};

@@ -130,7 +130,7 @@ public:
 
     Terms operator()(int i, int j, double r2) const {
         const bool excluded = std::ranges::binary_search(topology_->exclusions.of(i), j);
-        const double invR = excluded ? 0 : 1 / std::sqrt(r2 = std::max(r2, smallestPairDistance2));
+        const double invR = excluded ? 0 : 1 / std::sqrt(r2 = std::max(r2, c_.smallestR2));
         const Separation<double> s{r2, invR, invR * invR};
         Terms terms;
         const double qq = c_.coulombScale * topology_->charges[i] * topology_->charges[j];

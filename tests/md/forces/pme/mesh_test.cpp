@@ -45,8 +45,13 @@ void expectReferenceMesh(gpu::Stream& stream, const System& system, const std::v
 }
 
 TEST_P(Meshes, MatchTheReferenceForEachOrderOnAwkwardGrids) {
-    for (const auto& [order, grid] :
-         {std::pair{3, Int3{12, 9, 10}}, {4, {23, 15, 34}}, {4, {6, 4, 7}}, {5, {14, 16, 12}}, {8, {15, 14, 16}}}) {
+    for (const auto& [order, grid] : {std::pair{3, Int3{12, 9, 10}},
+                                      {4, {23, 15, 34}},
+                                      {4, {6, 4, 7}},
+                                      {5, {14, 16, 12}},
+                                      {6, {23, 15, 34}},
+                                      {6, {6, 7, 9}},
+                                      {8, {15, 14, 16}}}) {
         SCOPED_TRACE(order);
         System system = makeWater({.molecules = 50, .box = randomBoxShape(order)});
         system.settings.pme.order = order;
@@ -60,7 +65,10 @@ TEST_P(Meshes, FindAtomsThatHaveLeftTheirBricks) {
     system.settings.pme.grid = {28, 20, 36};
     std::vector<Float3> elsewhere = system.start.x;
     std::ranges::reverse(elsewhere);
-    expectReferenceMesh(stream(), system, elsewhere);
+    for (const int order : {6, 5, 4}) {
+        system.settings.pme.order = order;
+        expectReferenceMesh(stream(), system, elsewhere);
+    }
     EXPECT_TRUE(test::sameBits(meshForcesOn(stream(), system, system.start.x).forces,
                                meshForcesOn(stream(), system, system.start.x).forces));
 }
