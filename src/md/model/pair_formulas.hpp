@@ -194,7 +194,8 @@ WAVEMD_HOST_DEVICE PairTerm<Real> ljMeshPart(const Real& r2, const Real& invR2, 
     return {(r2 * forceOverR + gaussian) * Real(1. / 6), forceOverR};
 }
 
-inline PairTerm<double> ljMeshPart(double r2, double beta) {
+template <class Real>
+WAVEMD_HOST_DEVICE PairTerm<Real> ljMeshPart(Real r2, Real beta) {
     return ljMeshPart(r2, r2 > 0 ? 1 / r2 : 0, std::exp(-beta * beta * r2), beta);
 }
 
