@@ -35,7 +35,10 @@ struct VerifyFlags {
                     "What to check. auto takes the GPU if the node shows one, and the CPU otherwise.");
     flags.add("gpu_id", options.gpuIndex, "The number of the GPU to check.");
     flags.add("list", given.list, "Print the names of the kernels, and check nothing.");
-    flags.add("only", "PATTERN", options.only, "Check only these kernels, as in 'pme.*', or run only these checks.");
+    flags.add("only", "PATTERN", options.only,
+              "Check only these kernels, as in 'pme.*,fft.*', or run only these checks.");
+    flags.add("safe", options.safe, "Check the safe builds in place of the fast ones.");
+    flags.add("failfast", options.failFast, "Stop after the first check that fails.");
     flags.add("timeout", options.timeout, "A launch that takes X seconds is a hang. 0 means 4 on a GPU, else 30.");
     flags.add("json", "FILE", given.json, "Write the report as JSON.");
     flags.add("junit", "FILE", given.junit, "Write the report as JUnit XML.");

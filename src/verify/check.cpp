@@ -49,7 +49,9 @@ double sumOfMagnitudes(std::span<const double> values) {
 }
 
 bool matches(const std::string& pattern, const std::string& name) {
-    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    std::string alternatives = "@(" + pattern + ")";
+    std::ranges::replace(alternatives, ',', '|');
+    return fnmatch(alternatives.c_str(), name.c_str(), FNM_EXTMATCH) == 0;
 }
 
 bool Check::aimsAt(const std::string& kernel) const {

@@ -56,10 +56,13 @@ struct Check {
     bool aimsAt(const std::string& kernel) const;
 };
 
-/// Whether a name matches a pattern with the shell's * ? and [].
+/// Whether a name matches a pattern with the shell's * ? and [], or one of several with commas between them.
 bool matches(const std::string& pattern, const std::string& name);
 
 std::vector<Check> primitiveChecks();
-std::vector<Check> simulationChecks();
+std::vector<Check> forceChecks();
+std::vector<Check> updateChecks();
+std::vector<Check> pullChecks();
+std::vector<Check> faultChecks();
 
 }  // namespace wavemd::verify

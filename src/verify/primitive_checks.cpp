@@ -140,11 +140,15 @@ Check sumsCheck() {
         gpu::DeviceBuffer<gpu::Sum> totals(device, 2);
         gpu::launch(stream, gpu::items(terms.size()), AddUp{buffer.span(), totals.span()});
         const std::vector<gpu::Sum> sums = gpu::toHost(stream, totals.span());
-        return Results{{"totals", {sums[0].value(), sums[1].value()}}};
+        const gpu::DeviceBuffer<double> tooLarge = gpu::toDevice(stream, std::vector{gpu::Sum::largestTerm});
+        gpu::launch(stream, gpu::items(1), AddUp{tooLarge.span(), totals.span()});
+        const bool spoilt = std::isnan(gpu::toHost(stream, totals.span())[0].value());
+        return Results{{"totals", {sums[0].value(), sums[1].value()}}, {"", {spoilt ? 1. : 0.}}};
     };
     const auto expected = [terms](const gpu::DeviceProperties&) {
         return Results{
-            {"totals", {std::accumulate(terms.begin(), terms.end(), 0.0), static_cast<double>(terms.size())}}};
+            {"totals", {std::accumulate(terms.begin(), terms.end(), 0.0), static_cast<double>(terms.size())}},
+            {"whether too large a term spoils its total", {1}}};
     };
     return {"sums", {"primitive.sums"}, run, expected};
 }

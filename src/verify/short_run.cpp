@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <sstream>
 
 #include "io/built_in_input.hpp"
 #include "io/energy_columns.hpp"
+#include "md/model/units.hpp"
 #include "modules/assembly.hpp"
 #include "verify/tolerances.hpp"
 
@@ -42,34 +45,101 @@ struct ConstraintNoise {
     }
 };
 
-void appendEnergies(Results& results, const md::System& system, const md::StepReport& report, const std::string& when) {
+bool hasConstraints(const md::System& system) {
+    return !system.topology.interactions[md::InteractionKind::settle].empty() ||
+           !system.topology.interactions[md::InteractionKind::constraint].empty();
+}
+
+/// The error of the force of a pull's constraint, which undoes the error of a position within a step. 0 if there is
+/// none.
+double pullConstraintNoise(const io::RunInput& input) {
+    if (!input.pull) return 0;
+    const md::System& system = input.system;
+    double heaviest = 0;
+    for (const pull::CoordinateSettings& coordinate : input.pull->coordinates) {
+        if (coordinate.potential != pull::Potential::constraint) continue;
+        double mass = 0;
+        for (const int atom : input.pull->groups[coordinate.groups[1]].atoms) mass += system.topology.masses[atom];
+        heaviest = std::max(heaviest, mass);
+    }
+    return heaviest * positionTolerance(system, 0) / (system.settings.timeStep * system.settings.timeStep);
+}
+
+/// Each as the kinetic energy that it stands for.
+std::vector<double> groupTemperatures(const md::System& system, const md::EnergySample& sample) {
+    std::vector<double> energies;
+    for (std::size_t group = 0; group < sample.groups.size(); ++group) {
+        const double perKelvin = system.settings.thermostat.groups[group].degreesOfFreedom * md::boltzmann / 2;
+        energies.push_back(sample.groups[group].temperature * perKelvin);
+        energies.push_back(sample.groups[group].referenceTemperature * perKelvin);
+    }
+    return energies;
+}
+
+void appendEnergies(Results& results, const io::RunInput& input, const md::StepReport& report,
+                    const std::string& when) {
+    const md::System& system = input.system;
     const md::EnergySample& sample = *report.energies;
     const double tolerance = energyTolerance(system, sample.terms);
     std::vector<double> energies(sample.terms.begin(), sample.terms.end());
     for (const auto& pair : sample.groupPairs) energies.insert(energies.end(), pair.begin(), pair.end());
     results.push_back({"energy terms" + when, energies, tolerance});
     results.push_back({"kinetic and conserved energy" + when, {sample.kinetic, sample.conserved}, 2 * tolerance});
-    const bool constrained = !system.topology.interactions[md::InteractionKind::settle].empty() ||
-                             !system.topology.interactions[md::InteractionKind::constraint].empty();
-    results.push_back({"virial" + when, flattened(sample.virial),
-                       virialTolerance(system, sample.terms) + (constrained ? ConstraintNoise(system, 1).virial : 0)});
+    results.push_back({"temperatures" + when, groupTemperatures(system, sample), 2 * tolerance});
+    const double ofVirial = virialTolerance(system, sample.terms) +
+                            (hasConstraints(system) ? ConstraintNoise(system, 1).virial : 0) +
+                            pullConstraintNoise(input) * system.start.box.x.x / 4;
+    results.push_back({"virial" + when, flattened(sample.virial), ofVirial});
+    results.push_back({"pressure" + when, flattened(sample.pressure),
+                       (ofVirial + 2 * tolerance) * 2 * md::barPerEnergyDensity / determinant(sample.box)});
     constexpr double shortestBond = 0.09;
     results.push_back(
         {"constraint deviation" + when, {sample.constraintRmsd}, positionTolerance(system, 1) / shortestBond});
 }
 
-Results resultsOf(const md::System& system, const std::vector<md::StepReport>& reports) {
+/// A value is an expression of several centres or an angle in degrees, and so less exact than they are. The files
+/// have six digits.
+void appendPullFiles(Results& results, const io::RunInput& input, modules::ModuleList& modules, int steps) {
+    const double ofLength = 4 * positionTolerance(input.system, steps);
+    double stiffness = 0;
+    for (const auto& coordinate : input.pull->coordinates) stiffness = std::max(stiffness, coordinate.forceConstant);
+    const double ofForce = stiffness * ofLength + pullConstraintNoise(input);
+    constexpr double longestWay = 0.1;  // nm or rad, of a reference that moves
+    const std::map<std::string_view, double> tolerances{
+        {"pullx", ofLength / md::radiansPerDegree}, {"pullf", ofForce}, {"pullwork", ofForce * longestWay}};
+
+    std::map<std::string_view, std::string> texts;
+    modules.flush();
+    for (const auto& record : modules.takeRecords()) {
+        for (const modules::FileText& file : record()) texts[file.stem] += file.text;
+    }
+    for (const auto& [stem, tolerance] : tolerances) {
+        std::istringstream text(texts[stem]);
+        const std::vector<double> numbers{std::istream_iterator<double>(text), {}};
+        double largest = 0;
+        for (const double number : numbers) largest = std::max(largest, std::abs(number));
+        results.push_back({fmt::format("numbers of {}", stem), numbers, tolerance + 1e-5 * largest});
+    }
+}
+
+Results resultsOf(const io::RunInput& input, const std::vector<md::StepReport>& reports) {
+    const md::System& system = input.system;
+    const bool movesFreely = !hasConstraints(system) && pullConstraintNoise(input) == 0;
     Results results;
     for (const md::StepReport& report : reports) {
         const auto steps = static_cast<int>(report.step - system.settings.firstStep);
         const std::string when = fmt::format(" at step {}", steps);
-        if (report.energies) appendEnergies(results, system, report, when);
+        if (report.energies) appendEnergies(results, input, report, when);
         const std::vector<double> forces = flattened(report.f);
-        results.push_back({"forces" + when, forces, forceTolerance(system, forces, steps)});
+        const double ofForce = forceTolerance(system, forces, steps);
+        results.push_back({"forces" + when, forces, ofForce});
         if (report.x.empty()) continue;
         results.push_back({"box" + when, flattened(report.box), positionTolerance(system, steps)});
         results.push_back({"displacements" + when, displacements(system, report), positionTolerance(system, steps)});
-        results.push_back({"velocities" + when, flattened(report.v), ConstraintNoise(system, steps).velocity});
+        const std::vector<double> velocities = flattened(report.v);
+        const double ofFreeAtoms = movesFreely ? freeVelocityTolerance(system, ofForce, velocities, steps) : HUGE_VAL;
+        results.push_back(
+            {"velocities" + when, velocities, std::min(ConstraintNoise(system, steps).velocity, ofFreeAtoms)});
     }
     return results;
 }
@@ -82,7 +152,7 @@ std::vector<md::StepReport> minimise(const modules::Assembly& engine, int steps)
 std::vector<md::StepReport> integrate(const modules::Assembly& engine, int steps) {
     for (int step = 0; step <= steps; ++step) {
         const bool last = step == steps;
-        engine.simulation().advance({.energies = step == 0 || (last && step > 1),
+        engine.simulation().advance({.energies = step == 0 || (step == 2 && steps > 3) || (last && step > 1),
                                      .positions = last,
                                      .velocities = last,
                                      .forces = step <= 1 || last});
@@ -92,15 +162,34 @@ std::vector<md::StepReport> integrate(const modules::Assembly& engine, int steps
 
 Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const io::RunInput input = run.input();
-    const modules::Assembly engine(device, input,
-                                   {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
+    modules::Assembly engine(device, input,
+                             {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
     const bool minimises = input.system.settings.integrator == md::Integrator::steepestDescent;
     const md::System& system = input.system;
-    Results results = resultsOf(system, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
+    Results results = resultsOf(input, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
+    if (input.pull && !minimises) appendPullFiles(results, input, engine.modules(), run.steps);
     if (run.returnsToStart) {
         const std::vector<double> forces =
             flattened(engine.simulation().evaluate(0, system.start.x, system.start.box).f);
         results.push_back({"forces back at the start", forces, forceTolerance(system, forces, 0)});
+    }
+    return results;
+}
+
+/// Step 0 takes the kernels with totals, and step 1 those without.
+Results hugeForcesOn(gpu::Device* device, const io::RunInput& plain) {
+    constexpr double factor = 0x1p40;
+    io::RunInput input = plain;
+    magnify(input, factor);
+    const modules::Assembly engine(device, input,
+                                   {.summation = md::Summation::fixedPoint, .forces = {.searchInterval = 3}});
+    for (int step = 0; step < 3; ++step) engine.simulation().advance({.forces = true});
+    Results results;
+    for (const md::StepReport& report : finish(engine.simulation())) {
+        std::vector<double> forces = flattened(report.f);
+        for (double& force : forces) force /= factor;
+        results.push_back({fmt::format("forces at step {}", report.step), forces,
+                           forceTolerance(plain.system, forces, static_cast<int>(report.step))});
     }
     return results;
 }
@@ -166,8 +255,12 @@ Check againstReference(std::string name, std::vector<std::string> aims, const Sh
             run.summation == md::Summation::fixedPoint};
 }
 
-Check againstOwnConstraints(std::string name, std::vector<std::string> aims,
-                            const std::function<io::RunInput()>& input) {
+Check withHugeForces(std::string name, std::vector<std::string> aims, const Input& input) {
+    return {std::move(name), std::move(aims), [input](gpu::Device& device) { return hugeForcesOn(&device, input()); },
+            [input](const gpu::DeviceProperties&) { return hugeForcesOn(nullptr, input()); }};
+}
+
+Check againstOwnConstraints(std::string name, std::vector<std::string> aims, const Input& input) {
     constexpr double tolerance = 0.02;  // a length is rounded to 2e-6 of itself, and the deviations are above 1e-4
     return {std::move(name), std::move(aims),
             [input](gpu::Device& device) { return Results{{"", {reportedOverTrueDeviation(device, input())}}}; },

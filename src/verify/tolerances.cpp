@@ -24,6 +24,7 @@ double forceAtCutOff(const md::System& system) {
     for (const float q : system.topology.charges) charge = std::max<double>(charge, std::abs(q));
     double c6 = 0;
     for (const md::LennardJones& lj : system.topology.ljTable) c6 = std::max(c6, std::abs(lj.c6));
+    if (settings.vdw.modifier == md::Modifier::forceSwitch) c6 = 0;
     return constants.coulombScale * charge * charge * screening / (r * r) + 6 * c6 / std::pow(settings.vdw.cutOff, 7);
 }
 
@@ -46,6 +47,17 @@ double forceTolerance(const md::System& system, std::span<const double> forces, 
     constexpr double pairsAtCutOff = 2;
     return stiffness * positionTolerance(system, std::min(steps, 1)) + arithmetic * rootMeanSquare(forces) +
            pairsAtCutOff * forceAtCutOff(system);
+}
+
+// Without constraints, only the errors of the forces reach the velocities, and those of the thermostats' factors.
+double freeVelocityTolerance(const md::System& system, double ofForce, std::span<const double> velocities, int steps) {
+    double lightest = HUGE_VAL;
+    for (const double mass : system.topology.masses) {
+        if (mass > 0) lightest = std::min(lightest, mass);
+    }
+    constexpr double roundings = 100;  // a step, of a typical velocity
+    return (steps + 1) *
+           (ofForce * system.settings.timeStep / lightest + roundings * floatRounding * rootMeanSquare(velocities));
 }
 
 // A term is a difference of parts that are larger than itself. The largest is the Coulomb energy of the charges with

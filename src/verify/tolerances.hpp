@@ -13,6 +13,9 @@ double positionTolerance(const md::System& system, int steps);
 /// In kJ/mol/nm, for each component. `forces` are the reference's.
 double forceTolerance(const md::System& system, std::span<const double> forces, int steps);
 
+/// In nm/ps, for a system without constraints. `ofForce` is its forceTolerance().
+double freeVelocityTolerance(const md::System& system, double ofForce, std::span<const double> velocities, int steps);
+
 /// In kJ/mol, for each energy term. `terms` are the reference's.
 double energyTolerance(const md::System& system, std::span<const double> terms);
 

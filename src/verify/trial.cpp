@@ -134,6 +134,12 @@ TrialRunner::TrialRunner(const std::vector<Check>& checks, const Options& option
     }
 }
 
+// A watcher holds memory of its device, and so has to go first.
+TrialRunner::~TrialRunner() {
+    device_->runtime().hook = nullptr;
+    if (shuffled_) shuffled_->runtime().hook = nullptr;
+}
+
 Results TrialRunner::runOnce(gpu::Device& device, const Trial& trial, bool watched) {
     gpu::Runtime& runtime = device.runtime();
     runtime.usesSafeBuild.clear();

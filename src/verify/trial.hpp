@@ -42,10 +42,12 @@ struct Outcome {
 struct Options {
     std::string backend = "auto";
     int gpuIndex = 0;
-    std::string only;  // a pattern of kernels or checks
+    std::string only;  // patterns of kernels or checks
     std::vector<Plant> plants;
     std::string reproFolder;
-    double timeout = 0;  // seconds for one launch; 0 chooses by the device
+    double timeout = 0;     // seconds for one launch; 0 chooses by the device
+    bool failFast = false;  // stop after the first check that finds something
+    bool safe = false;      // check the safe builds in place of the fast ones
 };
 
 /// Lies in memory that the child shares with its parent, so it survives a crash.
@@ -62,6 +64,9 @@ class TrialRunner {
 public:
     /// Throws an Error if the device cannot be opened.
     TrialRunner(const std::vector<Check>& checks, const Options& options, Progress& progress);
+    TrialRunner(const TrialRunner&) = delete;
+    TrialRunner& operator=(const TrialRunner&) = delete;
+    ~TrialRunner();
 
     const gpu::DeviceProperties& device() const { return device_->properties(); }
     const std::string& busId() const { return device_->runtime().busId; }

@@ -63,6 +63,14 @@ Json jsonOf(const Finding& finding) {
     return json;
 }
 
+Json launchedKernels(const Outcome& outcome) {
+    Json names = Json::array();
+    for (const gpu::Kernel* kernel : gpu::allKernels()) {
+        if (outcome.reached[kernel->index]) names.push_back(kernel->name);
+    }
+    return names;
+}
+
 }  // namespace
 
 std::string jsonText(const Report& report) {
@@ -83,8 +91,12 @@ std::string jsonText(const Report& report) {
               {"safe_flags", build.safeFlags},
               {"checks", Json::object()},
               {"kernels", Json::object()},
-              {"failures", Json::array()}};
-    for (const CheckRecord& check : report.checks) json["checks"][check.name] = nameOf(check.outcome.failure);
+              {"failures", Json::array()},
+              {"launches", Json::object()}};
+    for (const CheckRecord& check : report.checks) {
+        json["checks"][check.name] = nameOf(check.outcome.failure);
+        json["launches"][check.name] = launchedKernels(check.outcome);
+    }
     for (const KernelRecord& kernel : report.kernels) json["kernels"][kernel.name] = nameOf(kernel.verdict);
     for (const Finding& finding : report.findings) json["failures"].push_back(jsonOf(finding));
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -14,9 +14,13 @@
 namespace wavemd::verify {
 namespace {
 
+bool hasSafeBuilds(const gpu::DeviceProperties& device) {
+    return device.kind != gpu::DeviceKind::gpu || gpu::allKernels().front()->safeBuild != nullptr;
+}
+
 std::vector<Build> remediesOn(const gpu::DeviceProperties& device) {
     if (device.kind == gpu::DeviceKind::cpu) return {Build::safe};  // the arguments of its FFT suit only the twin
-    if (device.kind == gpu::DeviceKind::gpu && gpu::allKernels().front()->safeBuild == nullptr) return {Build::host};
+    if (!hasSafeBuilds(device)) return {Build::host};
     return {Build::safe, Build::host};
 }
 
@@ -27,15 +31,19 @@ public:
           options_(options),
           worker_(checks, options),
           kernels_(gpu::allKernels()),
-          builds_(kernels_.size(), Build::fast) {
+          builds_(kernels_.size(), options.safe ? Build::safe : Build::fast) {
+        if (options.safe && !hasSafeBuilds(worker_.device())) {
+            throw Error("-safe needs a program that was built with -DWAVEMD_SAFE_KERNELS=ON.");
+        }
         std::ranges::sort(kernels_, {}, &gpu::Kernel::index);
         report_.device = worker_.device();
         report_.busId = worker_.busId();
         report_.isDrill = !options.plants.empty();
-        report_.isComplete = options.only.empty();
+        report_.isComplete = options.only.empty() && !options.failFast && !options.safe;
     }
 
     const gpu::DeviceProperties& device() const { return report_.device; }
+    bool hasSeenEnough() const { return options_.failFast && !report_.findings.empty(); }
 
     bool selects(const Check& check) const {
         return options_.only.empty() || matches(options_.only, check.name) ||
@@ -98,7 +106,7 @@ private:
     Verdict verdictOf(int kernel) const {
         if (builds_[kernel] > Build::safe) return Verdict::wrong;
         if (checksWith(kernel, true) == 0) return Verdict::untested;
-        return builds_[kernel] == Build::safe ? Verdict::rightWithSafeBuilds : Verdict::right;
+        return builds_[kernel] == Build::safe && !options_.safe ? Verdict::rightWithSafeBuilds : Verdict::right;
     }
 
     /// The kernels of a failed check that go best with all failures: those with the highest Ochiai coefficient.
@@ -128,8 +136,10 @@ private:
 }  // namespace
 
 std::vector<Check> allChecks() {
-    std::vector<Check> checks = primitiveChecks();
-    std::ranges::move(simulationChecks(), std::back_inserter(checks));
+    std::vector<Check> checks;
+    for (const auto family : {primitiveChecks, forceChecks, updateChecks, pullChecks, faultChecks}) {
+        std::ranges::move(family(), std::back_inserter(checks));
+    }
     return checks;
 }
 
@@ -140,7 +150,7 @@ Report verifyNode(const std::vector<Check>& checks, const Options& options,
         throw Error(fmt::format("-only '{}' matches no kernel and no check; -list prints the kernels.", options.only));
     }
     print(headingText(verification.device()) + "\n");
-    for (std::size_t check = 0; check < checks.size(); ++check) {
+    for (std::size_t check = 0; check < checks.size() && !verification.hasSeenEnough(); ++check) {
         if (verification.selects(checks[check])) print(checkText(verification.run(check)));
     }
     return verification.finish();

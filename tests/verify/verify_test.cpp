@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "gpu/kernels.hpp"
@@ -43,7 +44,7 @@ TEST_F(Verify, EveryKernelIsLaunchedByAPassingCheckThatAimsAtIt) {
         for (std::size_t i = 0; i < checks.size(); ++i) {
             covered |= checks[i].aimsAt(kernel->name) && report.checks[i].outcome.reached[kernel->index];
         }
-        EXPECT_TRUE(covered) << kernel->name << " needs a check in src/verify/simulation_checks.cpp";
+        EXPECT_TRUE(covered) << kernel->name << " needs a check in src/verify";
     }
 }
 
@@ -76,6 +77,22 @@ TEST_F(Verify, AFaultIsPinnedOnTheKernelThatCausedItAndTwoAreToldApart) {
     for (const Finding& finding : report.findings) pinned.push_back(finding.kernel);
     std::ranges::sort(pinned);
     EXPECT_EQ(pinned, (std::vector<std::string>{"pme.gather", "sort.list-members"})) << summaryText(report);
+}
+
+TEST_F(Verify, FailFastEndsAListOfChecksAtItsFirstFinding) {
+    Options options{.only = "scan,waves,barriers", .plants = {Plant::parse("primitive.barrier:wrong")}};
+    EXPECT_EQ(verified(options).checks.size(), 3U);
+    options.failFast = true;
+    const Report report = verified(options);
+    ASSERT_EQ(report.checks.size(), 2U);
+    EXPECT_EQ(report.findings.at(0).kernel, "primitive.barrier");
+    EXPECT_EQ(nlohmann::json::parse(jsonText(report))["launches"]["waves"], nlohmann::json{"primitive.waves"});
+}
+
+TEST_F(Verify, SafeBuildsAreCheckedWithoutTheFastOnesAndGiveNoVerdictToStore) {
+    const Report report = verified({.plants = {Plant::parse("scan.offsets:wrong")}, .safe = true}, primitiveChecks());
+    EXPECT_TRUE(report.findings.empty());
+    EXPECT_FALSE(report.isComplete);
 }
 
 TEST_F(Verify, AnErrorInEveryBuildIsWrongAndNamesSuspects) {

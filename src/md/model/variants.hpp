@@ -12,4 +12,9 @@ void addEnergyGroups(System& system, int count);
 /// gets the slab correction. The box must have an upright third vector.
 void addWalls(System& system, WallKind kind);
 
+/// Restates the position restraints for a kind of reference scaling, so that they point at the same places.
+void setReferenceScaling(System& system, ReferenceScaling scaling);
+
+void excludePair(Topology& topology, int i, int j);
+
 }  // namespace wavemd::md

@@ -1,0 +1,164 @@
+// Pairs, meshes, bonded terms and external terms, in each variant of their kernels.
+
+#include <fmt/core.h>
+
+#include "md/model/variants.hpp"
+#include "verify/couplings.hpp"
+#include "verify/short_run.hpp"
+
+namespace wavemd::verify {
+namespace {
+
+using md::System;
+
+void useForceSwitch(System& system) {
+    system.settings.vdw.modifier = md::Modifier::forceSwitch;
+    system.settings.vdw.switchRadius = 0.7 * system.settings.vdw.cutOff;
+}
+
+void usePotentialSwitch(System& system) {
+    system.settings.vdw.modifier = md::Modifier::potentialSwitch;
+    system.settings.vdw.switchRadius = 0.4 * system.settings.vdw.cutOff;
+}
+
+void useReactionField(System& system) { system.settings.coulomb.kind = md::CoulombKind::reactionField; }
+
+void useEveryGeneralForm(System& system) {
+    system.settings.vdw.kind = md::VdwKind::pme;
+    system.settings.vdw.cutOff -= 0.05;
+    system.settings.pme.order = 5;
+    md::addEnergyGroups(system, 3);
+}
+
+void addPairChecks(std::vector<Check>& checks) {
+    const std::vector<std::pair<std::string, Change>> forms{
+        {"ewald", {}}, {"force-switch", useForceSwitch}, {"reaction-field", useReactionField}};
+    for (const auto& [form, change] : forms) {
+        const std::string kernel = "pairs." + form;
+        checks.push_back(
+            againstReference("water." + form, {kernel, kernel + ".totals", "sums.pairs"}, {water(change)}));
+        checks.push_back(againstReference("water." + form + ".barostat", {kernel + ".virial"},
+                                          {water(all({change, quickBarostat(1)}))}));
+        checks.push_back(againstReference("chains." + form + ".fixed-point",
+                                          {kernel + ".fixed-point", kernel + ".totals"},
+                                          {.input = chains(change), .steps = 1, .summation = fixedPoint}));
+        // Lists that are long enough for each loop of a kernel, and last long enough to be pruned at every step.
+        ShortRun longLists{.input = salt(421, all({change, quickBarostat(2)})), .steps = 3, .searchInterval = 50};
+        checks.push_back(againstReference("salt." + form, {kernel, kernel + ".virial"}, longLists));
+        longLists.summation = fixedPoint;
+        checks.push_back(againstReference("salt." + form + ".fixed-point", {kernel + ".*"}, longLists));
+    }
+    checks.push_back(againstReference("chains.general", {"pairs.general*", "pme.*.any-order", "pme.solve.general"},
+                                      {.input = chains(useEveryGeneralForm), .steps = 1}));
+    checks.push_back(againstReference(
+        "salt.potential-switch", {"pairs.general*"},
+        {.input = salt(131, usePotentialSwitch), .steps = 1, .summation = fixedPoint, .searchInterval = 50}));
+}
+
+/// Between them the grids give every radix to each kernel of the FFT. The last one takes five launches.
+void addGridChecks(std::vector<Check>& checks) {
+    for (const Int3 grid : {Int3{26, 33, 40}, Int3{33, 26, 9}, Int3{20, 42, 34}, Int3{42, 72, 8}, Int3{72, 120, 6},
+                            Int3{120, 16, 7}, Int3{272, 8, 8}, Int3{4, 128, 104}}) {
+        const auto setGrid = [grid](System& system) { system.settings.pme.grid = grid; };
+        checks.push_back(againstReference(fmt::format("grid.{}x{}x{}", grid.x, grid.y, grid.z), {"fft.*", "pme.solve*"},
+                                          {.input = water(setGrid), .steps = 1}));
+    }
+}
+
+/// Terms and exclusions between atoms that are far apart, so that their nearest images take a search in the skewed box.
+void addDistantTerms(System& system) {
+    using enum md::InteractionKind;
+    md::Topology& topology = system.topology;
+    for (int first = 0; first < 24; ++first) {
+        const auto atom = [&](int k) { return (first + k * (37 + 2 * first)) % topology.atomCount(); };
+        topology.interactions[properDihedral].add({atom(0), atom(1), atom(2), atom(3)}, {20, 30, 1. + first % 7});
+        topology.interactions[cmap].add({atom(0), atom(1), atom(2), atom(3), atom(4)}, {0});
+        topology.interactions[restraintBond].add({atom(0), atom(1)}, {0.8, 0.9, 1.1, 300});
+        topology.interactions[positionRestraint].add({atom(1)}, {0.1, 0.2, 0.3, 30, 40, 50});
+        md::excludePair(topology, atom(0), atom(1));
+    }
+    md::setReferenceScaling(system, md::ReferenceScaling::centreOfMass);
+}
+
+/// Its atoms are in line, so it has no angle and no force.
+void addStraightDihedral(System& system) {
+    for (const double multiplicity : {1, 7}) {
+        system.topology.interactions[md::InteractionKind::properDihedral].add({0, 1, 1, 2}, {0, 5, multiplicity});
+    }
+}
+
+void addBondedChecks(std::vector<Check>& checks) {
+    checks.push_back(againstReference("chains.bonded", {"bonded.*"}, {chains()}));
+    checks.push_back(
+        againstReference("chains.distant", {"bonded.*"},
+                         {.input = chains(all({addDistantTerms, addStraightDihedral, useEveryGeneralForm})),
+                          .steps = 1,
+                          .summation = fixedPoint}));
+    checks.push_back(againstReference("peptide.amber",
+                                      {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"},
+                                      {.input = stored("peptide"), .steps = 3}));
+    checks.push_back(againstReference("peptide.charmm", {"update.networks*", "bonded.rare*"},
+                                      {.input = stored("charmm"), .steps = 1}));
+}
+
+void addSurroundings(System& system) {
+    md::addWalls(system, md::WallKind::nineThree);
+    system.settings.electricField.x = {.amplitude = 1, .frequency = 100};
+}
+
+/// A steady field, a wave and a pulse, which change axes from one kind of wall to the next.
+Change between(md::WallKind kind, double linearRadius) {
+    return [=](System& system) {
+        md::addWalls(system, kind);
+        system.settings.walls.linearRadius = linearRadius;
+        const int turn = static_cast<int>(kind);
+        Vec3<md::ElectricField>& field = system.settings.electricField;
+        field[turn] = {.amplitude = 2};
+        field[(turn + 1) % 3] = {.amplitude = -3, .frequency = 4000};
+        field[(turn + 2) % 3] = {.amplitude = 4, .frequency = 150, .peakTime = 0.005, .width = 0.004};
+    };
+}
+
+void addSurface(System& system) {
+    system.settings.pme.surfacePermittivity = 2;
+    system.settings.pme.order = 3;
+}
+
+void addExternalChecks(std::vector<Check>& checks) {
+    using md::WallKind;
+    const std::vector<std::string> aims{"external.*", "sums.clear", "corrections.*"};
+    checks.push_back(againstReference("water.slab", aims, {water(addSurroundings, md::WaterModel::rigid, cubeShape)}));
+    checks.push_back(
+        againstReference("walls.9-3", aims, {.input = salt(45, between(WallKind::nineThree, -1)), .steps = 2}));
+    checks.push_back(
+        againstReference("walls.10-4", aims,
+                         {.input = salt(45, between(WallKind::tenFour, 0.32)), .steps = 2, .summation = fixedPoint}));
+    checks.push_back(
+        againstReference("walls.12-6", aims, {.input = salt(45, between(WallKind::twelveSix, 0.31)), .steps = 2}));
+    checks.push_back(againstReference("water.surface", {"corrections.*", "pme.*.any-order"},
+                                      {.input = water(addSurface), .steps = 1}));
+}
+
+void addHugeChecks(std::vector<Check>& checks) {
+    const Change plainBarostat = [](System& system) {
+        system.settings.barostat = {.kind = md::Barostat::berendsen, .interval = 2};
+    };
+    checks.push_back(withHugeForces("huge.chains", {"bonded.*", "pairs.general*"}, chains(useEveryGeneralForm)));
+    checks.push_back(withHugeForces("huge.walls", {"external.*"}, salt(45, between(md::WallKind::nineThree, -1))));
+    checks.push_back(withHugeForces("huge.ewald", {"pairs.ewald.*"}, salt(421, plainBarostat)));
+    checks.push_back(
+        withHugeForces("huge.force-switch", {"pairs.force-switch.*"}, salt(421, all({useForceSwitch, plainBarostat}))));
+    checks.push_back(withHugeForces("huge.reaction-field", {"pairs.reaction-field.*"},
+                                    salt(421, all({useReactionField, plainBarostat}))));
+}
+
+}  // namespace
+
+std::vector<Check> forceChecks() {
+    std::vector<Check> checks;
+    for (const auto add : {addPairChecks, addGridChecks, addBondedChecks, addExternalChecks, addHugeChecks})
+        add(checks);
+    return checks;
+}
+
+}  // namespace wavemd::verify
