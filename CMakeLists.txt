@@ -7,6 +7,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+
+function(wavemd_require_version what found oldest reason)
+  if(found VERSION_LESS oldest)
+    message(FATAL_ERROR "${what} ${found} is too old: ${reason}. wavemd needs ${oldest} or later.")
+  endif()
+endfunction()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  wavemd_require_version(GCC ${CMAKE_CXX_COMPILER_VERSION} 11 "it lacks parts of C++20")
+endif()
+
 include(cmake/gpu.cmake)
 include(CTest)
 include(cmake/dependencies.cmake)
@@ -53,6 +63,11 @@ target_link_options(wavemd PRIVATE LINKER:--build-id)  # stored verdicts are tie
 include(cmake/install.cmake)
 
 add_subdirectory(benchmarks)
+
+option(WAVEMD_SIMULATOR "Also build the simulated AMD card; needs HIP" OFF)
+if(WAVEMD_SIMULATOR)
+  add_subdirectory(simulator)
+endif()
 
 if(BUILD_TESTING)
   add_subdirectory(tests)
