@@ -95,11 +95,15 @@ private:
     Int3 size_, origin_;
 };
 
-template <int order>
-struct SpreadBricksBody {
-    using Arguments = SpreadBricks<order>;
+struct BrickLaunch {
     static constexpr int blockSize = tileThreads;
-    [[maybe_unused]] static constexpr bool startsEarly = true;
+    static constexpr bool startsEarly = true;
+};
+static_assert(BrickLaunch::startsEarly);  // nvcc does not count its use in a concept, and would call it unused
+
+template <int order>
+struct SpreadBricksBody : BrickLaunch {
+    using Arguments = SpreadBricks<order>;
     using Shared = std::array<int, Tile<order>::points>;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& density) {
@@ -133,10 +137,8 @@ struct SpreadBricksBody {
 };
 
 template <int order>
-struct GatherBricksBody {
+struct GatherBricksBody : BrickLaunch {
     using Arguments = GatherBricks<order>;
-    static constexpr int blockSize = tileThreads;
-    [[maybe_unused]] static constexpr bool startsEarly = true;
     static constexpr int blocksPerMultiprocessor = order == 4 ? 4 : 2;
     struct Shared {
         std::array<float, Tile<order>::points> potential;
