@@ -59,7 +59,7 @@ def simulate(folder: Path, target: str, command: list[str | Path]) -> Run:
 
 
 def fast_code_objects(program: Path, target: str) -> Iterator[tuple[Path, int]]:
-    """Each code object that holds fast builds, as a file that lasts until the next one, and its offset in the program."""
+    """Each code object with fast builds, as a file that lasts until the next one, and its offset in the program."""
     data = program.read_bytes()
     for bundle in re.finditer(BUNDLE, data):
         at = bundle.end() + 8

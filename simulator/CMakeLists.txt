@@ -2,9 +2,6 @@
 # puts it on the path of the dynamic loader. It is built against the same HIP headers as the product.
 enable_language(C)  # for LLVM's package
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-find_path(WAVEMD_HIP_HEADERS hip/hip_runtime_api.h HINTS ${CMAKE_HIP_COMPILER_ROCM_ROOT}/include REQUIRED)
-file(STRINGS ${WAVEMD_HIP_HEADERS}/hip/hip_version.h hip_major REGEX "define HIP_VERSION_MAJOR ")
-string(REGEX MATCH "[0-9]+" hip_major "${hip_major}")
 
 # A program asks for each call with the release of HIP that brought it. A call without a version answers to any.
 set(versions "")

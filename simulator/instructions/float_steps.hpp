@@ -48,10 +48,9 @@ WithBit<Real> scaleForDivision(Real value, Real denominator, Real numerator) {
 /// v_div_fmas: the last correction of a quotient, which undoes the scaling.
 template <class Real>
 Real finishDivision(Real a, Real b, Real quotient, bool isScaled) {
-    const Real corrected = std::fma(a, b, quotient);
-    if (!isScaled) return corrected;
-    return biasedExponent(quotient) > exponentBias<Real> ? corrected * divisionScale<Real>
-                                                         : corrected / divisionScale<Real>;
+    if (!isScaled) return std::fma(a, b, quotient);
+    const Real scale = biasedExponent(quotient) > exponentBias<Real> ? divisionScale<Real> : 1 / divisionScale<Real>;
+    return static_cast<Real>((static_cast<__float128>(a) * b + quotient) * scale);  // a denormal is rounded only once
 }
 
 /// v_div_fixup: the sign, and the cases in which the steps before mean nothing.

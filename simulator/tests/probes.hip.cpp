@@ -33,7 +33,7 @@ std::map<std::string_view, const void*>& probes() {
 
 __device__ unsigned undefinedValue() {
     unsigned value;
-    asm volatile("" : "=v"(value));
+    asm volatile("" : "={v20}"(value));
     return value;
 }
 
