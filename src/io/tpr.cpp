@@ -34,7 +34,7 @@ std::string readWriterName(XdrReader& in, std::span<const unsigned char> bytes) 
 void requireKnownVersion(const XdrReader& in, tpr::Version version, const std::string& writtenBy) {
     if (version >= tpr::Version::oldest && version <= tpr::Version::newest) return;
     in.fail(fmt::format(
-        "it has format version {} (GROMACS {}), and wavemd reads versions {} to {} (GROMACS 2019 to "
+        "it has format version {} (GROMACS {}), and wavemd reads versions {} to {} (GROMACS 5.1 to "
         "2026). {}",
         static_cast<int>(version), writtenBy, static_cast<int>(tpr::Version::oldest),
         static_cast<int>(tpr::Version::newest),

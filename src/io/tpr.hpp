@@ -28,7 +28,7 @@ struct RunInput {
     bool doublePrecision = false;
 };
 
-/// Reads a .tpr of GROMACS 2019 to 2026. Throws Error, with the file's name and the cause, for any other file.
+/// Reads a .tpr of GROMACS 5.1 to 2026. Throws Error, with the file's name and the cause, for any other file.
 RunInput readTpr(const std::string& path);
 
 /// The same for a file that is in memory. Messages call it `name`.

@@ -174,7 +174,7 @@ TEST(Tpr, NamesAVersionThatIsTooOldOrTooNew) {
     const auto withVersion = [&, offset = bytes.size() - header.remaining() + sizeof(int)](int version) {
         return [=] { parseTpr(asBytes(withInteger(bytes, offset, version)), "md.tpr"); };
     };
-    EXPECT_THAT(withVersion(112), failsSaying("md.tpr", "version 112", writer, "gmx convert-tpr"));
+    EXPECT_THAT(withVersion(100), failsSaying("md.tpr", "version 100", writer, "gmx convert-tpr"));
     EXPECT_THAT(withVersion(139), failsSaying("md.tpr", "version 139", writer, "update wavemd"));
 }
 

@@ -20,6 +20,7 @@ struct Function {
 constexpr int functionCount = 95;  // those that are not below are energy terms, with no parameters or atoms
 constexpr int lennardJonesFunction = 37;
 constexpr int tholeFunction = 50;
+constexpr int unconnectedConstraintFunction = 63;
 
 constexpr auto functions = std::to_array<Function>({
     {0, "Bond", "rr--", bond},
@@ -70,7 +71,7 @@ constexpr auto functions = std::to_array<Function>({
     {59, "Angle Rest. Z", "rr--i", angleRestraintZ},
     {60, "Dih. Rest.", "rrr---", dihedralRestraint},
     {62, "Constraint", "r-", constraint},
-    {63, "Constr. No Co.", "r-", constraint},
+    {unconnectedConstraintFunction, "Constr. No Co.", "r-", constraint},
     {64, "Settle", "rr", settle},
     {65, "Virtual site 1", "", site1},
     {66, "Virtual site 2", "r", site2},
@@ -109,6 +110,8 @@ std::string_view layoutIn(const Source& source, const Function& function) {
         function.kind == restrictedAngle || function.kind == restrictedTorsion || function.kind == bendingTorsion;
     if (isMartini && !source.has(Version::martiniStateB)) return function.layout.substr(0, function.layout.size() / 2);
     if (function.number == tholeFunction && !source.has(Version::tholeFactorRemoved)) return "----";
+    if (std::string_view(function.name).starts_with("GB ") && !source.has(Version::implicitSolventRemoved))
+        return "-----";
     return function.layout;
 }
 
@@ -121,6 +124,7 @@ md::InteractionParameters readParameterValues(const Source& source, const Functi
         source.in.require(std::isfinite(value), "a force-field parameter");
         values[kept++] = value;
     }
+    if (function.number == unconnectedConstraintFunction) values[1] = 1;
     if (function.kind == flatBottomRestraint) std::ranges::rotate(values, values.begin() + 1);  // the shape goes last
     return values;
 }

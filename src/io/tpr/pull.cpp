@@ -21,6 +21,12 @@ pull::GroupSettings readPullGroup(Source& source, const std::string& prefix) {
     return group;
 }
 
+void readGroupsUpTo(int count, XdrReader& in, std::size_t groups, pull::CoordinateSettings& coordinate) {
+    while (std::ssize(coordinate.groups) < count)
+        coordinate.groups.push_back(in.index(groups, "a group of a pull coordinate"));
+}
+
+/// `coordinate.groups` may already hold the first two groups.
 void readPullGeometry(Source& source, const std::string& prefix, std::size_t groups,
                       pull::CoordinateSettings& coordinate) {
     using enum Geometry;
@@ -34,14 +40,12 @@ void readPullGeometry(Source& source, const std::string& prefix, std::size_t gro
                                                                         {"dihedral", dihedral},
                                                                         {"angle-axis", angleAxis},
                                                                         {"transformation", transformation}});
-    const int count = in.count(sizeof(int));
-    in.require(count == 2 * pull::vectorCountOf(coordinate.geometry), "the number of a pull coordinate's groups");
-    coordinate.groups.resize(count);
+    const int count = 2 * pull::vectorCountOf(coordinate.geometry);
+    in.require(source.has(Version::pullGroupCount) ? in.integer() == count : coordinate.geometry != transformation,
+               "the number of a pull coordinate's groups");
+    readGroupsUpTo(count, in, groups, coordinate);
     std::string numbers;
-    for (int& group : coordinate.groups) {
-        group = in.index(groups, "a group of a pull coordinate");
-        numbers += (numbers.empty() ? "" : " ") + std::to_string(group);
-    }
+    for (const int group : coordinate.groups) numbers += (numbers.empty() ? "" : " ") + std::to_string(group);
     source.record(prefix + "groups", numbers);
 
     std::string axes = "N N N";
@@ -59,6 +63,7 @@ void readPullGeometry(Source& source, const std::string& prefix, std::size_t gro
 pull::CoordinateSettings readPullCoordinate(Source& source, const std::string& prefix, std::size_t groups) {
     using enum Potential;
     pull::CoordinateSettings coordinate;
+    if (!source.has(Version::pullGroupCount)) readGroupsUpTo(2, source.in, groups, coordinate);
     coordinate.potential = source.choice<Potential>(prefix + "type", {{"umbrella", umbrella},
                                                                       {"constraint", constraint},
                                                                       {"constant-force", constantForce},
@@ -88,16 +93,19 @@ void readPull(Source& source) {
     settings.cylinderRadius = source.real("pull-cylinder-r");
     settings.constraintTolerance = source.real("pull-constr-tol");
     settings.printCentres = source.boolean("pull-print-COM");
+    if (!source.has(Version::onePullCentreSwitch)) source.in.boolean();  // pull-print-com2
     settings.printReference = source.boolean("pull-print-ref-value");
     settings.printComponents = source.boolean("pull-print-components");
     settings.valueInterval = source.natural("pull-nstxout");
     settings.forceInterval = source.natural("pull-nstfout");
-    settings.referencePreviousStep = source.boolean("pull-pbc-ref-prev-step-com");
+    settings.referencePreviousStep =
+        source.has(Version::pullPreviousCentre) && source.boolean("pull-pbc-ref-prev-step-com");
     for (int i = 0; i < groups; ++i)
         settings.groups.push_back(readPullGroup(source, "pull-group" + std::to_string(i) + "-"));
     for (int i = 1; i <= coordinates; ++i) {
         settings.coordinates.push_back(readPullCoordinate(source, "pull-coord" + std::to_string(i) + "-", groups));
     }
+    if (!source.has(Version::pullAverages)) return;
     settings.averageValues = source.boolean("pull-xout-average");
     settings.averageForces = source.boolean("pull-fout-average");
 }

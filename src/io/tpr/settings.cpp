@@ -74,6 +74,7 @@ void readPairList(Source& source, PairListSettings& list) {
     list.pressureTolerance =
         source.has(Version::pressureTolerance) ? source.real("verlet-buffer-pressure-tolerance") : -1;
     list.radius = source.real("rlist");
+    passTwinRange(source, list.radius);
     source.in.skipIntegers(1);
 }
 
@@ -294,6 +295,23 @@ void readFieldValue(Source& source, const TreeLeaf& leaf, const std::string& key
     if (key.ends_with("/sigma")) field.width = leaf.numbers[0];
 }
 
+/// Before GROMACS 2018, each axis has a series of cosines in space and one in time, with an amplitude and a phase for
+/// each term. The first terms hold the field's four values.
+void readFieldSeries(Source& source, Vec3<ElectricField>& fields) {
+    XdrReader& in = source.in;
+    for (int axis = 0; axis < 3; ++axis) {
+        const int inSpace = in.count(in.realSize());
+        const int inTime = in.count(in.realSize());
+        const auto firstOf = [&](int terms) { return terms > 0 ? in.reals(terms)[0] : 0; };
+        const double amplitude = firstOf(inSpace);
+        const double peakTime = firstOf(inSpace);
+        fields[axis] = {amplitude, firstOf(inTime), peakTime, firstOf(inTime)};
+        const std::string name = std::string("E-") + "xyz"[axis];
+        source.record(name, amplitude);
+        if (inSpace > 1 || (inSpace == 1 && inTime > 1)) source.refuse(name + " with several terms");
+    }
+}
+
 /// Of GROMACS's modules, wavemd has the electric field. Each of the others has a switch.
 void readModules(Source& source) {
     constexpr std::string_view fieldPath = "/applied-forces/electric-field/";
@@ -335,6 +353,7 @@ void readSettings(Source& source) {
     readIntervals(source, settings);
     readPairList(source, settings.pairList);
     readCutOffs(source, settings.coulomb, settings.vdw);
+    passImplicitSolvent(source);
     readPme(source, settings.pme);
     settings.constraints.continuation = source.boolean("continuation");
     readThermostat(source, settings.thermostat);
@@ -344,15 +363,17 @@ void readSettings(Source& source) {
     passNmrRestraints(source);
     readSolvers(source, settings);
     passFlowAndUserValues(source);
+    passAdaptiveResolution(source);
     if (source.boolean("pull")) readPull(source);
     passAwh(source);
     passRotation(source);
     passInteractiveMd(source);
     readGroupOptions(source, settings);
     readWalls(source, settings.walls);
+    if (!source.has(Version::moduleTree)) readFieldSeries(source, settings.electricField);
     passIonSwapping(source);
     passQuantumMechanics(source);
-    readModules(source);
+    if (source.has(Version::moduleTree)) readModules(source);
     if (!source.has(Version::ensembleTemperature)) deriveEnsembleTemperature(settings);
 }
 

@@ -10,9 +10,20 @@
 // What the parts of the .tpr reader share.
 namespace wavemd::io::tpr {
 
-/// The format versions that changed something since GROMACS 2019.
+/// The format versions that changed something since GROMACS 5.1.
 enum class Version {
-    oldest = 116,
+    oldest = 103,
+    swapLayerOffset = 104,
+    severalIonTypes = 105,
+    adaptiveResolutionRemoved = 106,
+    pullGroupCount = 107,
+    twinRangeRemoved = 108,
+    onePullCentreSwitch = 109,
+    moduleTree = 111,
+    awh = 112,
+    implicitSolventRemoved = 113,
+    pullPreviousCentre = 114,
+    pullAverages = 116,
     internalParameters = 117,
     site2Fd = 118,
     packedBody = 119,
@@ -92,7 +103,10 @@ void readPull(Source& source);
 
 /// The settings of features that wavemd lacks. Each refuses its feature if it is on, and steps over its data.
 void passMultipleTimeSteps(Source& source);
+void passTwinRange(Source& source, double listRadius);
+void passImplicitSolvent(Source& source);
 void passFreeEnergy(Source& source);
+void passAdaptiveResolution(Source& source);
 void passAwh(Source& source);
 void passRotation(Source& source);
 void passInteractiveMd(Source& source);

@@ -312,7 +312,10 @@ void readTopology(Source& source, int atomCount) {
     ParameterTable parameters(source);
     readMolecules(source, parameters, atomCount);
     if (in.boolean()) readIntermolecularInteractions(source, parameters, topology);
-    if (!source.has(Version::atomTypesRemoved)) in.skipIntegers(in.integer());
+    if (!source.has(Version::atomTypesRemoved)) {
+        const std::size_t solventValues = source.has(Version::implicitSolventRemoved) ? 0 : 5;
+        in.skip(in.integer(), sizeof(int) + solventValues * in.realSize());
+    }
     readCmaps(in, topology.cmaps);
     readAtomGroups(source, topology);
     if (source.has(Version::exclusionGroup)) {

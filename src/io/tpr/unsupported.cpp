@@ -51,6 +51,29 @@ void passMultipleTimeSteps(Source& source) {
     }
 }
 
+void passTwinRange(Source& source, double listRadius) {
+    if (source.has(Version::twinRangeRemoved)) return;
+    const double longRadius = source.in.real();  // 0 is infinite
+    if (listRadius > 0 && (longRadius == 0 || longRadius > listRadius)) source.refuse("rlistlong above rlist");
+}
+
+void passImplicitSolvent(Source& source) {
+    if (source.has(Version::implicitSolventRemoved)) return;
+    skipValues(source.in, "iirr");
+    source.choice<bool>("implicit-solvent", {{"No", false}, {"GBSA"}});
+    skipValues(source.in, "rrrrrir");
+}
+
+void passAdaptiveResolution(Source& source) {
+    if (source.has(Version::adaptiveResolutionRemoved) || !source.unsupportedSwitch("adress")) return;
+    XdrReader& in = source.in;
+    skipValues(in, "irrriirrr");
+    const std::int64_t forceGroups = in.count(sizeof(int));
+    skipValues(in, "r");
+    const std::int64_t energyGroups = in.count(sizeof(int));
+    in.skipIntegers(1 + forceGroups + energyGroups);
+}
+
 void passFreeEnergy(Source& source) {
     source.choice<bool>("free-energy", {{"no", false}, {"yes"}, {"static"}, {"slow-growth"}, {"expanded"}});
     const int states = passLambdas(source);
@@ -62,7 +85,7 @@ void passFreeEnergy(Source& source) {
 }
 
 void passAwh(Source& source) {
-    if (!source.unsupportedSwitch("awh")) return;
+    if (!source.has(Version::awh) || !source.unsupportedSwitch("awh")) return;
     const int biases = source.in.count(1);
     skipValues(source.in, "iliiib");
     for (int i = 0; i < biases; ++i) passAwhBias(source);
@@ -89,12 +112,23 @@ void passInteractiveMd(Source& source) {
 void passIonSwapping(Source& source) {
     if (source.choice<bool>("swapcoords", {{"no", true}, {"X"}, {"Y"}, {"Z"}})) return;
     XdrReader& in = source.in;
-    for (int groups = in.count(1); groups > 0; --groups) {
-        in.string();
-        in.skipIntegers(in.count(1));
-        skipValues(in, "ii");
+    if (source.has(Version::severalIonTypes)) {
+        for (int groups = in.count(1); groups > 0; --groups) {
+            in.string();
+            in.skipIntegers(in.count(1));
+            skipValues(in, "ii");
+        }
+        skipValues(in, "bbiirrrrrrr");
+    } else {
+        std::int64_t atoms = 0;
+        for (const std::string_view afterCount : {"", "", "b", "b"}) {
+            atoms += in.count(sizeof(int));
+            skipValues(in, afterCount);
+        }
+        skipValues(in, "iirrrrrrr");
+        in.skipIntegers(atoms + 4);
     }
-    skipValues(in, "bbiirrrrrrrrr");
+    if (source.has(Version::swapLayerOffset)) skipValues(in, "rr");
 }
 
 void passQuantumMechanics(Source& source) {

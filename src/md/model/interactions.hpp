@@ -43,7 +43,7 @@ enum class InteractionKind {
     angleRestraintZ,      // two atoms: the same, against the z axis
     dihedralRestraint,    // four atoms: phi0, dphi, k
     // Constraints
-    constraint,  // two atoms: length. It covers both of GROMACS's types, with and without exclusions.
+    constraint,  // two atoms: length, and 1 for GROMACS's second type, which makes no exclusions
     settle,      // O, H, H: the O-H and H-H distances
     // Virtual sites
     site1,     // none
