@@ -44,6 +44,16 @@ const Command& findCommand(const std::string& name) {
                             nearest.empty() ? "" : "; the nearest is " + nearest, fmt::join(names, ", ")));
 }
 
+/// For the headers of files, where it must stay on one line: control characters are spelled out.
+std::string commandLineOf(const std::vector<std::string>& words) {
+    std::string line = "wavemd ";
+    for (const char letter : fmt::format("{}", fmt::join(words, " "))) {
+        const auto code = static_cast<unsigned char>(letter);
+        line += code < ' ' ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+    }
+    return line;
+}
+
 /// As with gmx, flags such as -quiet may stand before the command's name, and `help NAME` means `NAME -h`.
 int dispatch(const std::vector<std::string>& words, const comm::Ranks& ranks) {
     std::vector<std::string> arguments;
@@ -57,8 +67,7 @@ int dispatch(const std::vector<std::string>& words, const comm::Ranks& ranks) {
             versionWanted |= word == "-version" || word == "--version";
         }
     }
-    if (!name.empty())
-        return findCommand(name).run({arguments, fmt::format("wavemd {}", fmt::join(words, " ")), ranks});
+    if (!name.empty()) return findCommand(name).run({arguments, commandLineOf(words), ranks});
     for (const std::string& word : arguments) {
         const std::string flag = word.substr(std::min(word.find_first_not_of('-'), word.size()));
         if (flag == "h" || flag == "help" || flag == "version" || flag == "quiet" || flag == "nocopyright") continue;

@@ -35,8 +35,11 @@ std::vector<int> parseGpuIds(const std::string& text) {
 /// Ranks that share a node and were not bound to cores share its cores.
 int threadCount(const BackendOptions& options, const comm::Ranks& ranks) {
     if (options.threads < 0) throw Error("The number of threads cannot be negative.");
-    if (options.threads > 0) return options.threads;
-    if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+    // Either number is a cap. Threads beyond the processors gain nothing, and very many exhaust the memory.
+    constexpr int harmlessThreads = 64;
+    const int most = std::max(omp_get_num_procs(), harmlessThreads);
+    if (options.threads > 0) return std::min(options.threads, most);
+    if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most);
     return std::max(1, omp_get_num_procs() / ranks.countOnNode());
 }
 

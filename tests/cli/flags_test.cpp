@@ -63,6 +63,7 @@ TEST(Flags, BadValuesAreNamed) {
                                                                  {"-replex 100", "needs -multidir"},
                                                                  {"-nex 9", "needs -replex"},
                                                                  {"-px a -pf a.xvg", "-px and -pf"},
+                                                                 {"-px p_work.xvg -pf p.xvg", "p_work.xvg"},
                                                                  {"-x a.tng", ".tng"},
                                                                  {"-o a.h5md", ".h5md"},
                                                                  {"-c a.g96", ".g96"},

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/stopwatch.hpp"
+#include "cli/commands.hpp"
 #include "io/edr.hpp"
 #include "io/safe_files.hpp"
 #include "io/trajectory.hpp"
@@ -178,6 +179,19 @@ TEST_F(Mdrun, PullHeadersSuitThePlottingProgram) {
     EXPECT_THAT(contentsOf("pullx.xvg"), AllOf(HasSubstr("@TYPE xy\n"), HasSubstr("@ s0 legend \"1\"\n")));
     ASSERT_TRUE(succeeds(mdrun("-nsteps 0 -xvg xmgr")));
     EXPECT_THAT(contentsOf("pullx.xvg"), AllOf(HasSubstr("@TYPE nxy\n"), HasSubstr("@ legend string 0 \"1\"\n")));
+}
+
+TEST_F(Mdrun, ALineBreakInANameStaysInsideTheHeaders) {
+    take("water-pull.tpr", "topol.tpr");
+    ASSERT_EQ(
+        cli::runProgram({"mdrun", "-s", "topol", "-deffnm", "a\n1 2\r3", "-nsteps", "0", "-nb", "cpu", "-nt", "1"}), 0);
+    EXPECT_THAT(contentsOf("a\n1 2\r3_pullx.xvg"), HasSubstr("-deffnm a\\x0a1 2\\x0d3 -nsteps 0"));
+    EXPECT_THAT(rowsOf("a\n1 2\r3_pullx.xvg"), SizeIs(1));
+}
+
+TEST_F(Mdrun, AHugeNumberOfThreadsIsOnlyACap) {
+    take("small.tpr", "topol.tpr");
+    EXPECT_TRUE(succeeds(runLine("mdrun -nb cpu -nt 100000 -nsteps 0")));
 }
 
 TEST_F(Mdrun, MinimisationEndsWithItsVerdictAndNoCheckpoint) {
