@@ -70,6 +70,9 @@ WAVEMD_DEVICE void addTo(Sum& sum, double term) {
     const double fine = std::rint((term - coarse * Sum::coarseUnit) * (1 / Sum::fineUnit));
     if (coarse != 0) atomicAdd(sum.coarse, static_cast<std::int64_t>(coarse));
     if (fine != 0) atomicAdd(sum.fine, static_cast<std::int64_t>(fine));
+    if (std::abs(term) >= 1) return;
+    const double finest = std::rint((term - fine * Sum::fineUnit) * (1 / Sum::finestUnit));
+    if (finest != 0) atomicAdd(sum.finest, static_cast<std::int64_t>(finest));
 }
 
 /// Shared memory for addAcrossBlock().

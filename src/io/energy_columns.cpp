@@ -72,6 +72,15 @@ private:
         }
     }
 
+    /// GROMACS leaves the other type out when it decides on the term, though not when it computes it.
+    bool hasConnectingConstraints() const {
+        const md::InteractionList& constraints = topology_.interactions[InteractionKind::constraint];
+        for (std::size_t i = 0; i < constraints.size(); ++i) {
+            if (constraints.parametersOf(i)[1] == 0) return true;
+        }
+        return false;
+    }
+
     void addPotentialTerms() {
         addListedTerms(false);
         addTermIf(hasPairs(), "LJ-14", EnergyTerm::lj14);
@@ -95,7 +104,7 @@ private:
         }
         if (hasTail()) add("Pres. DC", "bar", &EnergySample::dispersionPressure);
         add("Pressure", "bar", [](const EnergySample& sample) { return trace(sample.pressure) / 3; });
-        if (has(InteractionKind::constraint) && settings_.constraints.algorithm == md::ConstraintAlgorithm::lincs) {
+        if (hasConnectingConstraints() && settings_.constraints.algorithm == md::ConstraintAlgorithm::lincs) {
             add("Constr. rmsd", "", &EnergySample::constraintRmsd);
             columns_.back().averaged = false;
         }

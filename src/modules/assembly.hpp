@@ -13,6 +13,7 @@ struct AssemblyOptions {
     md::ForceOptions forces;
     const md::RunState* state = nullptr;  // to start from, in place of the input's configuration
     const Saved* saved = nullptr;         // the same for the modules
+    bool inEnsemble = false;
 };
 
 /// A simulation with the modules of its input. mdrun, bench and verify all make theirs this way.

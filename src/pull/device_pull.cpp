@@ -143,13 +143,15 @@ void DevicePull::start(gpu::Stream& stream, const md::BiasPlan& plan) {
     LocateSites last = pass(cylinders, spreadsAtOnce_ ? Goal::atomForces : Goal::siteForces);
     last.totals = plan.totals;
     last.record = session_->recordsWithForces(plan);
+    last.repeated = plan.repeated;
     gpu::launch(own_, gpu::waves(last.chunks.size()), last);
     if (!spreadsAtOnce_) gpu::launch(own_, gpu::items(members_.size()), SpreadSiteForces{view_});
 }
 
 void DevicePull::constrain(gpu::Stream& stream, const md::BiasConstraintPlan& plan,
                            const md::BiasVelocities& velocities, gpu::DeviceSpan<gpu::Sum> virial) {
-    const md::BiasConstraintPlan own{plan.totals, session_->recordsWithConstraints(plan), plan.stepsAhead};
+    const md::BiasConstraintPlan own{plan.totals, session_->recordsWithConstraints(plan), plan.stepsAhead,
+                                     plan.repeated};
     gpu::launch(stream, gpu::waves(constrainedChunks_.size()),
                 ConstrainSites{view_, constrainedChunks_.span(), own, virial});
     gpu::launch(stream, gpu::items(membershipStarts_.size() - 1),

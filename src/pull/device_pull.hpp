@@ -16,7 +16,7 @@ public:
     void noteDirections(gpu::Stream& stream) override { locateGroups(stream, Goal::directions); }
     void constrain(gpu::Stream& stream, const md::BiasConstraintPlan& plan, const md::BiasVelocities& velocities,
                    gpu::DeviceSpan<gpu::Sum> virial) override;
-    gpu::DeviceSpan<const double> state() const override { return state_.span(); }
+    gpu::DeviceSpan<double> state() override { return state_.span(); }
     md::FaultKind faultKind() const override { return md::FaultKind::pull; }
     std::string explain(const md::Fault& fault) const override;
 

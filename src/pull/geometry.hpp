@@ -68,8 +68,8 @@ WAVEMD_HOST_DEVICE Measurement measureDihedral(const Double3& a, const Double3& 
     const double length2 = norm2(axis);
     const double length = std::sqrt(length2);
     const double value = std::atan2(length * dot(a, n), dot(m, n));
-    constexpr double smallestArm2 = 0x1p-23;  // nm^2: an arm this close to the axis leaves the plane to rounding
-    if (!(std::fmin(norm2(m), norm2(n)) > smallestArm2 * length2)) return {value};
+    constexpr double smallestArm2 = 0x1p-23;  // over length2: so close to the axis, rounding decides the plane
+    if (!(std::fmin(norm2(m), norm2(n)) > smallestArm2 * length2 * length2)) return {value};
     const Double3 byA = m * (length / norm2(m));
     const Double3 byB = n * (length / norm2(n));
     return {value, {byA, -(byA * dot(a, axis) + byB * dot(b, axis)) / length2, byB}};

@@ -31,7 +31,7 @@ WAVEMD_HOST_DEVICE void recordCoordinate(const Constants& constants, const RowHe
 }
 
 template <class Data, class Team>
-WAVEMD_DEVICE void recordStep(const Data& data, const Team& team) {
+WAVEMD_DEVICE void recordStep(const Data& data, const Team& team, bool keepsRow = true) {
     const Constants& constants = data.constants;
     team.forEach(0, data.coordinateCount(), [&](int index) {
         const RowHead now = data.now[0];
@@ -48,7 +48,7 @@ WAVEMD_DEVICE void recordStep(const Data& data, const Team& team) {
         progress.forceSamples = constants.averageForces && !now.hasForces ? progress.forceSamples + 1 : 0;
         progress.hasWork = 1;
         progress.time = now.time;
-        if ((!now.hasValues && !now.hasForces) || team.failed()) return;
+        if ((!now.hasValues && !now.hasForces) || team.failed() || !keepsRow) return;
         const int row = data.rowCount[0]++;  // counted even if it does not fit, for the host to notice
         if (row < static_cast<int>(data.rowHeads.size())) data.rowHeads[row] = now;
     });

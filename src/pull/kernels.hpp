@@ -44,7 +44,7 @@ struct LocateSites {
     gpu::DeviceSpan<const Chunk> chunks;
     int firstSite, endSite;
     Goal goal;
-    bool totals, record;
+    bool totals, record, repeated;
     bool hasTime;  // otherwise it follows from the step
     double time;
 };

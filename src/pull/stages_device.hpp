@@ -1,6 +1,7 @@
 #pragma once
 
 #include "md/atoms/atoms_device.hpp"
+#include "md/atoms/outrun_device.hpp"
 #include "pull/constraints.hpp"
 #include "pull/history.hpp"
 #include "pull/kernels.hpp"
@@ -15,6 +16,7 @@ struct DeviceTeam {
     Barrier barrier;
     const md::AtomsView* atoms;
     gpu::DeviceSpan<gpu::Sum> virial;
+    const std::int64_t* step;
 
     template <class Work>
     WAVEMD_DEVICE void forEach(int first, int end, const Work& work) const {
@@ -22,9 +24,9 @@ struct DeviceTeam {
         barrier();
     }
     WAVEMD_DEVICE void fail(const Complaint& complaint) const {
-        md::raiseFault(*atoms, md::FaultKind::pull,
-                       {static_cast<int>(complaint.trouble), complaint.coordinate, complaint.vector},
-                       {static_cast<float>(complaint.first), static_cast<float>(complaint.second)});
+        md::raiseFaultAt(*atoms, *step, md::FaultKind::pull,
+                         {static_cast<int>(complaint.trouble), complaint.coordinate, complaint.vector},
+                         {static_cast<float>(complaint.first), static_cast<float>(complaint.second)});
     }
     WAVEMD_DEVICE bool failed() const { return atoms->fault[0].kind != md::FaultKind::none; }
     WAVEMD_DEVICE void addEnergy(double energy) const {
@@ -38,12 +40,17 @@ struct DeviceTeam {
 
 template <class Barrier>
 WAVEMD_DEVICE DeviceTeam<Barrier> teamFor(const LocateSites& a, int rank, int count, const Barrier& barrier) {
-    return {rank, count, barrier, &a.view.atoms, a.view.atoms.totals.subspan(md::TotalIndex::virial(0, 0), 9)};
+    return {rank,
+            count,
+            barrier,
+            &a.view.atoms,
+            a.view.atoms.totals.subspan(md::TotalIndex::virial(0, 0), 9),
+            &a.view.atoms.step[0]};
 }
 
 template <class Barrier>
 WAVEMD_DEVICE DeviceTeam<Barrier> teamFor(const ConstrainSites& a, int rank, int count, const Barrier& barrier) {
-    return {rank, count, barrier, &a.view.atoms, a.virial};
+    return {rank, count, barrier, &a.view.atoms, a.virial, &a.view.tables.now[0].step};  // the update has counted on
 }
 
 WAVEMD_DEVICE md::Box<double> preciseBox(const PullView& view) {
@@ -170,7 +177,7 @@ WAVEMD_DEVICE void finish(const LocateSites& a, const Team& team) {
     computeSiteForces(data, team, a.totals);
     if (a.goal == Goal::atomForces) spreadPlainForces(a.view, team);
     rememberCentres(data, team);
-    if (a.record) recordStep(data, team);
+    if (a.record) recordStep(data, team, !a.repeated && !md::isVoidStep(a.view.atoms, now.step));
 }
 
 template <class Team>
@@ -178,7 +185,7 @@ WAVEMD_DEVICE void finish(const ConstrainSites& a, const Team& team) {
     const Tables<gpu::DeviceSpan>& data = a.view.tables;
     team.forEach(0, data.constants.groupCount, [&](int site) { locateMovedSite(data, site, takeSums(a.view, site)); });
     solveConstraints(data, team, preciseBox(a.view), a.plan.stepsAhead, a.plan.totals);
-    if (a.plan.record) recordStep(data, team);
+    if (a.plan.record) recordStep(data, team, !a.plan.repeated && !md::isVoidStep(a.view.atoms, data.now[0].step));
 }
 
 }  // namespace wavemd::pull

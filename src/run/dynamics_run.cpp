@@ -171,6 +171,8 @@ void DynamicsRun::conclude() {
     showProgress_(stopStep_);
     Recorder& recorder = drainedRecorder();
     recorder.log(recorder.statisticsText() + epilogue_);
+    if (const std::int64_t early = simulation().earlySearches(); early > 0)
+        recorder.log(fmt::format("\nPair searches that came early, for atoms that outran the list: {}\n", early));
     if (const std::optional<std::int64_t> replayed = simulation().replayedSteps()) {
         const auto steps = static_cast<double>(stopStep_ + 1 - job().firstStep);
         recorder.log(

@@ -88,6 +88,8 @@ Recorder::Recorder(const Job& job, const Options& options, OutputSet& outputs, c
       outputs_(outputs),
       modules_(modules),
       tell_(std::move(tell)),
+      samplesAllEnergies_(job.settings().integrator == md::Integrator::velocityVerlet && !job.isRerun() &&
+                          !md::hasWholeStepForm(job.input.system, !options.directories.empty())),
       energies_(makeEnergyRecord(job, modules)),
       checkpoints_(job.files, job.input, options.numberCheckpoints,
                    job.restart ? job.restart->companionRecords : std::vector<io::CompanionRecord>{}) {
@@ -167,7 +169,7 @@ void Recorder::writeEnergies(const StepRecord& step, const md::EnergySample& sam
     const md::Settings& settings = job_.settings();
     const bool consecutive = job_.isRerun() || job_.isMinimisation();
     energies_.countThrough(consecutive ? framesRecorded_++ : step.report.step);
-    energies_.add(sample, step.due.sample);
+    energies_.add(sample, step.due.sample || samplesAllEnergies_);
     lastConserved_ = {step.time, md::conservedOrTotalEnergy(settings, sample)};
     if (!firstConserved_) firstConserved_ = lastConserved_;
     if (step.due.log)

@@ -51,6 +51,7 @@ private:
     OutputSet& outputs_;
     const modules::ModuleList& modules_;
     LogSink tell_;
+    bool samplesAllEnergies_;  // GROMACS's modular md-vv also counts the steps of the log and the last one
     io::EnergyRecord energies_;
     CheckpointWriter checkpoints_;
     std::int64_t framesRecorded_ = 0;

@@ -48,7 +48,8 @@ Run::~Run() { release(); }
 void Run::assemble(const LogSink& describe) {
     modules::AssemblyOptions choices{
         .summation = summationOf(options()),
-        .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()}};
+        .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()},
+        .inEnsemble = !options().directories.empty()};
     if (job_.restart) {
         choices.state = &job_.restart->state;
         choices.saved = &job_.restart->modules;

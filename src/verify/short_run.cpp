@@ -168,6 +168,10 @@ Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const md::System& system = input.system;
     Results results = resultsOf(input, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
     if (input.pull && !minimises) appendPullFiles(results, input, engine.modules(), run.steps);
+    if (run.outrunsList) {
+        const bool cameEarly = device == nullptr || engine.simulation().earlySearches() > 0;
+        results.push_back({"whether a search came early", {cameEarly ? 1. : 0.}, 0.5});
+    }
     if (run.returnsToStart) {
         const std::vector<double> forces =
             flattened(engine.simulation().evaluate(0, system.start.x, system.start.box).f);

@@ -16,6 +16,7 @@ struct ShortRun {
     md::Summation summation = md::Summation::floatAtomics;
     int searchInterval = 3;
     bool returnsToStart = false;  // at the end, for forces at positions that come from the host
+    bool outrunsList = false;     // so a search has to come early
 };
 
 /// Compares energies, virial, box, positions, velocities, forces and the files of a pull with the reference back end.

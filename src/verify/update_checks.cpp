@@ -130,6 +130,19 @@ void addCouplingChecks(std::vector<Check>& checks) {
     add("extended.tension", leapFrog, Thermostat::velocityRescale, Barostat::parrinelloRahman, surfaceTension);
 }
 
+/// Pure repulsion near 0 K has a core as wide as the cut-off, so half of the buffer is all the leeway that atoms have.
+void leaveLittleLeeway(System& system) {
+    md::Settings& settings = system.settings;
+    for (md::LennardJones& lj : system.topology.ljTable) lj.c6 = 0;
+    settings.pairList.radius = settings.longestCutOff() + 0.001;
+    settings.thermostat.kind = Thermostat::berendsen;
+    settings.thermostat.interval = 1000;
+    for (md::TemperatureGroup& group : settings.thermostat.groups) {
+        group.temperature = 1e-30;
+        group.couplingTime = 1e30;
+    }
+}
+
 void addAssortmentChecks(std::vector<Check>& checks) {
     const auto add = [&](const std::string& name, const char* aim, bool withSites, const Change& change,
                          md::Summation summation = md::Summation::floatAtomics) {
@@ -147,6 +160,11 @@ void addAssortmentChecks(std::vector<Check>& checks) {
     add("verlet", "update.general", true, all({verlet, useShake}), fixedPoint);
     add("verlet.frozen", "update.general", false, all({verlet, rescaled, freezeSome}));
     add("steep", "update.keep", true, integratedBy(Integrator::steepestDescent));
+    for (const bool withSites : {false, true}) {
+        checks.push_back(
+            againstReference(withSites ? "outrun.sites" : "outrun.leapfrog", {"step.keep", "update.slots"},
+                             {.input = assortment(withSites, leaveLittleLeeway), .steps = 5, .outrunsList = true}));
+    }
     checks.push_back(withHugeForces("huge.sites", {"sites.*"}, assortment(true, dropConstraints)));
 }
 

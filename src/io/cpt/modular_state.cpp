@@ -67,7 +67,8 @@ void writeEnergyElement(TreeWriter& tree) {
 }
 
 void writeAtomsElement(TreeWriter& tree, const Checkpoint& state) {
-    tree.versioned("StatePropagatorData", "StatePropagatorData", 7);
+    tree.versioned("StatePropagatorData", "StatePropagatorData", 8);
+    tree.tensor("previous pressure", state.previousPressure);  // for wavemd; GROMACS computes it anew
     tree.integer("numAtoms", std::ssize(state.x));
     tree.vectors("positions", state.x);
     tree.vectors("velocities", state.v);
@@ -114,8 +115,7 @@ void writeScalingElement(TreeWriter& tree, const Checkpoint& state, const md::Se
 
 void writeBarostatElement(TreeWriter& tree, const Checkpoint& state, md::Barostat kind) {
     if (kind == md::Barostat::parrinelloRahman) {
-        tree.versioned("ParrinelloRahmanBarostat", "ParrinelloRahmanBarostat", 3);
-        tree.tensor("previous pressure", state.previousPressure);  // for wavemd; GROMACS computes it anew
+        tree.versioned("ParrinelloRahmanBarostat", "ParrinelloRahmanBarostat", 2);
         tree.tensor("box velocity", state.boxVelocity);
     } else {
         const std::string type = "FirstOrderPressureCoupling";
@@ -130,7 +130,9 @@ void writeBarostatElement(TreeWriter& tree, const Checkpoint& state, md::Barosta
 
 void writeModularState(XdrWriter& out, const Checkpoint& state, const md::Settings& settings) {
     const bool hasThermostat = settings.thermostat.kind != md::Thermostat::none;
-    const bool hasBarostat = settings.barostat.kind != md::Barostat::none;
+    // Beside Nose-Hoover, GROMACS runs no barostat and would refuse its element. The usual entries have that state too.
+    const bool hasBarostat =
+        settings.barostat.kind != md::Barostat::none && settings.thermostat.kind != md::Thermostat::noseHoover;
     out.integer(2 + (state.pulls ? 1 : 0) + (hasThermostat ? 1 : 0) + (hasBarostat ? 1 : 0));
     TreeWriter tree(out);
     writeEnergyElement(tree);

@@ -176,7 +176,7 @@ private:
         if (isNamed("/StatePropagatorData/velocities", "/RVec")) takeModularVector(numbers, velocitiesTaken_, state_.v);
         if (isNamed("/StatePropagatorData", "/box")) state_.box = tensorOf(numbers);
         if (isNamed("/", "/relative box vector")) state_.relativeBox = tensorOf(numbers);
-        if (isNamed("/ParrinelloRahman", "/previous pressure")) state_.previousPressure = tensorOf(numbers);
+        if (isNamed("/", "/previous pressure")) state_.previousPressure = tensorOf(numbers);
         if (isNamed("/ParrinelloRahman", "/box velocity")) state_.boxVelocity = tensorOf(numbers);
         if (isNamed("/FirstOrderPressure", "/conserved energy contribution"))
             state_.barostatIntegral = onlyOne(numbers);

@@ -35,11 +35,13 @@ public:
     }
 
 private:
-    bool isModular() const { return settings_.integrator == md::Integrator::velocityVerlet; }
+    bool isModular() const {
+        return settings_.integrator == md::Integrator::velocityVerlet && !state_.fullStepVelocities;
+    }
 
     unsigned kineticEntries() const {
         using enum KineticEntry;
-        if (state_.kinetic.halfStep.empty() && state_.kinetic.fullStep.empty()) return 0;
+        if (state_.kinetic.fullStep.empty() && (state_.kinetic.halfStep.empty() || state_.fullStepVelocities)) return 0;
         return bitsOf(count, halfStep, lambdaDerivative, cosineMomentum, fullStep, fullStepScale, halfStepScale,
                       velocityScale);
     }
@@ -48,7 +50,9 @@ private:
         using enum EnergyEntry;
         const unsigned recent = state_.energies.samples > 0 ? bitsOf(squaredDeviations, sums, samples) : 0;
         const unsigned total = state_.energies.totalSamples > 0 ? bitsOf(totalSums, totalSamples) : 0;
-        return (recent | total) == 0 ? 0 : recent | total | bitsOf(count, steps, totalSteps);
+        return (recent | total) == 0 && state_.energies.totalSteps == 0
+                   ? 0
+                   : recent | total | bitsOf(count, steps, totalSteps);
     }
 
     bool hasPullHistory() const { return state_.pull.valueSamples > 0 || state_.pull.forceSamples > 0; }

@@ -21,6 +21,11 @@ struct Fault {
     std::array<int, 3> subjects;
     std::array<float, 2> values;
     std::int64_t step;
+
+    /// Not 0 once the move of `outrunStep` has taken an atom beyond its Leeway. That is no failure, but it makes all
+    /// later steps void, with their faults and records: the host goes back and takes them with a new pair list.
+    int outrun;
+    std::int64_t outrunStep;
 };
 
 }  // namespace wavemd::md

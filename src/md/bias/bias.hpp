@@ -19,6 +19,9 @@ namespace wavemd::md {
 struct BiasPlan {
     bool totals = false;  // the energy and the virial as well
     bool record = true;   // the step counts towards output and history, which each step may do only once
+    /// The simulation has gone back to an earlier state(), and this step's output was made the first time round.
+    /// A void step (see Fault) makes none either.
+    bool repeated = false;
 };
 
 struct BiasConstraintPlan {
@@ -26,6 +29,7 @@ struct BiasConstraintPlan {
     bool record = true;   // false for the constraining that comes before the first step
     /// The moved positions belong to the time of this many steps after the step of start() or noteDirections().
     int stepsAhead = 1;
+    bool repeated = false;  // as in BiasPlan
 };
 
 /// Where a constraint finds the velocities. It adds displacement * perDisplacement to x, y and z, and leaves w.
@@ -56,7 +60,8 @@ public:
                            gpu::DeviceSpan<gpu::Sum> virial) = 0;
 
     /// Its entry in RunState::biases. Copy it on `stream` before start(), for the state from which that step starts.
-    virtual gpu::DeviceSpan<const double> state() const = 0;
+    /// The simulation may write back what it held before the last search.
+    virtual gpu::DeviceSpan<double> state() = 0;
 
     /// The kind of fault that only this bias raises.
     virtual FaultKind faultKind() const = 0;

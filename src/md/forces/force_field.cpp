@@ -45,7 +45,7 @@ ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& a
 
 ForceField::~ForceField() = default;
 
-int ForceField::searchInterval() const { return parts_->nonbonded.schedule().searchInterval; }
+const ListSchedule& ForceField::schedule() const { return parts_->nonbonded.schedule(); }
 
 void ForceField::startSearch(gpu::Stream& stream) {
     Parts& p = *parts_;

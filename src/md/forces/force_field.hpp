@@ -6,6 +6,7 @@
 
 #include "md/atoms/atoms.hpp"
 #include "md/model/force_options.hpp"
+#include "md/neighbours/list_schedule.hpp"
 
 namespace wavemd::md {
 
@@ -23,8 +24,9 @@ public:
     ForceField& operator=(const ForceField&) = delete;
     ~ForceField();
 
+    const ListSchedule& schedule() const;
     /// The most steps that one search serves.
-    int searchInterval() const;
+    int searchInterval() const { return schedule().searchInterval; }
 
     /// Wraps the atoms into the box, gives them new slots, clears the forces and builds the pair list. It waits for
     /// the device. If the atoms hold a fault afterwards, forces must not be computed.

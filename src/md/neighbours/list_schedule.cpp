@@ -10,6 +10,8 @@
 #include "md/atoms/slots.hpp"
 #include "md/model/force_options.hpp"
 #include "md/model/system.hpp"
+#include "md/neighbours/leeway.hpp"
+#include "md/neighbours/mobility.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -41,32 +43,60 @@ double longestRadius(const System& system) {
     return 0.9 * std::min({box.x.x, box.y.y, system.settings.periodicAxes == 3 ? box.z.z : HUGE_VAL});
 }
 
-ListSchedule cheapestSchedule(const System& system, const ForceOptions& options, double density, double cutOff) {
-    const VerletBuffer buffers(system, density);
+/// The radius and the errors of one list.
+class ListSizes {
+public:
+    ListSizes(const System& system, double density)
+        : buffers_(system, density),
+          cutOff_(system.settings.longestCutOff()),
+          core_(std::ranges::max(repulsiveCores(system))),
+          freePath_(1 / (std::numbers::pi * core_ * core_ * density)) {}
+
+    double forTolerances(int interval, double share) const { return cutOff_ + buffers_.bufferFor(interval, share); }
+
+    /// Few pairs are missed in a gas, however far atoms fly. This radius leaves even the fastest their leeway.
+    double forFlight(int interval) const {
+        constexpr double deviations = 6;  // one atom in ten million is faster
+        return core_ > 0 ? core_ + 2 * std::min(deviations * buffers_.widestSpread(interval), freePath_) : 0;
+    }
+
+    ListErrors errors(int interval, double radius) const { return buffers_.errors(interval, radius - cutOff_); }
+
+private:
+    VerletBuffer buffers_;
+    double cutOff_, core_, freePath_;
+};
+
+/// `fixedInterval` is 0, or the only interval of searches. The outer list then reaches at least `leastRadius`.
+ListSchedule cheapestSchedule(const System& system, double density, int fixedInterval, double leastRadius) {
+    const ListSizes sizes(system, density);
+    const double cutOff = system.settings.longestCutOff();
     // Intervals that divide the usual intervals of output and coupling.
     std::vector<int> searchIntervals{1, 2, 5, 10, 20, 25, 50, 100};
-    if (options.searchInterval > 0) searchIntervals = {options.searchInterval};
+    if (fixedInterval > 0) searchIntervals = {fixedInterval};
     std::vector<std::pair<int, double>> prunings;
     for (const int interval : {2, 4, 5, 6, 8, 10, 12, 16, 20}) {
-        prunings.emplace_back(interval, buffers.bufferFor(interval, 1 - outerShare));
+        prunings.emplace_back(interval,
+                              std::max(sizes.forTolerances(interval, 1 - outerShare), sizes.forFlight(interval)));
     }
 
     std::vector<ListSchedule> candidates;
     for (const int interval : searchIntervals) {
-        const double alone = buffers.bufferFor(interval);
-        candidates.push_back(
-            {interval, interval, cutOff, cutOff + alone, cutOff + alone, buffers.errors(interval, alone)});
-        const double outer = buffers.bufferFor(interval, outerShare);
-        const ListErrors outerErrors = buffers.errors(interval, outer);
+        const double least = fixedInterval > 0 || interval == 1 ? leastRadius : sizes.forFlight(interval);
+        const double alone = std::max(sizes.forTolerances(interval, 1), least);
+        candidates.push_back({interval, interval, cutOff, alone, alone, sizes.errors(interval, alone)});
+        if (bathTemperature(system.settings) == 0 && interval <= system.settings.pairList.interval) continue;
+        const double outer = std::max(sizes.forTolerances(interval, outerShare), least);
+        const ListErrors outerErrors = sizes.errors(interval, outer);
         for (const auto& [pruneInterval, inner] : prunings) {
-            if (pruneInterval >= interval) break;
-            const ListErrors innerErrors = buffers.errors(pruneInterval, inner);
+            if (pruneInterval >= interval || inner >= outer) break;
+            const ListErrors innerErrors = sizes.errors(pruneInterval, inner);
             candidates.push_back(
                 {interval,
                  pruneInterval,
                  cutOff,
-                 cutOff + outer,
-                 cutOff + inner,
+                 outer,
+                 inner,
                  {outerErrors.drift + innerErrors.drift, outerErrors.pressure + innerErrors.pressure}});
         }
     }
@@ -84,18 +114,21 @@ ListSchedule chooseListSchedule(const System& system, const ForceOptions& option
     if (options.everyStepSearches) return {1, 1, cutOff, cutOff, cutOff, {}};
 
     ListSchedule schedule;
-    if (settings.pairList.driftTolerance > 0) {
-        schedule = cheapestSchedule(system, options, density, cutOff);
+    const int longest = std::max(settings.pairList.interval, 1);
+    const int interval = options.searchInterval > 0 ? options.searchInterval : longest;
+    const double radius = std::max(settings.pairList.radius, cutOff);
+    if (settings.pairList.driftTolerance > 0 && bathTemperature(settings) > 0) {
+        schedule = cheapestSchedule(system, density, longest == 1 ? interval : options.searchInterval, cutOff);
+    } else if (settings.pairList.driftTolerance > 0) {
+        // The temperature may end up anywhere, so the input's own list is the least that will do.
+        schedule = cheapestSchedule(system, density, interval, radius);
     } else {
-        const int longest = std::max(settings.pairList.interval, 1);
-        const int interval = options.searchInterval > 0 ? options.searchInterval : longest;
         if (interval > longest) {
             throw Error(fmt::format(
                 "With verlet-buffer-tolerance = -1, the input's rlist serves its nstlist of {}, and would miss "
                 "pairs over {} steps. Lower -nstlist, or set a tolerance.",
                 longest, interval));
         }
-        const double radius = std::max(settings.pairList.radius, cutOff);
         schedule = {interval, interval, cutOff, radius, radius, {}};
     }
     if (schedule.outerRadius > std::max(cutOff, longestRadius(system))) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <unordered_map>
 
 #include "md/model/system.hpp"
@@ -58,8 +59,27 @@ void addSiteMasses(const Topology& topology, std::vector<Mobility>& atoms) {
     }
 }
 
-/// The exponent and seven bits of the mantissa.
-std::uint64_t leadingBits(float value) { return std::bit_cast<std::uint32_t>(value) >> 16U; }
+/// Numbers the mobilities that differ in their leading bits: at first the exponent and seven of the mantissa, and
+/// fewer until the count is small, since the estimate takes each pair of them. The lightest stands for its kind.
+std::vector<int> numberMobilities(const std::vector<Mobility>& atoms, std::vector<Mobility>& kinds) {
+    constexpr std::size_t mostKinds = 48;
+    std::vector<int> kindOfAtom(atoms.size());
+    for (unsigned dropped = 16;; ++dropped) {
+        const auto leading = [&](float value) { return std::uint64_t{std::bit_cast<std::uint32_t>(value)} >> dropped; };
+        std::unordered_map<std::uint64_t, int> known;
+        kinds.clear();
+        for (std::size_t atom = 0; atom < atoms.size() && kinds.size() <= mostKinds; ++atom) {
+            const Mobility& own = atoms[atom];
+            if (own.mass <= 0) continue;
+            const std::uint64_t key = leading(own.mass) << 32U | leading(own.partnerMass) << 16U | leading(own.length);
+            const auto [place, isNew] = known.try_emplace(key, static_cast<int>(kinds.size()));
+            if (isNew) kinds.push_back(own);
+            if (own.mass < kinds[place->second].mass) kinds[place->second] = own;
+            kindOfAtom[atom] = place->second;
+        }
+        if (kinds.size() <= mostKinds) return kindOfAtom;
+    }
+}
 
 double startTemperature(const System& system) {
     double freedom = 0;
@@ -91,21 +111,19 @@ AtomClasses classifyAtoms(const Topology& topology) {
     addSiteMasses(topology, atoms);
 
     AtomClasses result;
-    std::unordered_map<std::uint64_t, int> mobilityIndex;
+    const std::vector<int> mobilityOf = numberMobilities(atoms, result.mobilities);
+    constexpr double binsPerSign = 50;
+    float largestCharge = std::numeric_limits<float>::min();
+    for (const float charge : topology.charges) largestCharge = std::max(largestCharge, std::abs(charge));
     std::unordered_map<std::uint64_t, std::size_t> classIndex;
     for (int atom = 0; atom < topology.atomCount(); ++atom) {
-        const Mobility& own = atoms[atom];
-        if (own.mass <= 0) continue;
-        const std::uint64_t moves =
-            leadingBits(own.mass) << 32U | leadingBits(own.partnerMass) << 16U | leadingBits(own.length);
-        const auto [mobility, newMobility] =
-            mobilityIndex.try_emplace(moves, static_cast<int>(result.mobilities.size()));
-        if (newMobility) result.mobilities.push_back(own);
-        const auto chargeBin = static_cast<std::uint16_t>(std::lrint(topology.charges[atom] * 50));
-        const std::uint64_t key = static_cast<std::uint64_t>(mobility->second) << 40U |
+        if (atoms[atom].mass <= 0) continue;
+        const auto chargeBin =
+            static_cast<std::uint16_t>(std::lrint(topology.charges[atom] / largestCharge * binsPerSign));
+        const std::uint64_t key = static_cast<std::uint64_t>(mobilityOf[atom]) << 40U |
                                   static_cast<std::uint64_t>(topology.ljTypes[atom]) << 16U | chargeBin;
         const auto [place, newClass] = classIndex.try_emplace(key, result.classes.size());
-        if (newClass) result.classes.push_back({mobility->second, topology.ljTypes[atom], 0, 0});
+        if (newClass) result.classes.push_back({mobilityOf[atom], topology.ljTypes[atom], 0, 0});
         result.classes[place->second].charge += topology.charges[atom];
         ++result.classes[place->second].count;
     }
@@ -113,23 +131,22 @@ AtomClasses classifyAtoms(const Topology& topology) {
     return result;
 }
 
-double expectedTemperature(const System& system) {
-    const Settings& settings = system.settings;
-    const bool thermostat =
-        settings.thermostat.kind != Thermostat::none || settings.integrator == Integrator::stochastic;
+double bathTemperature(const Settings& settings) {
+    if (settings.thermostat.kind == Thermostat::none && settings.integrator != Integrator::stochastic) return 0;
     double highest = 0;
-    bool allCoupled = thermostat;
     for (const TemperatureGroup& group : settings.thermostat.groups) {
-        if (!thermostat || group.couplingTime < 0) {
-            allCoupled = false;
-            continue;
-        }
+        if (group.couplingTime < 0) continue;
         highest = std::max(highest, group.temperature);
         for (const AnnealingPoint& point : group.annealingPoints) highest = std::max(highest, point.temperature);
     }
-    if (!allCoupled) highest = std::max(highest, startTemperature(system));
-    constexpr double roomTemperature = 300;  // atoms that start at rest will not stay so
-    return highest > 0 ? highest : roomTemperature;
+    return highest;
+}
+
+double expectedTemperature(const System& system) {
+    const double bath = bathTemperature(system.settings);
+    const auto isCoupled = [](const TemperatureGroup& group) { return group.couplingTime >= 0; };
+    if (bath > 0 && std::ranges::all_of(system.settings.thermostat.groups, isCoupled)) return bath;
+    return std::max(bath, startTemperature(system));
 }
 
 }  // namespace wavemd::md

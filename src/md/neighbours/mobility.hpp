@@ -4,6 +4,7 @@
 
 namespace wavemd::md {
 
+struct Settings;
 struct System;
 struct Topology;
 
@@ -23,7 +24,7 @@ struct Spread {
     static Spread of(const Mobility& mobility, double thermal);
 };
 
-/// Atoms that are alike to about a percent.
+/// Atoms that are alike to about a percent. Where that would give many mobilities, those are alike more roughly.
 struct AtomClass {
     int mobility;  // an index into AtomClasses::mobilities
     int ljType;
@@ -38,7 +39,9 @@ struct AtomClasses {
 
 AtomClasses classifyAtoms(const Topology& topology);
 
-/// The highest temperature that a thermostat aims at, or that of the start where none acts.
+/// The highest temperature that a thermostat aims at; 0 if none acts.
+double bathTemperature(const Settings& settings);
+/// The same, or that of the start if it is higher and some atoms have no thermostat, or no bath is above 0 K.
 double expectedTemperature(const System& system);
 
 }  // namespace wavemd::md

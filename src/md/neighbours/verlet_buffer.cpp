@@ -1,9 +1,11 @@
 #include "md/neighbours/verlet_buffer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "md/model/box.hpp"
+#include "md/model/energy_terms.hpp"
 #include "md/model/pair_formulas.hpp"
 #include "md/model/system.hpp"
 #include "md/neighbours/mobility.hpp"
@@ -20,7 +22,7 @@ double product(const Series& a, const Series& b) { return a[0] * b[0] + a[1] * b
 /// 0, -V', V'' and -V''' at the cut-off.
 template <class Potential>
 Series seriesAt(double cutOff, const Potential& potential) {
-    constexpr double step = 1e-4;
+    const double step = 1e-4 * cutOff;
     const auto force = [&](double r) {
         return potential(Separation<double>{r * r, 1 / r, 1 / (r * r)}).forceOverR * r;
     };
@@ -82,47 +84,106 @@ struct Potentials {
     Series dispersion, repulsion, coulomb;  // for unit coefficients
 };
 
+/// All pairs of atoms with two mobilities. Within a group the errors have one sign, so that they can be added first.
+struct PairsOfMobilities {
+    int first, second;
+    std::vector<Double3> groups;  // the sums of c6, of c12 and of the product of the charges
+};
+
+/// Pairs share a group if their LJ and Coulomb errors have the same signs, and the same ratio to a factor of two.
+class ErrorGroups {
+public:
+    static constexpr int ratios = 8;
+    static constexpr int count = 4 * ratios;
+
+    ErrorGroups(const Potentials& potentials, double cutOff) {
+        const double depth = 0.02 * cutOff;  // of a usual missing pair
+        const Series powers{1, depth, depth * depth / 2, depth * depth * depth / 6};
+        perCoefficient_ = {product(potentials.dispersion, powers), product(potentials.repulsion, powers),
+                           product(potentials.coulomb, powers)};
+    }
+
+    int of(const Double3& coefficients) const {
+        const Double3 errors = scaled(coefficients, perCoefficient_);
+        const double lj = errors.x + errors.y;
+        const int ratio = lj == 0 ? ratios : std::ilogb(errors.z / lj);
+        return (lj < 0 ? 2 * ratios : 0) + (errors.z < 0 ? ratios : 0) +
+               std::clamp(ratio, -ratios / 2, ratios / 2 - 1) + ratios / 2;
+    }
+
+private:
+    Double3 perCoefficient_;
+};
+
+std::vector<PairsOfMobilities> groupPairs(const Topology& topology, const AtomClasses& atoms,
+                                          const ErrorGroups& groups) {
+    const int kinds = static_cast<int>(atoms.mobilities.size());
+    std::vector<PairsOfMobilities> pairs;
+    for (int first = 0; first < kinds; ++first) {
+        for (int second = first; second < kinds; ++second)
+            pairs.push_back({first, second, std::vector<Double3>(ErrorGroups::count)});
+    }
+    for (std::size_t i = 0; i < atoms.classes.size(); ++i) {
+        const AtomClass& a = atoms.classes[i];
+        for (std::size_t j = i; j < atoms.classes.size(); ++j) {
+            const AtomClass& b = atoms.classes[j];
+            const LennardJones& lj = topology.lj(a.ljType, b.ljType);
+            const Double3 coefficients{lj.c6, lj.c12, a.charge * b.charge};
+            pairs[groupPairIndex(a.mobility, b.mobility, kinds)].groups[groups.of(coefficients)] +=
+                coefficients * (a.count * (i == j ? (a.count - 1) / 2 : b.count));
+        }
+    }
+    for (PairsOfMobilities& pair : pairs) std::erase(pair.groups, Double3{});
+    return pairs;
+}
+
 }  // namespace
 
 struct VerletBuffer::Model {
-    Settings settings;
-    AtomClasses atoms;
-    std::vector<LennardJones> ljTable;
-    int ljTypeCount;
-    double atomCount, density, temperature;
+    Model(const System& system, double atomDensity)
+        : settings(system.settings),
+          energies{ljSeries(settings, {1, 0}), ljSeries(settings, {0, 1}), coulombSeries(settings)},
+          atomCount(system.topology.atomCount()),
+          density(atomDensity),
+          temperature(expectedTemperature(system)) {
+        const AtomClasses atoms = classifyAtoms(system.topology);
+        mobilities = atoms.mobilities;
+        pairs = groupPairs(system.topology, atoms, {energies, settings.longestCutOff()});
+    }
 
-    /// The sum over pairs of classes of the size of what a list lacks after `age` steps, for each atom.
-    double missing(const Potentials& potentials, int age, double radius, double coulombCutOff) const {
+    Settings settings;
+    Potentials energies;
+    double atomCount, density, temperature;
+    std::vector<Mobility> mobilities;
+    std::vector<PairsOfMobilities> pairs;
+
+    std::vector<Spread> spreadsAfter(int steps) const {
         std::vector<Spread> spreads;
-        for (const Mobility& mobility : atoms.mobilities) {
-            spreads.push_back(Spread::of(mobility, boltzmann * temperature * std::pow(age * settings.timeStep, 2)));
+        for (const Mobility& mobility : mobilities) {
+            spreads.push_back(Spread::of(mobility, boltzmann * temperature * std::pow(steps * settings.timeStep, 2)));
         }
-        std::vector<Double3> perCoefficient;  // c6, c12 and the product of the charges
-        for (const Spread& a : spreads) {
-            for (const Spread& b : spreads) {
-                const Series lj = depthMoments(a, b, radius, settings.vdw.cutOff);
-                const Series coulomb =
-                    coulombCutOff == settings.vdw.cutOff ? lj : depthMoments(a, b, radius, coulombCutOff);
-                perCoefficient.push_back({product(potentials.dispersion, lj), product(potentials.repulsion, lj),
-                                          product(potentials.coulomb, coulomb)});
-            }
-        }
+        return spreads;
+    }
+
+    /// The sum over pairs of the size of what a list lacks after `age` steps, for each atom.
+    double missing(const Potentials& potentials, int age, double radius, double coulombCutOff) const {
+        const std::vector<Spread> spreads = spreadsAfter(age);
         double sum = 0;
-        for (std::size_t i = 0; i < atoms.classes.size(); ++i) {
-            const AtomClass& a = atoms.classes[i];
-            for (std::size_t j = i; j < atoms.classes.size(); ++j) {
-                const AtomClass& b = atoms.classes[j];
-                const LennardJones& lj = ljTable[a.ljType * ljTypeCount + b.ljType];
-                const double each =
-                    dot(perCoefficient[a.mobility * spreads.size() + b.mobility], {lj.c6, lj.c12, a.charge * b.charge});
-                sum += std::abs(each) * a.count * (i == j ? (a.count - 1) / 2 : b.count);
-            }
+        for (const PairsOfMobilities& pair : pairs) {
+            const Spread& a = spreads[pair.first];
+            const Spread& b = spreads[pair.second];
+            const Series lj = depthMoments(a, b, radius, settings.vdw.cutOff);
+            const Series coulomb =
+                coulombCutOff == settings.vdw.cutOff ? lj : depthMoments(a, b, radius, coulombCutOff);
+            const Double3 perCoefficient{product(potentials.dispersion, lj), product(potentials.repulsion, lj),
+                                         product(potentials.coulomb, coulomb)};
+            for (const Double3& group : pair.groups) sum += std::abs(dot(perCoefficient, group));
         }
         return sum * density / (atomCount * atomCount);
     }
 
     /// The mean over a list's life. Only LJ counts, since the Coulomb forces of a neutral fluid cancel.
-    double pressureError(const Potentials& energies, int interval, double radius) const {
+    double pressureError(int interval, double radius) const {
         const Potentials forces{derivative(energies.dispersion), derivative(energies.repulsion), {}};
         const int stride = std::max(interval / 12, 1);
         double sum = 0;
@@ -170,24 +231,27 @@ double effectiveDensity(const System& system) {
            (size.x * size.y * size.z);
 }
 
-VerletBuffer::VerletBuffer(const System& system, double density)
-    : model_(std::make_unique<Model>(
-          Model{system.settings, classifyAtoms(system.topology), system.topology.ljTable, system.topology.ljTypeCount,
-                static_cast<double>(system.topology.atomCount()), density, expectedTemperature(system)})) {}
+VerletBuffer::VerletBuffer(const System& system, double density) : model_(std::make_unique<Model>(system, density)) {}
 
 VerletBuffer::~VerletBuffer() = default;
 
 ListErrors VerletBuffer::errors(int interval, double buffer) const {
     const Settings& settings = model_->settings;
-    const Potentials potentials{ljSeries(settings, {1, 0}), ljSeries(settings, {0, 1}), coulombSeries(settings)};
     const double radius = settings.longestCutOff() + buffer;
-    return {model_->missing(potentials, interval - 1, radius, settings.coulomb.cutOff) / (interval * settings.timeStep),
-            model_->pressureError(potentials, interval, radius)};
+    const double energy = model_->missing(model_->energies, interval - 1, radius, settings.coulomb.cutOff);
+    return {energy / (interval * settings.timeStep), model_->pressureError(interval, radius)};
+}
+
+double VerletBuffer::widestSpread(int interval) const {
+    double variance = 0;
+    for (const Spread& spread : model_->spreadsAfter(interval))
+        variance = std::max(variance, spread.free + spread.turning);
+    return std::sqrt(variance);
 }
 
 double VerletBuffer::bufferFor(int interval, double share) const {
     const PairListSettings& list = model_->settings.pairList;
-    constexpr double resolution = 0.001;
+    const double resolution = 0.001 * std::pow(10, std::round(std::log10(model_->settings.longestCutOff())));
     const auto suffices = [&](int steps) {
         const ListErrors error = errors(interval, steps * resolution);
         return error.drift <= share * list.driftTolerance &&

@@ -20,7 +20,8 @@ double effectiveDensity(const System& system);
 /// radius less the longer of the two cut-offs, in nm.
 class VerletBuffer {
 public:
-    /// Goes once over the atoms; the other calls do not. `density` is that of effectiveDensity().
+    /// Goes once over the atoms and the pairs of their types; the other calls do not. `density` is that of
+    /// effectiveDensity().
     VerletBuffer(const System& system, double density);
     VerletBuffer(const VerletBuffer&) = delete;
     VerletBuffer& operator=(const VerletBuffer&) = delete;
@@ -28,7 +29,11 @@ public:
 
     ListErrors errors(int interval, double buffer) const;
 
-    /// The smallest buffer, in steps of 0.001 nm, that keeps both tolerances of the system times `share`.
+    /// The standard deviation along one axis of the free flight of the fastest kind of atom, in nm.
+    double widestSpread(int interval) const;
+
+    /// The smallest buffer that keeps both tolerances of the system times `share`. It comes in steps of 0.001 nm for a
+    /// cut-off of the order of 1 nm, and in like steps for other orders of magnitude.
     double bufferFor(int interval, double share = 1) const;
 
 private:

@@ -87,7 +87,7 @@ bool ReferenceAtoms::drift(const Move<double>& move) {
     std::vector<Double3> moves(atoms);
     for (int atom = 0; atom < atoms; ++atom) {
         moves[atom] = v[atom] * move.drift;
-        if (!(norm(moves[atom]) < longestMove)) {
+        if (!(norm(moves[atom]) < longestMoveOf(settings_))) {
             raise(FaultKind::notFinite, {atom});
             return false;
         }
@@ -104,7 +104,7 @@ bool ReferenceAtoms::drift(const Move<double>& move) {
         }
         if (!constrain(moves, 2 * move.perDrift, 0)) return false;
     }
-    for (int atom = 0; atom < atoms; ++atom) x[atom] += moves[atom];
+    for (int atom = 0; atom < atoms; ++atom) x[atom] += traits_[atom].withoutFrozen(moves[atom]);
     return true;
 }
 
@@ -115,9 +115,8 @@ bool ReferenceAtoms::constrain(std::vector<Double3>& moves, double perShift, dou
         return false;
     }
     for (std::size_t atom = 0; atom < x.size(); ++atom) {
-        const Double3 shift = traits_[atom].withoutFrozen(result.shifts[atom]);
-        moves[atom] += shift;
-        v[atom] += shift * perShift;
+        moves[atom] += result.shifts[atom];
+        v[atom] += traits_[atom].withoutFrozen(result.shifts[atom]) * perShift;
     }
     addConstraintVirial(result.stress * virialFactor);
     return true;

@@ -111,6 +111,13 @@ public:
         atoms_.coupling.saveTo(state, system_.settings);
     }
 
+    void reportWholeStep() override {
+        const RunState earlier = std::move(open_.state).value();
+        reportState();
+        open_.state->configuration.x = earlier.configuration.x;
+        open_.state->biases = earlier.biases;
+    }
+
     void reportAtoms(const StepRequest& request) override {
         if (request.positions) open_.x = inFloat(atoms_.x);
         if (request.velocities) open_.v = inFloat(atoms_.v);

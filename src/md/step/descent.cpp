@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "base/error.hpp"
@@ -11,10 +12,12 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// GROMACS's rule for the step size. Its smallest step, in nm, is about the rounding of a position.
+// GROMACS's rule for the step size.
 constexpr double growth = 1.2;
 constexpr double shrinkage = 0.5;
-constexpr double smallestStep = 1e-6;
+
+/// About the rounding of a position, in nm. It is GROMACS's, unless the system is far smaller than atoms are.
+double smallestStepOf(const Settings& settings) { return std::min(1e-6, 1e-5 * settings.longestCutOff()); }
 
 void measureForces(const std::vector<Float3>& forces, DescentTrial& trial) {
     double largest = 0;
@@ -62,7 +65,7 @@ DescentTrial Descent::next() {
     }
     if (lowest_.largestForce < system_.settings.minimisation.forceTolerance) {
         trial.outcome = DescentTrial::Outcome::converged;
-    } else if (stepSize_ < smallestStep || lowest_.largestForce == 0) {
+    } else if (stepSize_ < smallestStepOf(system_.settings) || lowest_.largestForce == 0) {
         trial.outcome = DescentTrial::Outcome::stepTooSmall;
     }
     return trial;

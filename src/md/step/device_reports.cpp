@@ -72,9 +72,11 @@ void DeviceReports::addVectors(Vectors which, const Gather& gather) {
     const std::size_t atoms = sources_.atoms.slotOfAtom.size();
     gpu::PinnedBuffer<Float3>& buffer = open().vectors[static_cast<int>(which)];
     if (gathered_.size() == 0) gathered_ = {stream_.device(), atoms};
-    if (spareVectors_.empty()) spareVectors_.emplace_back(stream_.device(), atoms);
-    buffer = std::move(spareVectors_.back());
-    spareVectors_.pop_back();
+    if (buffer.span().empty()) {
+        if (spareVectors_.empty()) spareVectors_.emplace_back(stream_.device(), atoms);
+        buffer = std::move(spareVectors_.back());
+        spareVectors_.pop_back();
+    }
     gather(gathered_.span());
     gpu::download(stream_, gathered_.span(), buffer.span());
 }
@@ -84,8 +86,9 @@ void DeviceReports::addBox() {
     open().hasBox = true;
 }
 
-void DeviceReports::addCouplingState(std::span<DeviceBias* const> biases) {
-    open().forState.fetch(stream_, sources_.coupling);
+void DeviceReports::addCouplingState() { open().forState.fetch(stream_, sources_.coupling); }
+
+void DeviceReports::addBiasStates(std::span<DeviceBias* const> biases) {
     open().biasStates.resize(biases.size());
     for (std::size_t k = 0; k < biases.size(); ++k) open().biasStates[k].fetch(stream_, biases[k]->state());
 }
@@ -100,6 +103,12 @@ void DeviceReports::send(std::int64_t step) {
     open().fault.fetch(stream_, sources_.atoms.fault);
     stream_.record(open().arrival);
     sent_.push_back(std::move(open_));
+}
+
+void DeviceReports::dropFrom(std::int64_t step) {
+    stream_.synchronize();  // copies may still be on their way into them
+    open_.reset();
+    while (!sent_.empty() && sent_.back()->step >= step) sent_.pop_back();
 }
 
 void DeviceReports::receive(std::deque<StepReport>& to, bool wait) {

@@ -30,9 +30,13 @@ public:
 
     void addVectors(Vectors which, const Gather& gather);
     void addBox();
-    void addCouplingState(std::span<DeviceBias* const> biases);
+    void addCouplingState();
+    void addBiasStates(std::span<DeviceBias* const> biases);
     void addEnergies();
     void send(std::int64_t step);
+
+    /// Forgets the reports of `step` and later ones, the open one too.
+    void dropFrom(std::int64_t step);
 
     void receive(std::deque<StepReport>& to, bool wait);
 

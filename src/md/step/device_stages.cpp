@@ -6,6 +6,7 @@
 #include "md/atoms/clear_sums.hpp"
 #include "md/step/device_reports.hpp"
 #include "md/step/faults.hpp"
+#include "md/step/kept_step.hpp"
 #include "md/step/stages.hpp"
 #include "md/update/integration/device_integrator.hpp"
 
@@ -41,7 +42,8 @@ public:
           atoms_(stream_, system, options.summation),
           forceField_(stream_, system, atoms_, forceOptionsFor(system, options.forces)),
           coupling_(stream_, system, atoms_.view()),
-          integrator_(stream_, system, layout.constraints, layout.groups, atoms_.view(), coupling_),
+          integrator_(stream_, system, layout.constraints, layout.groups, Leeway::of(system, forceField_.schedule()),
+                      atoms_.view(), coupling_),
           siteList_(std::move(layout.sites)),
           sites_(stream_, siteList_, layout.groups.siteInUpdate, atoms_.view()),
           reports_(stream_, system.settings,
@@ -57,6 +59,7 @@ public:
         }
         // Its table must exist before a step is recorded for replay.
         if (!constraining_.empty()) integrator_.velocitiesForBias(stream_, 0);
+        if (searchInterval() > 1) kept_.emplace(stream_, arraysOfState(), atoms_.view().fault);
     }
     DeviceStages(const DeviceStages&) = delete;
     DeviceStages& operator=(const DeviceStages&) = delete;
@@ -81,7 +84,7 @@ public:
 
     void load(const RunState& state) override {
         joinAside();
-        deviceStep_ = state.step;
+        repeatedThrough_.reset();
         atoms_.setPositions(stream_, state.configuration.x, state.configuration.box);
         integrator_.load(stream_, state.step, state.configuration.v);
         coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
@@ -100,7 +103,9 @@ public:
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
         if (plan.totals && totalsAside_) joinAside();
-        for (DeviceBias* bias : biases_) bias->start(stream_, {.totals = plan.totals, .record = biasRecords});
+        for (DeviceBias* bias : biases_)
+            bias->start(stream_,
+                        {.totals = plan.totals, .record = biasRecords, .repeated = isRepeated(integrator_.step())});
         forceField_.addForces(stream_, plan);
         forceField_.join(stream_);
         for (DeviceBias* bias : biases_) bias->join(stream_);
@@ -110,7 +115,6 @@ public:
     void move(const Move<double>& move) override {
         joinAside();
         integrator_.move(stream_, move);
-        if (move.endsStep) ++deviceStep_;
     }
 
     void placeSites(SiteChoice sites) override { sites_.place(stream_, sites); }
@@ -129,11 +133,36 @@ public:
         for (DeviceBias* bias : constraining_) bias->noteDirections(stream_);
     }
 
-    void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) override {
+    void constrainBias(const BiasConstraintPlan& asked, double perDisplacement) override {
+        BiasConstraintPlan plan = asked;
+        plan.repeated = isRepeated(integrator_.step() - 1);
         for (DeviceBias* bias : constraining_) {
             bias->constrain(stream_, plan, integrator_.velocitiesForBias(stream_, perDisplacement),
                             coupling_.view().measures.subspan(MeasureIndex::constraintVirial, 9));
         }
+    }
+
+    void keepStep() override {
+        joinAside();
+        if (kept_) kept_->keep(stream_);
+    }
+
+    void goBack(std::int64_t keptStep, const ListOutrun& outrun) override {
+        joinAside();
+        reports_.dropFrom(outrun.step);
+        kept_.value().goBack(stream_);
+        integrator_.setStep(stream_, keptStep);
+        gpu::clear(stream_, atoms_.view().fault);
+        gpu::clear(stream_, atoms_.view().totals);
+        gpu::clear(stream_, coupling_.view().measures);
+        repeatedThrough_ = outrun.step;
+    }
+
+    bool takeOutrun() override {
+        const Fault fault = awaitFault();
+        if (fault.outrun == 0 || fault.kind != FaultKind::none) return false;
+        gpu::clear(stream_, atoms_.view().fault);
+        return true;
     }
 
     void keepPoint() override { integrator_.keep(stream_); }
@@ -158,7 +187,13 @@ public:
         joinAside();
         reportPositions(DeviceReports::Vectors::stateX);
         reportVelocities(DeviceReports::Vectors::stateV);
-        reports_.addCouplingState(biases_);
+        reports_.addCouplingState();
+        reports_.addBiasStates(biases_);
+    }
+
+    void reportWholeStep() override {
+        reportVelocities(DeviceReports::Vectors::stateV);
+        reports_.addCouplingState();
     }
 
     void reportAtoms(const StepRequest& request) override {
@@ -190,13 +225,26 @@ public:
     }
 
 private:
+    /// A search makes all else anew.
+    std::vector<KeptStep::Words> arraysOfState() {
+        std::vector<KeptStep::Words> arrays;
+        const auto add = [&](const auto&... spans) { (arrays.push_back(spans.template viewAs<std::uint32_t>()), ...); };
+        const AtomsView& atoms = atoms_.view();
+        add(atoms.xq, atoms.slotOfAtom, atoms.cell, integrator_.velocities(), coupling_.view().state,
+            coupling_.view().baths);
+        for (DeviceBias* bias : biases_) add(bias->state());
+        return arrays;
+    }
+
+    bool isRepeated(std::int64_t step) const { return repeatedThrough_ && step <= *repeatedThrough_; }
+
     void joinAside() {
         if (asideInUse_) stream_.waitFor(aside_);
         asideInUse_ = totalsAside_ = false;
     }
 
     void coupleOn(gpu::Stream& stream, CouplingPlan plan) {
-        plan.step -= deviceStep_;
+        plan.step -= integrator_.step();
         integrator_.measure(stream, plan);
         coupling_.run(stream, plan);
         if (plan.changesAtoms()) integrator_.follow(stream, plan);
@@ -218,6 +266,8 @@ private:
     }
 
     void check(const Fault& fault) const {
+        if (fault.outrun != 0 && (fault.kind == FaultKind::none || fault.step > fault.outrunStep))
+            throw ListOutrun(fault.outrunStep);
         if (fault.kind == FaultKind::none) return;
         const auto raiser = std::ranges::find(biases_, fault.kind, &DeviceBias::faultKind);
         throw Error(raiser != biases_.end() ? (*raiser)->explain(fault) : explainFault(system_, fault));
@@ -237,7 +287,8 @@ private:
     DeviceReports reports_;
     gpu::PinnedBuffer<Fault> fault_;
     gpu::Replay replay_{stream_, stepsPerGraph};
-    std::int64_t deviceStep_ = 0;  // AtomsView::step, once all that is enqueued has run
+    std::optional<KeptStep> kept_;
+    std::optional<std::int64_t> repeatedThrough_;  // the last step that the biases have already recorded
     bool asideInUse_ = false;
     bool totalsAside_ = false;  // the side stream has yet to read and clear them
     bool watchingIdle_ = false;

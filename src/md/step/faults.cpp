@@ -16,17 +16,61 @@ std::string nameOf(const Topology& topology, int atom) {
 }
 
 std::string adviceAt(const System& system, std::int64_t step) {
+    if (system.settings.integrator == Integrator::steepestDescent) {
+        return "Check the starting structure and the topology around there.";
+    }
     if (step == system.settings.firstStep) {
         return "Atoms probably overlap in the starting structure: minimise its energy first (integrator = steep).";
     }
     return "The system is blowing up: minimise and equilibrate it further, shorten dt, or check its topology.";
 }
 
+/// Constraints that are at fault themselves also show as a huge move.
+std::string adviceFor(const System& system, const Fault& fault) {
+    if (fault.kind == FaultKind::constraint || fault.kind == FaultKind::notFinite) {
+        const std::optional<ConstraintObstacle> obstacle = obstacleAround(system, fault.subjects[0]);
+        const bool atStart = fault.step == system.settings.firstStep;
+        if (obstacle && (atStart || obstacle->kind != ConstraintObstacle::Kind::farStart))
+            return explainObstacle(system, *obstacle);
+    }
+    return adviceAt(system, fault.step);
+}
+
 }  // namespace
+
+std::string explainObstacle(const System& system, const ConstraintObstacle& obstacle) {
+    const auto atom = [&](int k) { return nameOf(system.topology, obstacle.atoms[k]); };
+    const std::string apart =
+        fmt::format("{} and {} are {:.4g} nm apart in the starting structure, and constrained to {:g} nm", atom(0),
+                    atom(1), obstacle.distance, obstacle.length);
+    switch (obstacle.kind) {
+        case ConstraintObstacle::Kind::straightTriangle:
+            return fmt::format(
+                "The constraints between {}, {} and {} form a triangle that is straight, or nearly so, and distances "
+                "cannot keep atoms in line. Put the mass on two constrained particles, and make the others virtual "
+                "sites.",
+                atom(0), atom(1), atom(2));
+        case ConstraintObstacle::Kind::contradiction:
+            return fmt::format(
+                "The lengths of some coupled constraints contradict each other, so no positions meet them all: {}. "
+                "Correct the constraints around these atoms in the topology.",
+                apart);
+        case ConstraintObstacle::Kind::frozenAtoms:
+            return fmt::format(
+                "Frozen atoms keep some constraints from being met: {}. Change freezegrps or freezedim, or correct "
+                "the positions of the frozen atoms.",
+                apart);
+        default:
+            return fmt::format("The start is far from the constraints: {}.{}", apart,
+                               system.settings.integrator == Integrator::steepestDescent
+                                   ? ""
+                                   : " Minimising (integrator = steep) repairs that.");
+    }
+}
 
 std::string explainFault(const System& system, const Fault& fault) {
     const auto atom = [&](int k) { return nameOf(system.topology, fault.subjects[k]); };
-    const std::string advice = adviceAt(system, fault.step);
+    const std::string advice = adviceFor(system, fault);
     switch (fault.kind) {
         case FaultKind::notFinite:
             return fmt::format("At step {}, the force on {} or its motion is huge or not finite. {}", fault.step,
@@ -46,9 +90,10 @@ std::string explainFault(const System& system, const Fault& fault) {
     }
 }
 
-void requireSoundEnergy(const System& system, std::int64_t step, const EnergySample& sample) {
-    constexpr double largestPerAtom = 1e6;  // kJ/mol: thousands of times the energy of any chemical bond
-    if (sample.potential < largestPerAtom * system.topology.atomCount()) return;
+void requireSoundEnergy(const System& system, double totalMass, std::int64_t step, const EnergySample& sample) {
+    // It would send every atom a cut-off far in each step. For water that is 10^6 kJ/mol an atom.
+    const double speed = system.settings.longestCutOff() / system.settings.timeStep;
+    if (sample.potential < totalMass * speed * speed / 2) return;
     throw Error(fmt::format("At step {}, the potential energy is {:g} kJ/mol. {}", step, sample.potential,
                             adviceAt(system, step)));
 }

@@ -2,10 +2,40 @@
 
 #include <algorithm>
 
+#include "md/atoms/slots.hpp"
+#include "md/model/atom_traits.hpp"
 #include "md/step/simulation.hpp"
+#include "md/update/constraints/constraint_list.hpp"
 #include "md/update/coupling/coupling_state.hpp"
 
 namespace wavemd::md {
+
+namespace {
+
+/// Sizes beyond which single precision, or the place of unused slots, would give wrong numbers.
+void addSizesOutOfRange(const System& system, std::vector<std::string>& names) {
+    constexpr double widestBox = farAway / 4;
+    const Tensor& box = system.start.box;
+    if (std::max({box.x.x, box.y.y, box.z.z}) > widestBox)
+        names.push_back(fmt::format("a box wider than {:g} nm", widestBox));
+
+    constexpr double shortestCutOff = 1e-4;  // r^-6 and the fourth powers in angles stay within a float's range
+    if (system.settings.longestCutOff() < shortestCutOff)
+        names.push_back(fmt::format("a cut-off below {:g} nm", shortestCutOff));
+
+    constexpr double range = 1e12;  // the solver of three coupled constraints takes the third power
+    const auto isOutOfRange = [&](const DistanceConstraint& c) {
+        const double size = c.length * c.length * (inverseMassOf(system, c.from) + inverseMassOf(system, c.to));
+        return c.length > 0 && (size < 1 / range || size > range);
+    };
+    if (std::ranges::any_of(ConstraintList::of(system).mobile, isOutOfRange)) {
+        names.push_back(
+            fmt::format("a constraint whose squared length over its reduced mass is outside {:g} to {:g} nm^2/u",
+                        1 / range, range));
+    }
+}
+
+}  // namespace
 
 std::vector<std::string> unsupportedDynamics(const System& system) {
     const Settings& settings = system.settings;
@@ -23,7 +53,19 @@ std::vector<std::string> unsupportedDynamics(const System& system) {
         settings.barostat.geometry == PressureGeometry::anisotropic) {
         names.emplace_back("pcoupl = C-rescale with pcoupltype = anisotropic");
     }
+    addSizesOutOfRange(system, names);
     return names;
+}
+
+bool hasWholeStepForm(const System& system, bool inEnsemble) {
+    const Settings& settings = system.settings;
+    if (settings.integrator != Integrator::velocityVerlet || settings.barostat.kind == Barostat::parrinelloRahman)
+        return false;
+    const auto anneals = [](const TemperatureGroup& group) { return group.annealing != Annealing::none; };
+    const auto freezes = [](const Vec3<bool>& axes) { return axes != Vec3<bool>{}; };
+    return inEnsemble || std::ranges::any_of(settings.thermostat.groups, anneals) ||
+           std::ranges::any_of(settings.frozenAxes, freezes) ||
+           std::ranges::count(system.topology.particleKinds, ParticleKind::virtualSite) > 0;
 }
 
 }  // namespace wavemd::md

@@ -19,6 +19,7 @@ struct SimulationOptions {
     Summation summation = Summation::floatAtomics;
     ForceOptions forces;
     std::vector<Bias*> biases;  // they must outlive the simulation
+    bool inEnsemble = false;    // one of the members of -multidir
 };
 
 /// What a step has to report.
@@ -67,6 +68,8 @@ public:
     virtual std::int64_t step() const = 0;
     /// Pairs are searched at the first step and at multiples of this. A restart from such a step repeats exactly.
     virtual int searchInterval() const = 0;
+    /// The searches that came before their time, since an atom had used up its Leeway.
+    virtual std::int64_t earlySearches() const = 0;
     /// Lines for the log.
     virtual std::vector<std::string> describe() const = 0;
     /// The steps that have gone out as graphs; nothing on a back end that makes none.
@@ -108,7 +111,12 @@ inline std::unique_ptr<Simulation> makeSimulation(gpu::Device* device, const Sys
                              : makeReferenceSimulation(system, options, restart);
 }
 
-/// The system's combinations of integrator, constraints and coupling that wavemd lacks, each by its .mdp names.
+/// GROMACS has two forms of md-vv, with checkpoints and energy files that differ. This says whether it takes the older
+/// one, whose states hold whole-step velocities. With Parrinello-Rahman it has only the other.
+bool hasWholeStepForm(const System& system, bool inEnsemble);
+
+/// The system's sizes and combinations of integrator, constraints and coupling that wavemd lacks, each by its .mdp
+/// names.
 std::vector<std::string> unsupportedDynamics(const System& system);
 
 }  // namespace wavemd::md

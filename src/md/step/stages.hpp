@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <functional>
 
 #include "md/bias/bias.hpp"
@@ -9,6 +10,12 @@
 #include "md/update/vsites/device_sites.hpp"
 
 namespace wavemd::md {
+
+/// Thrown by a stage that hears that the move of `step` took an atom beyond its Leeway. All later steps are void.
+struct ListOutrun : std::exception {
+    explicit ListOutrun(std::int64_t lastValid) : step(lastValid) {}
+    std::int64_t step;
+};
 
 /// The stages of a step on one back end. The Stepper and the Descent put them in order.
 class Stages {
@@ -39,6 +46,14 @@ public:
     virtual void noteBiasDirections() = 0;
     virtual void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) = 0;
 
+    // For a back end with a pair list.
+    /// Keeps all that a step with a search starts from.
+    virtual void keepStep() {}
+    /// Returns to that, and drops the reports from the step of the outrun on.
+    virtual void goBack(std::int64_t /*keptStep*/, const ListOutrun& /*outrun*/) {}
+    /// Waits, and returns whether the last move took an atom beyond its Leeway, which is then forgotten.
+    virtual bool takeOutrun() { return false; }
+
     /// Keeps the positions and velocities, to go back to.
     virtual void keepPoint() = 0;
     virtual void returnToPoint(bool velocitiesToo) = 0;
@@ -51,6 +66,8 @@ public:
 
     // A report is put together over a step and then sent.
     virtual void reportState() = 0;
+    /// Replaces the velocities and the coupling in that state with the present ones.
+    virtual void reportWholeStep() = 0;
     virtual void reportAtoms(const StepRequest& request) = 0;
     /// Clears the totals of the forces, after a plan that observes.
     virtual void takeTotals(bool report) = 0;

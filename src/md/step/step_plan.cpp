@@ -56,10 +56,13 @@ void planVelocityVerlet(const Settings& settings, const Occasions& now, StepPlan
     }
     CouplingPlan& between = plan.beforeMove;
     between.removesMotion = now.motionRemoval;
-    between.endsChainPeriod = settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat &&
-                              plan.halfKick && !plan.context.fresh;
     between.thermostat = now.thermostat;
-    between.takesKinetic = between.thermostat || between.endsChainPeriod || plan.forces.totals;
+    between.takesKinetic = between.thermostat || plan.forces.totals;
+    if (settings.thermostat.kind == Thermostat::noseHoover && now.afterThermostat && plan.halfKick &&
+        !plan.context.fresh) {
+        CouplingPlan& ending = plan.context.wholeStepForm ? plan.afterHalfKick : between;
+        ending.endsChainPeriod = ending.takesKinetic = true;
+    }
 }
 
 bool annealsFriction(const Settings& settings) {
@@ -84,7 +87,7 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     const bool verlet = settings.integrator == Integrator::velocityVerlet;
     StepPlan plan{.request = request, .context = context};
     for (CouplingPlan* part : {&plan.beforeState, &plan.beforeSearch, &plan.besideForces, &plan.beforeHalfKick,
-                               &plan.beforeMove, &plan.afterMove}) {
+                               &plan.afterHalfKick, &plan.beforeMove, &plan.afterMove}) {
         part->step = context.step;
     }
     plan.searches = !context.hasList || context.step % context.searchInterval == 0;

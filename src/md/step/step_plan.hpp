@@ -19,6 +19,7 @@ struct StepContext {
     bool fresh = false;         // no step has come before
     bool reproducible = false;
     bool biasConstrains = false;
+    bool wholeStepForm = false;  // see hasWholeStepForm()
 };
 
 /// All that one step does, in its order.
@@ -32,6 +33,7 @@ struct StepPlan {
     SiteChoice spreadSites = SiteChoice::notInUpdate;
     CouplingPlan beforeHalfKick;
     std::optional<Move<double>> halfKick;  // md-vv completes the velocities
+    CouplingPlan afterHalfKick;            // what comes before a state of the whole-step form
     CouplingPlan beforeMove;
     Move<double> move;
     CouplingPlan afterMove;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "md/forces/corrections/dispersion.hpp"
@@ -8,16 +9,15 @@
 #include "md/step/faults.hpp"
 #include "md/step/stages.hpp"
 #include "md/step/step_plan.hpp"
-#include "md/update/constraints/shake.hpp"
 
 namespace wavemd::md {
 namespace {
 
-bool hasFrozenAxes(const Settings& settings) {
-    return std::ranges::any_of(settings.frozenAxes, [](const Vec3<bool>& axes) { return axes != Vec3<bool>{}; });
-}
-
 /// The order of the stages, for every back end.
+///
+/// A search comes early if a move takes an atom beyond its Leeway. The host runs ahead of the device and hears of that
+/// late, so it then goes back to the last search and takes those steps again. For a while it also waits for each move,
+/// to spare itself that. The run is the same either way.
 class Stepper final : public Simulation {
 public:
     Stepper(std::unique_ptr<Stages> stages, const System& system, const SimulationOptions& options,
@@ -26,12 +26,14 @@ public:
           system_(system),
           settings_(system.settings),
           biases_(options.biases),
+          totalMass_(std::reduce(system.topology.masses.begin(), system.topology.masses.end(), 0.0)),
           dispersion_(dispersionTail(system)),
           descent_(*stages_, system, biasConstrains()),
           context_{.searchInterval = stages_->searchInterval(),
                    .fresh = restart == nullptr,
                    .reproducible = options.summation == Summation::fixedPoint,
-                   .biasConstrains = biasConstrains()} {
+                   .biasConstrains = biasConstrains(),
+                   .wholeStepForm = hasWholeStepForm(system, options.inEnsemble)} {
         if (restart != nullptr) {
             load(*restart);
         } else {
@@ -41,53 +43,50 @@ public:
 
     std::int64_t step() const override { return context_.step; }
     int searchInterval() const override { return context_.searchInterval; }
+    std::int64_t earlySearches() const override { return earlySearches_; }
     std::vector<std::string> describe() const override { return stages_->describe(); }
     std::optional<std::int64_t> replayedSteps() const override { return stages_->replayedSteps(); }
     bool busy() override { return stages_->busy(); }
 
     void advance(const StepRequest& request) override {
-        const StepPlan plan = planStep(settings_, context_, withSiteNeeds(request));
-        couple(plan.beforeState);
-        if (request.state) stages_->reportState();
-        couple(plan.beforeSearch);
-        if (plan.searches) stages_->search();
-        if (request.any() || plan.searches) {
-            integrate(plan);  // after a search the device is idle, so nothing is held back
-        } else {
-            stages_->repeatable([&] { integrate(plan); });
-        }
-        if (request.any()) {
-            stages_->sendReport(context_.step);
-            requests_.push_back(request);
-        }
-        context_ = plan.nextContext();
+        if (request.any()) requests_.push_back(request);
+        sinceSearch_.push_back(request);
+        mindingTheList([&] { takeStep(request, true); });
     }
 
     std::optional<StepReport> takeReport() override {
         if (requests_.empty()) return {};
-        if (reports_.empty()) stages_->receiveReports(reports_, false);
+        if (reports_.empty()) mindingTheList([&] { stages_->receiveReports(reports_, false); });
         if (reports_.empty()) return {};
         StepReport report = std::move(reports_.front());
         const StepRequest request = requests_.front();
         reports_.pop_front();
         requests_.pop_front();
         complete(report);
-        if (report.energies) requireSoundEnergy(system_, report.step, *report.energies);
+        if (report.energies) requireSoundEnergy(system_, totalMass_, report.step, *report.energies);
+        if (report.state) report.state->fullStepVelocities = context_.wholeStepForm;
         if (!request.positions) report.x = {};
         return report;
     }
 
-    void finish() override { stages_->receiveReports(reports_, true); }
+    void finish() override {
+        const auto receiveAll = [&] { stages_->receiveReports(reports_, true); };
+        if (!mindingTheList(receiveAll)) receiveAll();
+    }
 
     RunState currentState() override {
+        finish();
         const StepPlan plan = planStep(settings_, context_, {.state = true});
         couple(plan.beforeState);
         context_.kineticKnown = context_.kineticKnown || plan.beforeState.takesKinetic;
         stages_->reportState();
-        return awaitReport().state.value();
+        RunState state = awaitReport().state.value();
+        state.fullStepVelocities = context_.fullStep;
+        return state;
     }
 
     void restore(const RunState& state) override {
+        finish();
         const bool fullStep = context_.fullStep && state.step == context_.step;
         for (Bias* bias : biases_) bias->forgetPositions();
         load(state);
@@ -95,6 +94,7 @@ public:
     }
 
     StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box) override {
+        finish();
         const bool fullStep = context_.fullStep;
         load({.step = step, .configuration = {.box = box, .x = {x.begin(), x.end()}}});
         context_.fullStep = fullStep;
@@ -120,12 +120,64 @@ public:
     }
 
 private:
+    /// Without `reports`, the step does the same work but sends nothing.
+    void takeStep(StepRequest request, bool reports) {
+        StepPlan plan = planStep(settings_, context_, withSiteNeeds(request));
+        if (!reports) plan.request = {};
+        if (plan.searches) stages_->keepStep();
+        couple(plan.beforeState);
+        if (plan.request.state) stages_->reportState();
+        couple(plan.beforeSearch);
+        if (plan.searches) search();
+        if (plan.request.any() || plan.searches) {
+            integrate(plan);  // after a search the device is idle, so nothing is held back
+        } else {
+            stages_->repeatable([&] { integrate(plan); });
+        }
+        const bool outrun = waryIntervals_ > 0 && stages_->takeOutrun();
+        if (plan.request.any()) stages_->sendReport(context_.step);
+        context_ = plan.nextContext();
+        if (outrun) endList();
+    }
+
+    void search() {
+        stages_->search();
+        sinceSearch_.erase(sinceSearch_.begin(), sinceSearch_.begin() + (context_.step - atSearch_.step));
+        atSearch_ = context_;
+        if (waryIntervals_ > 0 && context_.step % context_.searchInterval == 0) --waryIntervals_;
+    }
+
+    void endList() {
+        context_.hasList = false;
+        waryIntervals_ = waryIntervalsAfterOutrun;
+        if (context_.step % context_.searchInterval != 0) ++earlySearches_;
+    }
+
+    /// Returns false if `action` was cut short, and all steps since the last search have been taken again.
+    template <class Action>
+    bool mindingTheList(const Action& action) {
+        try {
+            action();
+            return true;
+        } catch (const ListOutrun& outrun) {
+            const std::int64_t end = atSearch_.step + std::ssize(sinceSearch_);
+            stages_->goBack(atSearch_.step, outrun);
+            context_ = atSearch_;
+            waryIntervals_ = waryIntervalsAfterOutrun;
+            while (context_.step < end)
+                takeStep(sinceSearch_[context_.step - atSearch_.step], context_.step >= outrun.step);
+            return false;
+        }
+    }
+
     /// From the forces to the new positions.
     void integrate(const StepPlan& plan) {
         if (plan.besideForces.any()) stages_->coupleAside(plan.besideForces);
         stages_->addForces(plan.forces, true, plan.spreadSites);
         couple(plan.beforeHalfKick);
         if (plan.halfKick) stages_->move(*plan.halfKick);
+        couple(plan.afterHalfKick);
+        if (plan.request.state && context_.wholeStepForm) stages_->reportWholeStep();
         couple(plan.beforeMove);
         if (plan.request.any()) stages_->reportAtoms(plan.request);
         stages_->move(plan.move);
@@ -148,16 +200,19 @@ private:
         context_.hasList = false;
         context_.kineticKnown = !state.halfStepKinetic.empty();
         context_.fullStep = state.fullStepVelocities;
+        atSearch_ = context_;
+        sinceSearch_.clear();
     }
 
     void start() {
         const bool continues = settings_.constraints.continuation;
-        load({.step = settings_.firstStep,
-              .configuration = continues ? system_.start : withFrozenConstraintsMet(system_)});
+        requireUsableState(system_, {.step = settings_.firstStep, .configuration = system_.start});
+        PreparedStart prepared = prepareStart(system_);
+        if (prepared.obstacle) throw Error(explainObstacle(system_, *prepared.obstacle));
+        load({.step = settings_.firstStep, .configuration = std::move(prepared.configuration)});
         stages_->placeSites(SiteChoice::all);
-        // GROMACS has two forms of md-vv. That for virtual sites and frozen atoms continues from whole-step velocities.
         const bool verlet = settings_.integrator == Integrator::velocityVerlet;
-        context_.fullStep = verlet && (!continues || !stages_->sites().sites.empty() || hasFrozenAxes(settings_));
+        context_.fullStep = verlet && (!continues || context_.wholeStepForm);
         if (continues) return;
         constrainStart(0);
         stages_->placeSites(SiteChoice::all);
@@ -199,10 +254,15 @@ private:
 
     void complete(StepReport& report) const {
         const auto addSiteVelocities = [&](const Tensor& box, const std::vector<Float3>& x, std::vector<Float3>& v) {
-            if (!v.empty()) stages_->sites().setVelocities(Box<double>::from(box, settings_.periodicAxes), x, v);
+            if (!v.empty())
+                stages_->sites().setVelocities(Box<double>::from(box, settings_.periodicAxes), settings_.timeStep, x,
+                                               v);
         };
         addSiteVelocities(report.box, report.x, report.v);
         if (report.energies) addDispersionPressure(*report.energies);
+        if (report.energies && settings_.integrator == Integrator::velocityVerlet && !context_.wholeStepForm) {
+            for (TemperatureGroupSample& group : report.energies->groups) group.lambda = 1;  // as GROMACS has it
+        }
         if (report.state) {
             Configuration& configuration = report.state->configuration;
             addSiteVelocities(configuration.box, configuration.x, configuration.v);
@@ -218,11 +278,19 @@ private:
     const System& system_;
     const Settings& settings_;
     std::vector<Bias*> biases_;
+    double totalMass_;
     DispersionTail dispersion_;
     Descent descent_;
     StepContext context_;
     std::deque<StepRequest> requests_;  // of the reports that have been sent and not taken
     std::deque<StepReport> reports_;
+
+    /// Going back wastes about one interval between searches, and waiting for each of its moves a third of one.
+    static constexpr int waryIntervalsAfterOutrun = 4;
+    StepContext atSearch_;
+    std::deque<StepRequest> sinceSearch_;  // of each step from that of the last search on
+    int waryIntervals_ = 0;
+    std::int64_t earlySearches_ = 0;
 };
 
 void requireSupport(const System& system) {

@@ -2,8 +2,16 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "io/built_in_input.hpp"
 #include "md/model/built_in.hpp"
+#include "md/model/force_options.hpp"
+#include "md/model/units.hpp"
+#include "md/neighbours/leeway.hpp"
+#include "md/neighbours/list_schedule.hpp"
+#include "md/neighbours/mobility.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -38,8 +46,61 @@ TEST(VerletBuffers, AreTheSmallestThatKeepTheirShareOfTheTolerance) {
     EXPECT_EQ(buffers.bufferFor(1), 0);
 }
 
-TEST(VerletBuffers, AllowForAtomsThatStartAtRest) {
-    EXPECT_GT(buffersOf(makeWater({.molecules = 64, .temperature = 0})).bufferFor(20), 0.05);
+TEST(VerletBuffers, ServeAThousandTypesAndMasses) {
+    const System argon = makeArgon({.molecules = 1000});
+    System varied = argon;
+    Topology& topology = varied.topology;
+    topology.ljTypeCount = 1000;
+    topology.ljTable.assign(1000UL * 1000, argon.topology.ljTable[0]);
+    std::iota(topology.ljTypes.begin(), topology.ljTypes.end(), 0);
+    EXPECT_EQ(buffersOf(varied).bufferFor(50), buffersOf(argon).bufferFor(50));
+
+    // Masses that are lumped together count as the lightest of them, which errs on the safe side.
+    for (int atom = 0; atom < 1000; ++atom) topology.masses[atom] *= std::pow(1.004F, static_cast<float>(atom));
+    const AtomClasses atoms = classifyAtoms(topology);
+    EXPECT_LE(atoms.mobilities.size(), 48U);
+    for (const AtomClass& kind : atoms.classes)
+        EXPECT_LE(atoms.mobilities[kind.mobility].mass, topology.masses[kind.ljType]);
+}
+
+System withBath(System system) {
+    system.settings.thermostat.kind = Thermostat::velocityRescale;
+    return system;
+}
+
+ListSchedule scheduleOf(const System& system) { return chooseListSchedule(system, {}, effectiveDensity(system)); }
+
+TEST(ListSchedules, KeepAnIntervalOfOne) {
+    System system = withBath(makeArgon());
+    ASSERT_GT(scheduleOf(system).searchInterval, 10);
+    system.settings.pairList.interval = 1;
+    EXPECT_EQ(scheduleOf(system).searchInterval, 1);
+    EXPECT_EQ(chooseListSchedule(system, {.searchInterval = 5}, 20).searchInterval, 5);
+}
+
+TEST(ListSchedules, KeepTheInputsListWithoutAThermostat) {
+    for (const double temperature : {0, 300}) {
+        System system = makeArgon({.temperature = temperature});
+        system.settings.pairList.interval = 7;
+        system.settings.pairList.radius = 0.95;
+        EXPECT_EQ(scheduleOf(system).searchInterval, 7);
+        EXPECT_EQ(scheduleOf(system).innerRadius, 0.95);
+    }
+}
+
+TEST(ListSchedules, ReachAsFarAsTheAtomsOfAGasFly) {
+    System system = withBath(makeArgon({.box = diagonalMatrix(Double3{20, 20, 20}), .keepBoxSize = true}));
+    system.settings.timeStep = 0.02;
+    const ListSchedule schedule = scheduleOf(system);
+    const double speed = std::sqrt(boltzmann * 300 / system.topology.masses[0]);
+    EXPECT_GT(Leeway::of(system, schedule).ofAtom[0], 5 * speed * schedule.searchInterval * 0.02);
+}
+
+TEST(RepulsiveCores, EndJustInsideSigma) {
+    const System system = makeArgon();
+    const auto [c6, c12] = system.topology.ljTable[0];
+    const double core = repulsiveCores(system)[0];
+    EXPECT_NEAR(c12 / std::pow(core, 12) - c6 / std::pow(core, 6), 0.1 * boltzmann * expectedTemperature(system), 1e-9);
 }
 
 TEST(EffectiveDensity, IgnoresTheEmptyPartOfABox) {

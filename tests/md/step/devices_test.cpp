@@ -13,45 +13,11 @@ using namespace test;
 
 WAVEMD_ON_EVERY_DEVICE(Steps);
 
-// A position of about 1 nm gains a float's rounding at each of 7 steps, which the stiffest forces double twice.
-constexpr double positionTolerance = 7 * 4 * 2 * floatRounding;
-// Constraints turn the rounding of a position into a velocity, in steps of no less than 0.5 fs.
-constexpr double velocityTolerance = positionTolerance / 0.0005;
-// Relative to the kinetic energy, for sums of terms whose errors are those above.
-constexpr double energyTolerance = 1e-4;
-
-/// A constraint's force is m dx / dt^2, where dx has the rounding of two positions. The errors add at random.
-double virialTolerance(const System& system) {
-    constexpr double mass = 16;
-    constexpr double length = 0.15;
-    const double force = mass * 2 * floatRounding / std::pow(system.settings.timeStep, 2);
-    return std::sqrt(system.topology.atomCount()) * length * force / 2;
-}
-
-void expectSameAtoms(const StepReport& got, const StepReport& expected) {
-    const Box<double> box = Box<double>::from(expected.box, 3);
-    std::vector<Double3> misses;
-    std::vector<Double3> velocities;
-    for (std::size_t atom = 0; atom < got.x.size(); ++atom) {
-        misses.push_back(box.nearestImage(got.x[atom].as<double>() - expected.x[atom].as<double>()));
-        velocities.push_back(expected.v[atom].as<double>());
-    }
-    EXPECT_TRUE(within(misses, std::vector<Double3>(expected.x.size()), positionTolerance));
-    EXPECT_TRUE(within(got.v, velocities, velocityTolerance));
-    EXPECT_TRUE(within(got.box, expected.box, positionTolerance));
-}
-
 void expectLikeTheReference(gpu::Device& device, const System& system) {
     const StepReport expected = run(*makeReferenceSimulation(system, {}), 7, everything, 6).at(1);
     const StepReport got =
         run(*makeDeviceSimulation(device, system, {.forces = {.searchInterval = 4}}), 7, everything, 6).at(1);
-    expectSameAtoms(got, expected);
-    const EnergySample& sample = got.energies.value();
-    const EnergySample& exact = expected.energies.value();
-    EXPECT_NEAR(sample.kinetic, exact.kinetic, energyTolerance * exact.kinetic);
-    EXPECT_NEAR(sample.conserved - sample.potential, exact.conserved - exact.potential,
-                energyTolerance * exact.kinetic);
-    EXPECT_TRUE(within(sample.virial, exact.virial, virialTolerance(system)));
+    expectSameStep(system, got, expected);
 }
 
 /// Three baths, so that their sums take more than one launch.

@@ -88,7 +88,7 @@ TEST_P(HardInputs, AClashBeyondTheRangeOfFixedPointKeepsItsForce) {
 TEST_P(HardInputs, AConstraintThatCannotBeMetNamesItsStepAndAtoms) {
     System system = smallWater();
     system.settings.constraints.continuation = true;
-    system.settings.firstStep = 511;  // the kernel tells the step by its lowest bits
+    system.settings.firstStep = 511;
     const Float3 normal = cross(system.start.x[7] - system.start.x[6], system.start.x[8] - system.start.x[6]);
     system.start.v[7] = normal * (200 / norm(normal));
     onEachBackEnd(system, [](Simulation& simulation) {

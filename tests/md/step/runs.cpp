@@ -91,6 +91,33 @@ double distance(const StepReport& report, int i, int j) {
     return norm(Box<double>::from(report.box, 3).nearestImage(report.x[i].as<double>() - report.x[j].as<double>()));
 }
 
+/// A constraint's force is m dx / dt^2, where dx has the rounding of two positions. The errors add at random.
+double virialTolerance(const System& system) {
+    constexpr double mass = 16;
+    constexpr double length = 0.15;
+    const double force = mass * 2 * floatRounding / std::pow(system.settings.timeStep, 2);
+    return std::sqrt(system.topology.atomCount()) * length * force / 2;
+}
+
+void expectSameStep(const System& system, const StepReport& got, const StepReport& expected) {
+    const Box<double> box = Box<double>::from(expected.box, 3);
+    std::vector<Double3> misses;
+    std::vector<Double3> velocities;
+    for (std::size_t atom = 0; atom < got.x.size(); ++atom) {
+        misses.push_back(box.nearestImage(got.x[atom].as<double>() - expected.x[atom].as<double>()));
+        velocities.push_back(expected.v[atom].as<double>());
+    }
+    EXPECT_TRUE(within(misses, std::vector<Double3>(expected.x.size()), positionTolerance));
+    EXPECT_TRUE(within(got.v, velocities, velocityTolerance));
+    EXPECT_TRUE(within(got.box, expected.box, positionTolerance));
+    const EnergySample& sample = got.energies.value();
+    const EnergySample& exact = expected.energies.value();
+    EXPECT_NEAR(sample.kinetic, exact.kinetic, energyTolerance * exact.kinetic);
+    EXPECT_NEAR(sample.conserved - sample.potential, exact.conserved - exact.potential,
+                energyTolerance * exact.kinetic);
+    EXPECT_TRUE(within(sample.virial, exact.virial, virialTolerance(system)));
+}
+
 Moments momentsOf(const std::vector<StepReport>& reports, const std::function<double(const EnergySample&)>& of) {
     const auto count = static_cast<double>(reports.size());
     Moments moments;

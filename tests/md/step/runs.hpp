@@ -5,6 +5,7 @@
 
 #include "md/model/built_in.hpp"
 #include "md/step/simulation.hpp"
+#include "support/comparisons.hpp"
 
 // Systems and runs that the tests of the step share.
 namespace wavemd::test {
@@ -40,6 +41,17 @@ void addBarostat(md::System& system, md::Barostat kind, md::PressureGeometry geo
 md::AtomGroups firstAndRest(const md::System& system, int atoms);
 
 double distance(const md::StepReport& report, int i, int j);
+
+// A position of about 1 nm gains a float's rounding at each of 7 steps, which the stiffest forces double twice.
+inline constexpr double positionTolerance = 7 * 4 * 2 * floatRounding;
+// Constraints turn the rounding of a position into a velocity, in steps of no less than 0.5 fs.
+inline constexpr double velocityTolerance = positionTolerance / 0.0005;
+// Relative to the kinetic energy, for sums of terms whose errors are those above.
+inline constexpr double energyTolerance = 1e-4;
+
+double virialTolerance(const md::System& system);
+/// Atoms, box, kinetic and coupling energies and the virial, after a few steps.
+void expectSameStep(const md::System& system, const md::StepReport& got, const md::StepReport& expected);
 
 struct Moments {
     double mean = 0;

@@ -7,15 +7,21 @@
 #include "md/forces/bonded/geometry.hpp"
 #include "md/model/interaction_table.hpp"
 #include "md/model/system.hpp"
+#include "md/model/units.hpp"
+#include "md/neighbours/mobility.hpp"
 
 namespace wavemd::md {
 namespace {
 
 constexpr double unbounded = std::numeric_limits<double>::infinity();
-constexpr double unreachableEnergy = 100;  // kJ/mol: 40 kT at 300 K
 constexpr double constraintSlack = 1.1;
 
-double bondReach(InteractionKind kind, const InteractionParameters& p) {
+/// 40 kT, and no less than at room temperature.
+double unreachableEnergyOf(const System& system) {
+    return 40 * boltzmann * std::max(expectedTemperature(system), 300.);
+}
+
+double bondReach(InteractionKind kind, const InteractionParameters& p, double unreachableEnergy) {
     switch (kind) {
         case InteractionKind::bond:
         case InteractionKind::harmonicPotential:
@@ -44,6 +50,8 @@ void forEdges(const System& system, const Visit& visit) {
     using enum InteractionKind;
     const Topology& topology = system.topology;
     const auto box = Box<float>::from(system.start.box.as<float>(), system.settings.periodicAxes);
+    const double energy = unreachableEnergyOf(system);
+    const double siteSlack = 0.02 * system.settings.longestCutOff();
     const auto atStart = [&](int i, int j) -> double {
         return norm(shortestImage(box, system.start.x[i] - system.start.x[j]));
     };
@@ -53,7 +61,7 @@ void forEdges(const System& system, const Visit& visit) {
         for (std::size_t i = 0; i < list.size(); ++i) {
             const int first = list.atoms(i)[0];
             for (const int other : list.atoms(i).subspan(1)) {
-                visit(first, other, std::max(bondReach(kind, list.parametersOf(i)), atStart(first, other)));
+                visit(first, other, std::max(bondReach(kind, list.parametersOf(i), energy), atStart(first, other)));
             }
         }
     }
@@ -63,7 +71,7 @@ void forEdges(const System& system, const Visit& visit) {
         for (std::size_t i = 0; i < list.size(); ++i) {
             const std::span<const int> atoms = list.atoms(i);
             visit(atoms[0], atoms[1],
-                  staysNear(topology, row.kind, atoms) ? 1.5 * atStart(atoms[0], atoms[1]) + 0.02 : unbounded);
+                  staysNear(topology, row.kind, atoms) ? 1.5 * atStart(atoms[0], atoms[1]) + siteSlack : unbounded);
         }
     }
 }

@@ -71,7 +71,7 @@ struct Twist {
     WAVEMD_HOST_DEVICE Real angle() const { return std::atan2(sine, cosine); }
 };
 
-/// Where three of the atoms are in line to within a float's rounding, the gradient is taken as zero.
+/// Where three of the atoms are in line to within 0.002 of the axis's length, the gradient is taken as zero.
 template <class Real>
 WAVEMD_HOST_DEVICE Twist<Real> twistOf(const Vec3<Real>& first, const Vec3<Real>& axis, const Vec3<Real>& last) {
     const Vec3<Real> m = cross(first, axis);
@@ -83,7 +83,7 @@ WAVEMD_HOST_DEVICE Twist<Real> twistOf(const Vec3<Real>& first, const Vec3<Real>
     const Real invM = inverseRoot(norm2(m));
     const Real invN = inverseRoot(norm2(n));
     const Real length = axis2 * invAxis;
-    const Real lever = smaller > axis2 * Real(0x1p-23) ? length : 0;
+    const Real lever = smaller > axis2 * axis2 * Real(0x1p-18) ? length : 0;
     const Vec3<Real> byFirst = m * (lever * invM * invM);
     const Vec3<Real> byLast = n * (lever * invN * invN);
     const Real invAxis2 = invAxis * invAxis;

@@ -10,7 +10,8 @@ namespace {
 
 /// 0 for a sum that is only the rounding of the atoms' charges.
 double netCharge(const Topology& topology) {
-    constexpr double least = 1e-4;
+    double least = 0;
+    for (const float each : topology.charges) least = std::max(least, 1e-4 * std::abs(each));
     const double charge = std::accumulate(topology.charges.begin(), topology.charges.end(), 0.);
     return std::abs(charge) > least ? charge : 0;
 }

@@ -74,18 +74,19 @@ public:
             memberOfAtom_[atom] = static_cast<int>(layout_.members.size());
             layout_.members.push_back(atom);
         }
-        // In a triangle, the series converges about half as fast.
-        const int order = settings.lincsOrder * (graph.hasTriangle() ? 2 : 1);
+        // In a triangle the series converges about half as fast, so it gets twice the terms, as in GROMACS. Triangles
+        // that share a side are slower still, and one more correction makes up for that.
+        const bool triangles = graph.hasTriangle();
+        const Effort effort{triangles ? settings.lincsOrder : 0, settings.lincsIterations + (triangles ? 1 : 0)};
         if (network.size() <= NetworkLayout::edgesPerBatch || settings.algorithm == ConstraintAlgorithm::shake) {
-            addPiece(network, atoms, order);
+            addPiece(network, atoms, effort);
             return;
         }
-        const int passes =
-            (settings.lincsIterations + 1) * (system_.settings.integrator == Integrator::stochastic ? 2 : 1);
+        const int passes = (effort.corrections + 1) * (system_.settings.integrator == Integrator::stochastic ? 2 : 1);
         for (std::size_t first = 0; first < atoms.size(); first += atomsPerPiece) {
             const auto owned = std::span(atoms).subspan(first, std::min(atomsPerPiece, atoms.size() - first));
             closeBatch();
-            addPiece(graph.around(owned, passes * (order + 1)), owned, order);
+            addPiece(graph.around(owned, passes * (settings.lincsOrder + effort.triangleOrder + 1)), owned, effort);
         }
     }
 
@@ -98,13 +99,18 @@ public:
     }
 
 private:
+    struct Effort {
+        int triangleOrder, corrections;
+    };
+
     int edgeCount() const { return static_cast<int>(layout_.edges.size()); }
     int nodeCount() const { return static_cast<int>(layout_.memberOfNode.size()); }
 
-    void addPiece(std::span<const DistanceConstraint> constraints, std::span<const int> owned, int order) {
+    void addPiece(std::span<const DistanceConstraint> constraints, std::span<const int> owned, Effort effort) {
         const bool fits = edgeCount() - open_.firstEdge + std::ssize(constraints) <= NetworkLayout::edgesPerBatch;
-        if (!fits || order != open_.order) closeBatch();
-        open_.order = order;
+        if (!fits || effort.corrections != open_.corrections) closeBatch();
+        open_.triangleOrder = effort.triangleOrder;
+        open_.corrections = effort.corrections;
         for (const int atom : owned) layout_.nodeOfMember.push_back(node(atom));
         for (const DistanceConstraint& c : constraints) {
             const double scale = 1 / std::sqrt(inverseMassOf(system_, c.from) + inverseMassOf(system_, c.to));
@@ -170,10 +176,20 @@ private:
         return {all + layout_.incidenceStarts[at], all + layout_.incidenceStarts[at + 1]};
     }
 
+    int farEndOf(int incidence) const {
+        const Edge& edge = layout_.edges[incidence / 2];
+        return incidence % 2 == 0 ? edge.to : edge.from;
+    }
+
+    bool areLinked(int a, int b) const {
+        return std::ranges::any_of(incidencesOf(a), [&](int incidence) { return farEndOf(incidence) == b; });
+    }
+
     void listNeighbours() {
         layout_.neighbourStarts = {0};
         for (int e = 0; e < edgeCount(); ++e) {
             const Edge& edge = layout_.edges[e];
+            std::vector<EdgeNeighbour> inNoTriangle;
             for (const int end : {0, 1}) {
                 const int shared = end == 0 ? edge.from : edge.to;
                 const double weight =
@@ -181,9 +197,12 @@ private:
                 for (const int other : incidencesOf(shared)) {
                     if (other / 2 == e) continue;
                     const double both = weight * layout_.edges[other / 2].scale * (other % 2 == end ? -1 : 1);
-                    layout_.neighbours.push_back({other / 2, static_cast<float>(both)});
+                    (areLinked(farEndOf(2 * e + end), farEndOf(other)) ? layout_.neighbours : inNoTriangle)
+                        .push_back({other / 2, static_cast<float>(both)});
                 }
             }
+            layout_.triangleEnds.push_back(static_cast<int>(layout_.neighbours.size()));
+            layout_.neighbours.insert(layout_.neighbours.end(), inNoTriangle.begin(), inNoTriangle.end());
             layout_.neighbourStarts.push_back(static_cast<int>(layout_.neighbours.size()));
         }
     }
@@ -218,6 +237,7 @@ DeviceNetworks::DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout,
       nodeOfMember_(gpu::toDevice(stream, layout.nodeOfMember)),
       colourStarts_(gpu::toDevice(stream, layout.colourStarts)),
       neighbourStarts_(gpu::toDevice(stream, layout.neighbourStarts)),
+      triangleEnds_(gpu::toDevice(stream, layout.triangleEnds)),
       incidenceStarts_(gpu::toDevice(stream, layout.incidenceStarts)),
       incidences_(gpu::toDevice(stream, layout.incidences)),
       neighbours_(gpu::toDevice(stream, layout.neighbours)),
@@ -232,10 +252,11 @@ DeviceNetworks::DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout,
             .nodeOfMember = nodeOfMember_.span(),
             .colourStarts = colourStarts_.span(),
             .neighbourStarts = neighbourStarts_.span(),
+            .triangleEnds = triangleEnds_.span(),
             .incidenceStarts = incidenceStarts_.span(),
             .incidences = incidences_.span(),
             .neighbours = neighbours_.span(),
-            .corrections = settings.lincsIterations,
+            .order = settings.lincsOrder,
             .shakeTolerance = shakeToleranceOf(settings),
             .shifts = shifts_.span(),
             .directions = directions_.span(),

@@ -31,7 +31,8 @@ struct NetworkBatch {
     int firstNode, endNode;
     int firstEdge, endEdge;
     int firstColour, endColour;  // into colourStarts. The edges of one colour share no node.
-    int order;                   // the terms of LINCS's series
+    int triangleOrder;           // further terms of LINCS's series, within triangles alone
+    int corrections;             // passes for the rotation of the edges
 };
 
 /// The networks on the host.
@@ -45,6 +46,7 @@ struct NetworkLayout {
     std::vector<NetworkBatch> batches;
     std::vector<int> colourStarts;
     std::vector<int> neighbourStarts;  // for each edge, and one more
+    std::vector<int> triangleEnds;     // for each edge: its neighbours up to here form a triangle with it
     std::vector<EdgeNeighbour> neighbours;
     std::vector<int> incidenceStarts;  // for each node, and one more
     std::vector<int> incidences;       // 2 edge, and 1 more if the edge goes to the node
@@ -56,9 +58,9 @@ struct NetworkView {
     gpu::DeviceSpan<const NetworkBatch> batches;
     gpu::DeviceSpan<const Edge> edges;
     gpu::DeviceSpan<const int> memberOfNode, nodeOfMember;
-    gpu::DeviceSpan<const int> colourStarts, neighbourStarts, incidenceStarts, incidences;
+    gpu::DeviceSpan<const int> colourStarts, neighbourStarts, triangleEnds, incidenceStarts, incidences;
     gpu::DeviceSpan<const EdgeNeighbour> neighbours;
-    int corrections;       // lincs-iter
+    int order;             // lincs-order
     float shakeTolerance;  // 0: LINCS
 
     // Work space
@@ -79,7 +81,7 @@ private:
     gpu::DeviceBuffer<NetworkBatch> batches_;
     gpu::DeviceBuffer<Edge> edges_;
     gpu::DeviceBuffer<int> memberOfNode_, nodeOfMember_;
-    gpu::DeviceBuffer<int> colourStarts_, neighbourStarts_, incidenceStarts_, incidences_;
+    gpu::DeviceBuffer<int> colourStarts_, neighbourStarts_, triangleEnds_, incidenceStarts_, incidences_;
     gpu::DeviceBuffer<EdgeNeighbour> neighbours_;
     gpu::DeviceBuffer<Float4> shifts_, directions_, moved_;
     gpu::DeviceBuffer<float> series_, matrix_;

@@ -43,15 +43,15 @@ private:
     /// Hess, Bekker, Berendsen and Fraaije, J. Comput. Chem. 18, 1463 (1997). The first pass sets each edge's length
     /// along its old direction, and the later ones correct for its rotation.
     WAVEMD_DEVICE void lincs() const {
-        for (int pass = 0; pass <= (ofRates ? 0 : net.corrections); ++pass) {
+        for (int pass = 0; pass <= (ofRates ? 0 : batch.corrections); ++pass) {
             team.each(batch.firstEdge, batch.endEdge, [&](int e) {
                 if (pass == 0) fillMatrixRow(e);
                 const float term = net.edges[e].scale * excessOf(e, pass);
                 net.series[2 * e] = term;
                 net.moved[e].w += net.edges[e].scale * term;
             });
-            for (int power = 0; power < batch.order; ++power) {
-                team.each(batch.firstEdge, batch.endEdge, [&](int e) { addSeriesTerm(e, power % 2); });
+            for (int power = 0; power < net.order + batch.triangleOrder; ++power) {
+                team.each(batch.firstEdge, batch.endEdge, [&](int e) { addSeriesTerm(e, power); });
             }
             team.each(batch.firstNode, batch.endNode, [&](int node) { gatherShift(node); });
         }
@@ -72,9 +72,10 @@ private:
         }
     }
 
-    WAVEMD_DEVICE void addSeriesTerm(int e, int last) const {
+    WAVEMD_DEVICE void addSeriesTerm(int e, int power) const {
+        const int last = power % 2;
         float term = 0;
-        const int end = net.neighbourStarts[e + 1];
+        const int end = power < net.order ? net.neighbourStarts[e + 1] : net.triangleEnds[e];
         for (int n = net.neighbourStarts[e]; n < end; ++n) {
             term += net.matrix[n] * net.series[2 * net.neighbours[n].edge + last];
         }

@@ -33,24 +33,4 @@ ShakeResult Shake::solve(std::span<const Double3> changes, bool ofRates) const {
     return result;
 }
 
-Configuration withFrozenConstraintsMet(const System& system) {
-    Configuration start = system.start;
-    if (system.settings.frozenAxes.empty()) return start;
-    const ConstraintList list = ConstraintList::of(system);
-    const bool weighted = system.settings.integrator != Integrator::steepestDescent;
-    std::vector<double> inverseMasses;
-    std::vector<Double3> x;
-    for (int atom = 0; atom < system.topology.atomCount(); ++atom) {
-        const double mass = system.topology.masses[atom];
-        inverseMasses.push_back(weighted && mass > 0 ? 1 / mass : 1);
-        x.push_back(start.x[atom].as<double>());
-    }
-    const Shake shake{list.frozen, inverseMasses, Box<double>::from(start.box, system.settings.periodicAxes), x};
-    const ShakeResult result = shake.lengths(std::vector<Double3>(x.size()));
-    for (std::size_t atom = 0; atom < x.size() && !result.failed; ++atom) {
-        start.x[atom] = (x[atom] + result.shifts[atom]).as<float>();
-    }
-    return start;
-}
-
 }  // namespace wavemd::md

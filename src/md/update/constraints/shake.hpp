@@ -29,8 +29,4 @@ private:
     ShakeResult solve(std::span<const Double3> changes, bool ofRates) const;
 };
 
-/// The system's start, with the constraints between frozen atoms met if they can be. Nothing moves those atoms
-/// afterwards.
-Configuration withFrozenConstraintsMet(const System& system);
-
 }  // namespace wavemd::md

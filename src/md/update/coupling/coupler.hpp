@@ -81,7 +81,7 @@ private:
         const Tensor spread = takeSymmetric(index.moments(group) + 6) - outer(centre, centre) * motion.mass;
         // The small excess gives a linear molecule an inverse, and no spin about its own axis.
         const Tensor inertia = unitTensor() * (trace(spread) * (1 + 1e-7)) - spread;
-        const bool extended = trace(spread) > 1e-9 * motion.mass;
+        const bool extended = motion.atoms > 1 && trace(spread) > 0;
         motion.centre = centre.as<Real>();
         motion.spin = extended ? (inverse(inertia) * angularMomentum).as<Real>() : Vec3<Real>{};
     }

@@ -91,7 +91,9 @@ std::vector<BulkMotion<Real>> bulkMotions(const System& system) {
     const AtomGroups& groups = system.topology.motionRemovalGroups;
     std::vector<BulkMotion<Real>> motions(groups.count());
     for (int atom = 0; atom < system.topology.atomCount(); ++atom) {
-        if (groups.of(atom) < groups.count()) motions[groups.of(atom)].mass += system.topology.masses[atom];
+        if (groups.of(atom) >= groups.count() || system.topology.masses[atom] == 0) continue;
+        motions[groups.of(atom)].mass += system.topology.masses[atom];
+        ++motions[groups.of(atom)].atoms;
     }
     return motions;
 }
@@ -159,7 +161,7 @@ EnergySample CouplingData<Real>::sample(const Settings& settings, const std::vec
         degreesOfFreedom += bath.degreesOfFreedom;
         result.groups.push_back({.temperature = bath.temperature,
                                  .referenceTemperature = bath.referenceTemperature,
-                                 .lambda = settings.integrator == Integrator::velocityVerlet ? 1 : bath.lambda,
+                                 .lambda = bath.lambda,
                                  .xi = {bath.xi.begin(), bath.xi.begin() + links},
                                  .xiRate = {bath.xiRate.begin(), bath.xiRate.begin() + links}});
     }

@@ -61,6 +61,7 @@ struct HeatBath {
 template <class Real>
 struct BulkMotion {
     double mass = 0;
+    int atoms = 0;  // with a mass
     Vec3<Real> velocity, centre, spin;
 };
 

@@ -20,18 +20,20 @@ std::vector<Edge> measuredConstraintsOf(const ConstraintList& list) {
 }  // namespace
 
 DeviceIntegrator::DeviceIntegrator(gpu::Stream& stream, const System& system, const ConstraintList& constraints,
-                                   const UpdateGroups& groups, const AtomsView& atoms, const DeviceCoupling& coupling)
+                                   const UpdateGroups& groups, const Leeway& leeway, const AtomsView& atoms,
+                                   const DeviceCoupling& coupling)
     : system_(system),
       atomOfPlace_(groups.atomOfPlace),
       atoms_(gpu::toDevice(stream, atomOfPlace_)),
       slots_(stream.device(), placeCount()),
       velocities_(stream.device(), placeCount()),
+      origins_(stream.device(), placeCount()),
       squaredLengths_(gpu::toDevice(stream, groups.squaredLengths)),
       siteParameters_(gpu::toDevice(stream, groups.siteParameters)),
       nodeMoves_(stream.device(), groups.networks.memberOfNode.size()),
       nodeVelocities_(stream.device(), nodeMoves_.size()),
-      // There is an item even with no groups, since item 0 counts the steps.
-      ticks_(stream.device(), std::max(1, groups.ranges.singles.firstItem + groups.ranges.singles.count)),
+      leeways_(gpu::toDevice(stream, leeway.ofAtom)),
+      steps_(stream.device(), 2),
       measuredConstraints_(gpu::toDevice(stream, measuredConstraintsOf(constraints))),
       networks_(stream, groups.networks, system.settings.constraints),
       motionPeriod_(static_cast<float>(coupling.parameters().motionPeriod)) {
@@ -39,15 +41,25 @@ DeviceIntegrator::DeviceIntegrator(gpu::Stream& stream, const System& system, co
     if (system.settings.integrator == Integrator::stochastic) noise_ = gpu::toDevice(stream, makeNoiseTable());
     const MoveArguments common{
         .atoms = atoms,
-        .places = {atoms_.span(), slots_.span(), velocities_.span(), masses_.span(), traits_.span()},
+        .places = {atoms_.span(), slots_.span(), velocities_.span(), masses_.span(), traits_.span(), origins_.span()},
+        .longestMove = static_cast<float>(longestMoveOf(system.settings)),
         .coupling = coupling.view(),
         .noise = noise_.span(),
         .seed = system.settings.seed,
         .nodeMoves = nodeMoves_.span(),
         .nodeVelocities = nodeVelocities_.span()};
-    groups_ = {
-        common,       groups.ranges, squaredLengths_.span(), siteParameters_.span(), networks_.view().nodeOfMember,
-        ticks_.span()};
+    // There is an item even with no groups, since item 0 counts the steps.
+    const int items = std::max(1, groups.ranges.singles.firstItem + groups.ranges.singles.count);
+    groups_ = {common,
+               groups.ranges,
+               squaredLengths_.span(),
+               siteParameters_.span(),
+               networks_.view().nodeOfMember,
+               steps_.span(),
+               0,
+               items,
+               leeway.stride,
+               leeway.penalty};
     networkMove_ = {common, networks_.view(), groups.ranges.networks.firstPlace};
 }
 
@@ -76,22 +88,29 @@ void DeviceIntegrator::load(gpu::Stream& stream, std::int64_t step, std::span<co
             withW(moves ? AtomTraits::of(system_, atom).withoutFrozen(velocities[atom]) : Float3{}, inverseMass);
     }
     gpu::upload(stream, byPlace, velocities_.span());
-    gpu::upload(stream, std::vector(ticks_.size(), static_cast<std::uint8_t>(step)), ticks_.span());
-    gpu::upload(stream, std::span(&step, 1), groups_.atoms.step);
+    setStep(stream, step);
     findSlots(stream);
 }
 
-void DeviceIntegrator::findSlots(gpu::Stream& stream) const {
-    gpu::launch(stream, gpu::items(placeCount()), FindSlots{groups_.atoms.slotOfAtom, groups_.places});
+void DeviceIntegrator::setStep(gpu::Stream& stream, std::int64_t step) {
+    step_ = step;
+    gpu::upload(stream, std::vector(steps_.size(), step), steps_.span());
+    gpu::upload(stream, std::span(&step, 1), groups_.atoms.step);
 }
 
-void DeviceIntegrator::move(gpu::Stream& stream, const Move<double>& move) const {
+void DeviceIntegrator::findSlots(gpu::Stream& stream) const {
+    gpu::launch(stream, gpu::items(placeCount()), FindSlots{groups_.atoms, groups_.places, leeways_.span()});
+}
+
+void DeviceIntegrator::move(gpu::Stream& stream, const Move<double>& move) {
     MoveNetworks networks = networkMove_;
     GroupMove groups = groups_;
     networks.move = groups.move = move.as<float>();
+    groups.parity = static_cast<int>(step_ & 1);
+    if (move.endsStep) ++step_;
     gpu::launch(stream, gpu::blocks(networks.networks.batches.size()), networks);
 
-    const gpu::Grid grid = gpu::items(ticks_.size());
+    const gpu::Grid grid = gpu::items(groups.items);
     if (move.virialFactor != 0) {
         gpu::launch(stream, grid, MoveGroupsWithVirial{groups});
     } else if (!move.endsStep || move.coupled || move.stochastic || partlyFrozen_ ||

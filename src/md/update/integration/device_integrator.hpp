@@ -3,6 +3,7 @@
 #include <string>
 
 #include "md/bias/bias.hpp"
+#include "md/neighbours/leeway.hpp"
 #include "md/update/integration/kernels.hpp"
 
 namespace wavemd::md {
@@ -11,14 +12,20 @@ namespace wavemd::md {
 class DeviceIntegrator {
 public:
     DeviceIntegrator(gpu::Stream& stream, const System& system, const ConstraintList& constraints,
-                     const UpdateGroups& groups, const AtomsView& atoms, const DeviceCoupling& coupling);
+                     const UpdateGroups& groups, const Leeway& leeway, const AtomsView& atoms,
+                     const DeviceCoupling& coupling);
 
     /// `velocities` may be empty, for zeros.
     void load(gpu::Stream& stream, std::int64_t step, std::span<const Float3> velocities);
+    void setStep(gpu::Stream& stream, std::int64_t step);
+    /// AtomsView::step, once all that is enqueued has run.
+    std::int64_t step() const { return step_; }
+    gpu::DeviceSpan<Float4> velocities() const { return groups_.places.velocities; }
+
     /// Must follow each search.
     void findSlots(gpu::Stream& stream) const;
 
-    void move(gpu::Stream& stream, const Move<double>& move) const;
+    void move(gpu::Stream& stream, const Move<double>& move);
     /// Makes the sums that the plan reads.
     void measure(gpu::Stream& stream, const CouplingPlan& plan) const;
     void follow(gpu::Stream& stream, const CouplingPlan& plan) const;
@@ -39,12 +46,13 @@ private:
     const System& system_;
     std::vector<int> atomOfPlace_;
     bool partlyFrozen_ = false;
+    std::int64_t step_ = 0;
 
     gpu::DeviceBuffer<int> atoms_, slots_, placeOfAtom_;
-    gpu::DeviceBuffer<Float4> velocities_, squaredLengths_, siteParameters_, nodeMoves_, nodeVelocities_;
-    gpu::DeviceBuffer<float> masses_, noise_;
+    gpu::DeviceBuffer<Float4> velocities_, origins_, squaredLengths_, siteParameters_, nodeMoves_, nodeVelocities_;
+    gpu::DeviceBuffer<float> masses_, noise_, leeways_;
     gpu::DeviceBuffer<AtomTraits> traits_;
-    gpu::DeviceBuffer<std::uint8_t> ticks_;
+    gpu::DeviceBuffer<std::int64_t> steps_;
     gpu::DeviceBuffer<Edge> measuredConstraints_;
     gpu::DeviceBuffer<Float3> keptPositions_;
     gpu::DeviceBuffer<Float4> keptVelocities_;

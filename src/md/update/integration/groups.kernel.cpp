@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "gpu/kernel.hpp"
+#include "md/atoms/outrun_device.hpp"
 #include "md/update/constraints/cluster_device.hpp"
 #include "md/update/integration/move_device.hpp"
 
@@ -69,13 +70,9 @@ private:
         }
     }
 
-    WAVEMD_DEVICE std::int64_t step() const {
-        const std::int64_t now = a_.atoms.step[0];
-        return static_cast<std::uint8_t>(now) == tick_ ? now : now - 1;
-    }
+    WAVEMD_DEVICE bool endsStep() const { return !general || a_.move.endsStep; }
 
     WAVEMD_DEVICE void load() {
-        tick_ = a_.ticks[item_];
         if constexpr (constrained) {
             const Float4 squaredLengths = a_.squaredLengths[item_];
             squaredLengths_ = squaredLengths.xyz();
@@ -87,11 +84,12 @@ private:
             const Float4 velocity = a_.places.velocities[place(k)];
             v_[k] = velocity.xyz();
             inverseMasses_[k] = velocity.w;
+            origins_[k] = a_.places.origins[place(k)];
             if (general) traits_[k] = a_.places.traits[place(k)];
         }
         WAVEMD_UNROLL
         for (int s = 0; s < mostSites; ++s) {
-            if (s >= a_.ranges.sitesPerTriangle || (general && !a_.move.endsStep)) continue;
+            if (s >= a_.ranges.sitesPerTriangle || !endsStep()) continue;
             sites_[s].slot = a_.places.slots[place(count + s)];
             sites_[s].parameters = a_.siteParameters[s * range_.count + group_];
         }
@@ -157,7 +155,7 @@ private:
         WAVEMD_UNROLL
         for (int k = count - 1; k >= 0; --k) {
             moves_[k] = v_[k] * a_.move.drift;
-            if (!isSoundMove(moves_[k])) unsound = k;
+            if (!isSoundMove(a_, moves_[k])) unsound = k;
         }
         if (unsound >= 0) {
             fail(FaultKind::notFinite, unsound);
@@ -172,10 +170,13 @@ private:
                 return;
             }
         }
+        // Not before, or the second pass of sd would meet the same constraints again, outside the virial.
+        WAVEMD_UNROLL
+        for (int k = 0; k < count; ++k) moves_[k] = freeAxes(k, moves_[k]);
     }
 
     WAVEMD_DEVICE void addFriction() {
-        const std::int64_t now = step();
+        const std::int64_t now = stepOf(a_);
         WAVEMD_UNROLL
         for (int k = 0; k < count; ++k) {
             if (!has(k)) continue;
@@ -194,7 +195,7 @@ private:
             const PerAtom shifts = solver.shifts(lambda);
             WAVEMD_UNROLL
             for (int k = 0; k < count; ++k) {
-                moves_[k] += freeAxes(k, shifts[k]);
+                moves_[k] += shifts[k];
                 v_[k] += freeAxes(k, shifts[k]) * (a_.move.perDrift * static_cast<float>(1 + pass));
             }
             if (pass == 0) virial_ += solver.stress(lambda * a_.move.virialFactor);
@@ -205,21 +206,24 @@ private:
     /// The group stays where it is, so that the steps until the host hears of the fault are harmless.
     WAVEMD_DEVICE void fail(FaultKind kind, int member) {
         const int second = constrained ? a_.places.atoms[place(1)] : 0;
-        raiseFaultAt(a_.atoms, step(), kind, {a_.places.atoms[place(member)], second});
+        raiseFaultAt(a_.atoms, stepOf(a_), kind, {a_.places.atoms[place(member)], second});
         moves_ = {};
         v_ = {};
     }
 
     WAVEMD_DEVICE void store() {
-        const bool endsStep = !general || a_.move.endsStep;
+        bool outruns = false;
         WAVEMD_UNROLL
         for (int k = 0; k < count; ++k) {
             if (!has(k)) continue;
-            a_.atoms.xq[slots_[k]] = withW(xq_[k].xyz() + moves_[k], xq_[k].w);
+            const Float3 position = xq_[k].xyz() + moves_[k];
+            a_.atoms.xq[slots_[k]] = withW(position, xq_[k].w);
             a_.places.velocities[place(k)] = withW(v_[k], inverseMasses_[k]);
-            if (endsStep) clearForceAt(slots_[k]);
+            if (!endsStep()) continue;
+            clearForceAt(slots_[k]);
+            if (!keepsLeeway(a_, place(k), origins_[k], position, moves_[k])) outruns = true;
         }
-        if (endsStep) a_.ticks[item_] = static_cast<std::uint8_t>(tick_ + 1);
+        if (outruns) raiseOutrun(a_.atoms, stepOf(a_));
         if constexpr (mostSites > 0) {
             WAVEMD_UNROLL
             for (int s = 0; s < mostSites; ++s) {
@@ -241,13 +245,12 @@ private:
     const GroupRange& range_;
     int item_;
     int group_;
-    std::uint8_t tick_ = 0;
     Box<float> box_;
     Float3 squaredLengths_;
     std::array<int, count> slots_{};
     std::array<AtomTraits, count> traits_;
     std::array<float, count> inverseMasses_{};
-    std::array<Float4, count> xq_{};
+    std::array<Float4, count> xq_{}, origins_{};
     PerAtom arms_;  // from atom 0
     PerAtom forces_, v_, moves_;
     std::array<WaterSite, GroupRanges::mostSitesPerTriangle> sites_{};
@@ -260,9 +263,13 @@ WAVEMD_DEVICE void storeNetworkMember(int member, const GroupMove& a) {
     const int node = a.nodeOfMember[member];
     const Float4 xq = a.atoms.xq[slot];
     const Float4 move = a.nodeMoves[node];
+    const Float4 origin = a.places.origins[place];
+    const Float3 position = xq.xyz() + move.xyz();
     a.places.velocities[place] = a.nodeVelocities[node];
-    a.atoms.xq[slot] = withW(xq.xyz() + move.xyz(), xq.w);
-    if (a.move.endsStep) clearForce(a.atoms.forces, slot);
+    a.atoms.xq[slot] = withW(position, xq.w);
+    if (!a.move.endsStep) return;
+    clearForce(a.atoms.forces, slot);
+    if (!keepsLeeway(a, place, origin, position, move.xyz())) raiseOutrun(a.atoms, stepOf(a));
 }
 
 template <Variant variant>
@@ -272,7 +279,7 @@ WAVEMD_DEVICE Mat3<float> moveGroup(int item, const GroupMove& a) {
         return item >= range.firstItem && item < range.firstItem + range.count;
     };
     const bool counts = item == 0 && a.move.endsStep;
-    const std::int64_t step = counts ? a.atoms.step[0] : 0;
+    const std::int64_t step = counts ? stepOf(a) : 0;
     Mat3<float> virial;
     if (in(ranges.triangles)) {
         virial = GroupMover<Triangle, variant>(a, ranges.triangles, item).run();
@@ -283,7 +290,7 @@ WAVEMD_DEVICE Mat3<float> moveGroup(int item, const GroupMove& a) {
     } else if (in(ranges.singles)) {
         GroupMover<Single, variant>(a, ranges.singles, item).run();
     }
-    if (counts) a.atoms.step[0] = step + 1;
+    if (counts) a.atoms.step[0] = a.steps[1 - a.parity] = step + 1;
     return virial;
 }
 

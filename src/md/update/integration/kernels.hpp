@@ -14,12 +14,14 @@ struct PlacesView {
     gpu::DeviceSpan<Float4> velocities;   // and inverseMassOf()
     gpu::DeviceSpan<const float> masses;  // 0 where there is no atom
     gpu::DeviceSpan<const AtomTraits> traits;
+    gpu::DeviceSpan<Float4> origins;  // the position at the last search, and what is left of the atom's Leeway
 };
 
 struct MoveArguments {
     AtomsView atoms;
     PlacesView places;
     Move<float> move;
+    float longestMove;
     CouplingView coupling;
     gpu::DeviceSpan<const float> noise;
     std::int64_t seed;
@@ -31,9 +33,11 @@ struct GroupMove : MoveArguments {
     gpu::DeviceSpan<const Float4> squaredLengths;
     gpu::DeviceSpan<const Float4> siteParameters;
     gpu::DeviceSpan<const int> nodeOfMember;
-    /// For each item, the low bits of the step. Item 0 raises AtomsView::step while the others run, and these tell
-    /// them whether it already has.
-    gpu::DeviceSpan<std::uint8_t> ticks;
+    /// Item 0 raises AtomsView::step, so no item may read that. They read steps[parity], and item 0 writes the other.
+    gpu::DeviceSpan<std::int64_t> steps;
+    int parity;
+    int items;
+    float stride, penalty;  // of the Leeway
 };
 
 // One item an update group. The first two take a leap-frog step with forces in floats, no coupling, and no atom that is
@@ -51,8 +55,9 @@ struct MoveNetworks : MoveArguments {
 
 /// One item a place.
 struct FindSlots {
-    gpu::DeviceSpan<const int> slotOfAtom;
+    AtomsView atoms;
     PlacesView places;
+    gpu::DeviceSpan<const float> leewayOfAtom;
 };
 
 /// One item a place.

@@ -30,8 +30,8 @@ struct Move {
     }
 };
 
-/// No atom of a sound simulation goes this far in one step, in nm.
-inline constexpr float longestMove = 1;
+/// No atom of a sound simulation goes this far in one step, in nm: it would pass another without a force between them.
+inline double longestMoveOf(const Settings& settings) { return 2 * settings.longestCutOff(); }
 
 template <class Real>
 WAVEMD_HOST_DEVICE Vec3<Real> kicked(const Vec3<Real>& v, const Vec3<Real>& impulsePerMass,

@@ -26,7 +26,23 @@ WAVEMD_DEVICE Float3 frictionKickAt(const MoveArguments& a, int place, const Ato
         frictionKick(velocity, inverseMass, factors, a.noise, a.seed, step, a.places.atoms[place]));
 }
 
-WAVEMD_DEVICE bool isSoundMove(const Float3& move) { return norm2(move) < longestMove * longestMove; }
+WAVEMD_DEVICE bool isSoundMove(const MoveArguments& a, const Float3& move) {
+    return norm2(move) < a.longestMove * a.longestMove;
+}
+
+/// Whether a move to `position` leaves an atom within its Leeway. `origin` is its entry of PlacesView::origins.
+WAVEMD_DEVICE bool keepsLeeway(const GroupMove& a, int place, const Float4& origin, const Float3& position,
+                               const Float3& move) {
+    float leeway = origin.w;
+    if (norm2(move) > a.stride * a.stride) {
+        leeway = std::max(leeway - (norm(move) - a.stride) * a.penalty, 0.0F);
+        a.places.origins[place].w = leeway;
+    }
+    return norm2(position - origin.xyz()) <= leeway * leeway;
+}
+
+/// The step that a kernel of the groups is taking.
+WAVEMD_DEVICE std::int64_t stepOf(const GroupMove& a) { return a.steps[a.parity]; }
 
 WAVEMD_DEVICE gpu::Sum& constraintVirialAt(const MoveArguments& a, int element) {
     return a.coupling.measures[MeasureIndex::constraintVirial + element];

@@ -27,7 +27,7 @@ public:
                 if (!a_.move.projects) check(e);
                 if (pass == 0 && a_.move.virialFactor != 0) gpu::addElements(virial, virialOf(e));
             });
-            team_.each(batch.firstNode, batch.endNode, [&](int node) { applyShift(node, pass); });
+            team_.each(batch.firstNode, batch.endNode, [&](int node) { applyShift(node, pass, pass == passes - 1); });
         }
         return virial;
     }
@@ -51,7 +51,7 @@ private:
     WAVEMD_DEVICE void kick(int node) const {
         const Float4 old = a_.places.velocities[placeOf(node)];
         Float3 velocity = kickedVelocity(a_, a_.places.traits[placeOf(node)], old, forceFor(a_, slotOf(node)));
-        if (!a_.move.projects && !isSoundMove(velocity * a_.move.drift)) {
+        if (!a_.move.projects && !isSoundMove(a_, velocity * a_.move.drift)) {
             raiseFault(a_.atoms, FaultKind::notFinite, {atomOf(node)});
             velocity = {};
         }
@@ -87,16 +87,18 @@ private:
         return outer(direction.xyz(), direction.xyz() * (direction.w * net_.moved[e].w * a_.move.virialFactor));
     }
 
-    WAVEMD_DEVICE void applyShift(int node, int pass) const {
+    /// A move keeps its parts along frozen axes until the last pass, or the next would meet the same constraints again.
+    WAVEMD_DEVICE void applyShift(int node, int pass, bool isLast) const {
         const Float4 whole = net_.shifts[node];
-        const Float3 shift = a_.places.traits[placeOf(node)].withoutFrozen(whole.xyz());
+        const AtomTraits traits = a_.places.traits[placeOf(node)];
+        const Float3 shift = traits.withoutFrozen(whole.xyz());
         const float perShift = a_.move.projects ? 1 : a_.move.perDrift * static_cast<float>(1 + pass);
         const Float4 old = a_.nodeVelocities[node];
-        const Float3 move = a_.move.projects ? Float3{} : moveOf(node) + shift;
-        const bool sound = isSoundMove(move);
+        const Float3 move = a_.move.projects ? Float3{} : moveOf(node) + whole.xyz();
+        const bool sound = isSoundMove(a_, move);
         if (!sound) raiseFault(a_.atoms, FaultKind::notFinite, {atomOf(node)});
         a_.nodeVelocities[node] = withW(sound ? old.xyz() + shift * perShift : Float3{}, whole.w);
-        a_.nodeMoves[node] = withW(sound ? move : Float3{}, 0);
+        a_.nodeMoves[node] = withW(sound ? (isLast ? traits.withoutFrozen(move) : move) : Float3{}, 0);
     }
 
     const Team& team_;

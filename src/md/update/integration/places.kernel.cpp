@@ -10,7 +10,9 @@ struct FindSlotsBody {
 
     static WAVEMD_DEVICE void run(int place, const FindSlots& a) {
         const int atom = a.places.atoms[place];
-        a.places.slots[place] = atom < 0 ? -1 : a.slotOfAtom[atom];
+        const int slot = atom < 0 ? -1 : a.atoms.slotOfAtom[atom];
+        a.places.slots[place] = slot;
+        if (atom >= 0) a.places.origins[place] = withW(positionAt(a.atoms, slot), a.leewayOfAtom[atom]);
     }
 };
 

@@ -30,7 +30,7 @@ public:
         box_ = {box.vectors.as<Lanes>(), box.inverseDiagonal.as<Lanes>()};
     }
 
-    /// Changes nothing, and returns false, if a triangle lacks a site or cannot make its move.
+    /// Changes nothing, and returns false, if a triangle lacks a site, cannot make its move, or eats into its leeway.
     bool run() {
         for (int member = 0; member < Triangle::atoms + a_.ranges.sitesPerTriangle; ++member) {
             if (!load(member)) return false;
@@ -52,7 +52,6 @@ public:
             store(Triangle::atoms + site, after - armOf(Triangle::atoms + site));
         }
         for (int k = 0; k < Triangle::atoms; ++k) store(k, moves[k]);
-        for (std::uint8_t& tick : std::span(&a_.ticks[item_], laneCount)) ++tick;
         return true;
     }
 
@@ -88,7 +87,7 @@ private:
             inverseMasses[k] = velocity[3];
             v[k] = xyzOf(velocity) + members_[k].force * (velocity[3] * a_.move.kick);
             moves[k] = v[k] * a_.move.drift;
-            if (!inAllLanes(norm2(moves[k]) < longestMove * longestMove)) return false;
+            if (!inAllLanes(norm2(moves[k]) < a_.longestMove * a_.longestMove)) return false;
         }
         const ClusterSolver<Triangle, Lanes> solver(arms, inverseMasses,
                                                     xyzOf(loadComponents(&a_.squaredLengths[item_])));
@@ -97,6 +96,12 @@ private:
         const PerAtom shifts = solver.shifts(lambda);
         for (int k = 0; k < Triangle::atoms; ++k) {
             moves[k] += shifts[k];
+            const std::array<Lanes, 4> origin = loadComponents(&a_.places.origins[range_.place(group_, k)]);
+            if (!inAllLanes(norm2(moves[k]) < a_.stride * a_.stride) ||
+                !inAllLanes(norm2(xyzOf(members_[k].xq) + moves[k] - xyzOf(origin)) < origin[3] * origin[3]))
+                return false;
+        }
+        for (int k = 0; k < Triangle::atoms; ++k) {
             storeComponents(componentsOf(v[k] + shifts[k] * a_.move.perDrift, inverseMasses[k]), &velocitiesOf(k)->x);
         }
         return true;
@@ -134,7 +139,7 @@ HWY_EXPORT(moveTriangles);
 template <class Arguments>
 void leapFrogOnCpu(const Arguments& a) {
     const GroupRange& triangles = a.ranges.triangles;
-    const int items = static_cast<int>(a.ticks.size());
+    const int items = a.items;
     constexpr int batch = gpu::maxWaveSize;  // so a batch has groups of one kind
 #pragma omp parallel for schedule(dynamic, 4) if (items > 16 * batch)
     for (int first = 0; first < items; first += batch) {

@@ -64,9 +64,10 @@ SiteList SiteList::of(const Topology& topology) {
     return list;
 }
 
-void SiteList::setVelocities(const Box<double>& box, std::span<const Float3> x, std::span<Float3> v) const {
+void SiteList::setVelocities(const Box<double>& box, double timeStep, std::span<const Float3> x,
+                             std::span<Float3> v) const {
     // A central difference over this time is exact to a float's rounding: arms turn by about 1e-4 rad in it.
-    constexpr double time = 1e-6;
+    const double time = 1e-3 * timeStep;
     for (const Site<double>& site : sites) {
         const Double3 originX = x[site.origin].as<double>();
         const Double3 originV = v[site.origin].as<double>();

@@ -19,7 +19,7 @@ struct SiteList {
     static SiteList of(const Topology& topology);
 
     /// Gives each site the velocity that follows from those of its atoms.
-    void setVelocities(const Box<double>& box, std::span<const Float3> x, std::span<Float3> v) const;
+    void setVelocities(const Box<double>& box, double timeStep, std::span<const Float3> x, std::span<Float3> v) const;
 };
 
 }  // namespace wavemd::md

@@ -238,6 +238,7 @@ TEST(PairVariants, AreEachTheFirstChoiceOfSomeStep) {
 
 TEST(ListSchedules, KeepBothTolerancesWithBothListsTogether) {
     System system = makeWater({.molecules = 1000, .cutOff = 1});
+    system.settings.thermostat.kind = Thermostat::velocityRescale;
     for (const double tolerance : {5e-3, 1e-5}) {
         system.settings.pairList.driftTolerance = tolerance;
         const ListSchedule schedule = chooseListSchedule(system, {}, 100);

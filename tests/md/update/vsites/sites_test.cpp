@@ -124,7 +124,7 @@ TEST(SiteList, GivesSitesTheVelocitiesOfARigidBody) {
         expected.push_back(cross({1, -2, 3}, position));
         v.push_back(std::ssize(v) < realAtoms ? expected.back().as<float>() : Float3{});
     }
-    list.setVelocities(Box<double>::from(system.start.box, 3), x, v);
+    list.setVelocities(Box<double>::from(system.start.box, 3), system.settings.timeStep, x, v);
     EXPECT_TRUE(within(v, expected, 10 * 4 * test::floatRounding));  // ten roundings of 4 nm/ps
 }
 
