@@ -145,18 +145,12 @@ WAVEMD_HOST_DEVICE Curve<Real> improperPotential(const Twist<Real>& twist, Real 
     return harmonic(principalAngle(twist.angle() - angle0), k);
 }
 
-/// The kinds that depend on the dihedral angle alone.
+/// The kinds that depend on the dihedral angle alone, as far as strands may leave them out.
 template <class Real>
-WAVEMD_HOST_DEVICE Curve<Real> dihedralPotential(InteractionKind kind, const Twist<Real>& twist,
-                                                 const std::array<Real, 6>& p) {
+WAVEMD_HOST_DEVICE Curve<Real> loneDihedralPotential(InteractionKind kind, const Twist<Real>& twist,
+                                                     const std::array<Real, 6>& p) {
     switch (kind) {
-        case InteractionKind::ryckaertBellemans:
-        case InteractionKind::fourierDihedral: {
-            const Curve<Real> series = quintic(-twist.cosine, p);
-            return {series.value, series.slope * twist.sine};
-        }
         case InteractionKind::restrictedTorsion: return restricted(twist.cosine, twist.sine, p[0], p[1]);
-        case InteractionKind::improperDihedral: return improperPotential(twist, p[0], p[1]);
         case InteractionKind::dihedralRestraint: {
             const Real deviation = principalAngle(twist.angle() - p[0]);
             return harmonic(std::copysign(std::max(std::abs(deviation) - p[1], Real(0)), deviation), p[2]);
@@ -165,7 +159,18 @@ WAVEMD_HOST_DEVICE Curve<Real> dihedralPotential(InteractionKind kind, const Twi
     }
 }
 
-/// Any of `plainKinds` (kinds.hpp), with the parameters that formulaParameters() gives.
+/// Any kind that depends on the dihedral angle alone.
+template <class Real>
+Curve<Real> dihedralPotential(InteractionKind kind, const Twist<Real>& twist, const std::array<Real, 6>& p) {
+    if (kind == InteractionKind::improperDihedral) return improperPotential(twist, p[0], p[1]);
+    if (kind != InteractionKind::ryckaertBellemans && kind != InteractionKind::fourierDihedral) {
+        return loneDihedralPotential(kind, twist, p);
+    }
+    const Curve<Real> series = quintic(-twist.cosine, p);
+    return {series.value, series.slope * twist.sine};
+}
+
+/// Those of `plainKinds` (kinds.hpp) that strands may leave out, with the parameters that formulaParameters() gives.
 template <class Real>
 WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<Real, 3>& links,
                                               const std::array<Real, 6>& p) {
@@ -179,8 +184,6 @@ WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<
         }
         case InteractionKind::morseBond: return alongLink(links[0], morseBond(r2, p[0], p[1], p[2]));
         case InteractionKind::restraintBond: return alongLink(links[0], restraintBond(r2, p[0], p[1], p[2], p[3]));
-        case InteractionKind::angle:
-        case InteractionKind::ureyBradley: return harmonicAngle(links, p[0], p[1], p[2], p[3]);
         case InteractionKind::gromosAngle:
         case InteractionKind::restrictedAngle: {
             const Bend<Real> bend = bendOf(-links[0], links[1]);
@@ -196,7 +199,23 @@ WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<
     }
     const Twist<Real> twist = twistOf(links[0], links[1], links[2]);
     if (kind == InteractionKind::bendingTorsion) return bendingTorsion(links, twist, p);
-    return alongTwist(twist, dihedralPotential(kind, twist, p));
+    return alongTwist(twist, loneDihedralPotential(kind, twist, p));
+}
+
+/// Any of `plainKinds`. A kernel would hold the further cases as code that never runs.
+template <class Real>
+LinkedTerm<Real> anyPlainTerm(InteractionKind kind, const Links<Real, 3>& links, const std::array<Real, 6>& p) {
+    switch (kind) {
+        case InteractionKind::angle:
+        case InteractionKind::ureyBradley: return harmonicAngle(links, p[0], p[1], p[2], p[3]);
+        case InteractionKind::ryckaertBellemans:
+        case InteractionKind::fourierDihedral:
+        case InteractionKind::improperDihedral: {
+            const Twist<Real> twist = twistOf(links[0], links[1], links[2]);
+            return alongTwist(twist, dihedralPotential(kind, twist, p));
+        }
+        default: return plainTerm(kind, links, p);
+    }
 }
 
 template <class Real>

@@ -29,7 +29,7 @@ void addPlainKinds(const Frame& frame, ForceResult& result) {
         const InteractionList& list = frame.system->topology.interactions[kind];
         for (std::size_t i = 0; i < list.size(); ++i) {
             const Links<double, 3> links = linksOf<3>(frame, list.atoms(i));
-            const LinkedTerm<double> term = plainTerm(kind, links, formulaParameters(kind, list.parametersOf(i)));
+            const LinkedTerm<double> term = anyPlainTerm(kind, links, formulaParameters(kind, list.parametersOf(i)));
             result.energy(energyTerm) += term.energy;
             addLinkForces(result, list.atoms(i), links, term.gradient);
         }
