@@ -187,6 +187,15 @@ void addPullChecks(std::vector<Check>& checks) {
              pull.settings.cylinderRadius = 0.01;
              pull.coordinate(Geometry::cylinder, {1, 2}, 0);
          })}));
+
+    const auto constraint = [&](double initial, double rate) {
+        return step([=](PullBuilder& pull) {
+            pull.settings.coordinates[0].potential = pull::Potential::constraint;
+            pull.settings.coordinates[0].initial = initial - rate * pull.system.settings.timeAt(faultyStep);
+            pull.settings.coordinates[0].rate = rate;
+        });
+    };
+    checks.push_back(failing("pull-constraint", {"pull.constrain"}, {constraint(0.1, -100), constraint(0, 0)}));
 }
 
 }  // namespace

@@ -82,6 +82,16 @@ Change withManyBaths(Thermostat kind) {
     };
 }
 
+/// So many draws for so few degrees of freedom that the thermostat rejects some.
+void giveEachAtomABath(System& system) {
+    const int atoms = system.topology.atomCount();
+    system.settings.thermostat.kind = Thermostat::velocityRescale;
+    system.settings.thermostat.groups.assign(atoms, {3, 0.02, 300});
+    md::AtomGroups& groups = system.topology.temperatureGroups;
+    groups.names.resize(atoms, "bath");
+    for (int atom = 0; atom < atoms; ++atom) groups.numbers.push_back(atom);
+}
+
 /// It changes the box by some tenths of a percent each time.
 Change strongBarostat(Barostat kind, PressureGeometry geometry) {
     return [=](System& system) {
@@ -112,6 +122,7 @@ void addCouplingChecks(std::vector<Check>& checks) {
         const Tensor& shape = geometry == PressureGeometry::anisotropic ? overSkewed : md::octahedronShape;
         checks.push_back(againstReference("coupled." + name, {"coupling*", "sums.mo*"}, {smoothArgon(coupled, shape)}));
     };
+    checks.push_back(againstReference("coupled.small-baths", {"coupling"}, {smoothArgon(giveEachAtomABath)}));
     using enum PressureGeometry;
     constexpr Integrator leapFrog = Integrator::leapFrog;
     constexpr Integrator verlet = Integrator::velocityVerlet;
