@@ -163,23 +163,27 @@ void addGeometryChecks(std::vector<Check>& checks) {
 
 void addPullChecks(std::vector<Check>& checks) {
     using pull::Geometry;
-    const auto step = [](const std::function<void(PullBuilder&)>& spoil) {
-        return FailingStep{pulled(smoothArgon({}, cubeShape), [=](PullBuilder& pull) {
+    const auto step = [](const std::function<void(PullBuilder&)>& spoil, const Tensor& shape = cubeShape) {
+        return FailingStep{pulled(smoothArgon({}, shape), [=](PullBuilder& pull) {
             const int from = pull.group({0.3, 0.3, 0.3}, 1);
             pull.coordinate(Geometry::distance, {from, pull.group({0.6, 0.3, 0.3}, 1)}, 0.4);
             spoil(pull);
         })};
     };
-    const auto tooFar = [&](Geometry geometry, const std::vector<int>& groups) {
-        return step([=](PullBuilder& pull) {
-            pull.group({0.8, 0.8, 0.8}, 1);
-            pull.coordinate(geometry, groups, 0);
-        });
+    const auto tooFar = [&](Geometry geometry, const std::vector<int>& groups, int shortestAxis) {
+        Double3 sides{1, 1, 1};
+        sides[shortestAxis] = 0.98;
+        return step(
+            [=](PullBuilder& pull) {
+                pull.group({0.8, 0.8, 0.8}, 1);
+                pull.coordinate(geometry, groups, 0);
+            },
+            diagonalMatrix(sides));
     };
     checks.push_back(failing(
         "pull", {"pull.locate"},
-        {tooFar(Geometry::direction, {1, 3}), tooFar(Geometry::angle, {1, 2, 1, 3}),
-         tooFar(Geometry::dihedral, {1, 2, 2, 1, 1, 3}),
+        {tooFar(Geometry::direction, {1, 3}, 0), tooFar(Geometry::angle, {1, 2, 1, 3}, 1),
+         tooFar(Geometry::dihedral, {1, 2, 2, 1, 1, 3}, 2),
          step([](PullBuilder& pull) { pull.settings.coordinates[0].initial = -0.5; }),
          step([](PullBuilder& pull) { pull.coordinate(Geometry::angleAxis, {1, 2}, 181); }),
          step([](PullBuilder& pull) { pull.transformation("log(-x1)"); }),
