@@ -18,7 +18,7 @@ double microsecondsOf(gpu::Stream& stream, const std::function<void()>& work) {
     work();
     stream.synchronize();
     for (int repeats = 1;; repeats *= 4) {
-        const cli::Stopwatch clock;
+        const Stopwatch clock;
         for (int repeat = 0; repeat < repeats; ++repeat) work();
         stream.synchronize();
         if (clock.wallSeconds() > 0.05) return 1e6 * clock.wallSeconds() / repeats;
@@ -69,7 +69,7 @@ void timeSteps(gpu::Device& device, const md::System& system) {
     const int atoms = system.topology.atomCount();
     const int steps = simulation->searchInterval() * (1 + 2'000'000 / atoms);
     advance(simulation->searchInterval());
-    const cli::Stopwatch clock;
+    const Stopwatch clock;
     advance(steps);
     const double seconds = clock.wallSeconds() / steps;
 

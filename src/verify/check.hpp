@@ -60,6 +60,7 @@ struct Check {
 bool matches(const std::string& pattern, const std::string& name);
 
 std::vector<Check> primitiveChecks();
+std::vector<Check> pairChecks();
 std::vector<Check> forceChecks();
 std::vector<Check> updateChecks();
 std::vector<Check> pullChecks();

@@ -1,4 +1,4 @@
-// Pairs, meshes, bonded terms and external terms, in each variant of their kernels.
+// Meshes, bonded terms and external terms, in each variant of their kernels.
 
 #include <fmt/core.h>
 
@@ -11,48 +11,26 @@ namespace {
 
 using md::System;
 
-void useForceSwitch(System& system) {
-    system.settings.vdw.modifier = md::Modifier::forceSwitch;
-    system.settings.vdw.switchRadius = 0.7 * system.settings.vdw.cutOff;
-}
-
-void usePotentialSwitch(System& system) {
-    system.settings.vdw.modifier = md::Modifier::potentialSwitch;
-    system.settings.vdw.switchRadius = 0.4 * system.settings.vdw.cutOff;
-}
-
-void useReactionField(System& system) { system.settings.coulomb.kind = md::CoulombKind::reactionField; }
-
-void useEveryGeneralForm(System& system) {
+/// The far exclusions of a system then have a part on each mesh.
+void useLjMesh(System& system) {
     system.settings.vdw.kind = md::VdwKind::pme;
     system.settings.vdw.cutOff -= 0.05;
-    system.settings.pme.order = 5;
+    system.settings.pme.order = 7;
     md::addEnergyGroups(system, 3);
 }
 
-void addPairChecks(std::vector<Check>& checks) {
-    const std::vector<std::pair<std::string, Change>> forms{
-        {"ewald", {}}, {"force-switch", useForceSwitch}, {"reaction-field", useReactionField}};
-    for (const auto& [form, change] : forms) {
-        const std::string kernel = "pairs." + form;
+void addOrderChecks(std::vector<Check>& checks) {
+    for (const int order : {5, 6}) {
+        const Change setOrder = [order](System& system) { system.settings.pme.order = order; };
+        const std::string name = fmt::format("order-{}", order);
+        checks.push_back(againstReference("water." + name, {"pme.*." + name}, {.input = water(setOrder), .steps = 1}));
         checks.push_back(
-            againstReference("water." + form, {kernel, kernel + ".totals", "sums.pairs"}, {water(change)}));
-        checks.push_back(againstReference("water." + form + ".barostat", {kernel + ".virial"},
-                                          {water(all({change, quickBarostat(1)}))}));
-        checks.push_back(againstReference("chains." + form + ".fixed-point",
-                                          {kernel + ".fixed-point", kernel + ".totals"},
-                                          {.input = chains(change), .steps = 1, .summation = fixedPoint}));
-        // Lists that are long enough for each loop of a kernel, and last long enough to be pruned at every step.
-        ShortRun longLists{.input = salt(421, all({change, quickBarostat(2)})), .steps = 3, .searchInterval = 50};
-        checks.push_back(againstReference("salt." + form, {kernel, kernel + ".virial"}, longLists));
-        longLists.summation = fixedPoint;
-        checks.push_back(againstReference("salt." + form + ".fixed-point", {kernel + ".*"}, longLists));
+            againstReference("chains." + name, {"pme.*." + name},
+                             {.input = chains(all({useLjMesh, setOrder})), .steps = 1, .summation = fixedPoint}));
     }
-    checks.push_back(againstReference("chains.general", {"pairs.general*", "pme.*.any-order", "pme.solve.general"},
-                                      {.input = chains(useEveryGeneralForm), .steps = 1}));
-    checks.push_back(againstReference(
-        "salt.potential-switch", {"pairs.general*"},
-        {.input = salt(131, usePotentialSwitch), .steps = 1, .summation = fixedPoint, .searchInterval = 50}));
+    checks.push_back(againstReference("chains.general",
+                                      {"pairs.general.totals", "pme.*.any-order", "pme.solve.general"},
+                                      {.input = chains(useLjMesh), .steps = 1}));
 }
 
 /// Between them the grids give every radix to each kernel of the FFT. The last one takes five launches.
@@ -89,11 +67,10 @@ void addStraightDihedral(System& system) {
 
 void addBondedChecks(std::vector<Check>& checks) {
     checks.push_back(againstReference("chains.bonded", {"bonded.*"}, {chains()}));
-    checks.push_back(
-        againstReference("chains.distant", {"bonded.*"},
-                         {.input = chains(all({addDistantTerms, addStraightDihedral, useEveryGeneralForm})),
-                          .steps = 1,
-                          .summation = fixedPoint}));
+    checks.push_back(againstReference("chains.distant", {"bonded.*"},
+                                      {.input = chains(all({addDistantTerms, addStraightDihedral, useLjMesh})),
+                                       .steps = 1,
+                                       .summation = fixedPoint}));
     checks.push_back(againstReference("peptide.amber",
                                       {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"},
                                       {.input = stored("peptide"), .steps = 3}));
@@ -140,23 +117,15 @@ void addExternalChecks(std::vector<Check>& checks) {
 }
 
 void addHugeChecks(std::vector<Check>& checks) {
-    const Change plainBarostat = [](System& system) {
-        system.settings.barostat = {.kind = md::Barostat::berendsen, .interval = 2};
-    };
-    checks.push_back(withHugeForces("huge.chains", {"bonded.*", "pairs.general*"}, chains(useEveryGeneralForm)));
+    checks.push_back(withHugeForces("huge.chains", {"bonded.*", "pairs.general*"}, chains(useLjMesh)));
     checks.push_back(withHugeForces("huge.walls", {"external.*"}, salt(45, between(md::WallKind::nineThree, -1))));
-    checks.push_back(withHugeForces("huge.ewald", {"pairs.ewald.*"}, salt(421, plainBarostat)));
-    checks.push_back(
-        withHugeForces("huge.force-switch", {"pairs.force-switch.*"}, salt(421, all({useForceSwitch, plainBarostat}))));
-    checks.push_back(withHugeForces("huge.reaction-field", {"pairs.reaction-field.*"},
-                                    salt(421, all({useReactionField, plainBarostat}))));
 }
 
 }  // namespace
 
 std::vector<Check> forceChecks() {
     std::vector<Check> checks;
-    for (const auto add : {addPairChecks, addGridChecks, addBondedChecks, addExternalChecks, addHugeChecks})
+    for (const auto add : {addOrderChecks, addGridChecks, addBondedChecks, addExternalChecks, addHugeChecks})
         add(checks);
     return checks;
 }
