@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "io/tpr.hpp"
 #include "md/model/units.hpp"
 #include "runs.hpp"
 
@@ -92,14 +93,13 @@ double driftOf(const System& system, const std::vector<StepReport>& reports) {
     return product / square / system.topology.atomCount();
 }
 
-TEST(Conservation, WaterWithoutCouplingDriftsLessThanItsBufferTolerance) {
-    System system = makeWater({.molecules = 125});
-    addThermostat(system, Thermostat::berendsen, 0.02, 1);
-    system.start = runOnCpu(system, 201, {.state = true}, 200).at(1).state.value().configuration;
+TEST(Conservation, WaterWithoutCouplingDriftsAsDocumented) {
+    constexpr double documented = 1.9e-4;  // docs/validation.md, for these waters over 9 ns
+    constexpr double scatter = 1e-4;       // the standard deviation of the slope over 10 ps
+    System system = io::readTpr(WAVEMD_DATA_DIR "/water.tpr").system;
     system.settings.thermostat.kind = Thermostat::none;
-    system.settings.constraints.continuation = true;
-    EXPECT_LT(std::abs(driftOf(system, runOnCpu(system, 2001, {.energies = true}, 10))),
-              system.settings.pairList.driftTolerance);
+    system.settings.barostat.kind = Barostat::none;
+    EXPECT_LT(std::abs(driftOf(system, runOnCpu(system, 5001, {.energies = true}, 10))), documented + 4 * scatter);
 }
 
 /// The coupling must move far more energy than the conserved quantity changes by.
