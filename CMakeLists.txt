@@ -56,6 +56,7 @@ if(WAVEMD_MPI AND MPI_CXX_FOUND)
 endif()
 
 include(cmake/build_info.cmake)
+include(cmake/unity.cmake)
 
 add_executable(wavemd src/cli/main.cpp)
 target_link_libraries(wavemd PRIVATE wavemd_core)
