@@ -95,10 +95,9 @@ double driftOf(const System& system, const std::vector<StepReport>& reports) {
 
 TEST(Conservation, WaterWithoutCouplingDriftsAsDocumented) {
     constexpr double documented = 1.9e-4;  // docs/validation.md, for these waters over 9 ns
-    constexpr double scatter = 1e-4;       // the standard deviation of the slope over 10 ps
+    constexpr double scatter = 6e-5;       // the standard deviation of the slope, among eight stretches of 10 ps
     System system = io::readTpr(WAVEMD_DATA_DIR "/water.tpr").system;
-    system.settings.thermostat.kind = Thermostat::none;
-    system.settings.barostat.kind = Barostat::none;
+    system.settings.pairList.driftTolerance = PairListSettings{}.driftTolerance;
     EXPECT_LT(std::abs(driftOf(system, runOnCpu(system, 5001, {.energies = true}, 10))), documented + 4 * scatter);
 }
 
