@@ -1,16 +1,29 @@
-# Most of a first build goes to reading the same headers again. Lint keeps the names of a folder unique, so its sources
-# can form one unit. CMake leaves out those that have flags of their own, such as kernels.
+# Much of a first build goes to reading the same headers again. Lint keeps the names of a folder unique, so its sources
+# can form one unit. Those with flags of their own, such as kernels, stay apart.
 option(WAVEMD_UNITY "Compile each folder as one unit: a faster first build, and slower later ones" OFF)
-if(WAVEMD_UNITY)
-  foreach(source IN LISTS gpu_sources sources)
-    get_filename_component(folder ${source} DIRECTORY)
-    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
-  endforeach()
-  foreach(target wavemd_gpu wavemd_core)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    # Joined files shadow each other's names, so warnings are left to the usual build.
-    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-w>")
-  endforeach()
+if(NOT WAVEMD_UNITY)
+  return()
 endif()
+
+set(folder_units)
+foreach(source IN LISTS sources)
+  get_property(has_own_flags SOURCE ${source} PROPERTY COMPILE_DEFINITIONS SET)
+  if(NOT has_own_flags)
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/src ${source})
+    get_filename_component(folder ${name} DIRECTORY)
+    list(APPEND folder_units ${folder})
+    string(APPEND includes_of_${folder} "#include \"${name}\"\n")
+    set_property(SOURCE ${source} PROPERTY HEADER_FILE_ONLY ON)
+  endif()
+endforeach()
+
+list(REMOVE_DUPLICATES folder_units)
+foreach(folder IN LISTS folder_units)
+  set(unit ${PROJECT_BINARY_DIR}/units/${folder}.cpp)
+  file(CONFIGURE OUTPUT ${unit} CONTENT "${includes_of_${folder}}")
+  target_sources(wavemd_core PRIVATE ${unit})
+  set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS -w)  # joined files shadow each other's names
+  if(folder MATCHES "^(bench|cli|ensemble|io/.*|modules|verify)$")
+    set_property(SOURCE ${unit} APPEND PROPERTY COMPILE_OPTIONS -O1)  # no step spends its time here
+  endif()
+endforeach()
