@@ -19,7 +19,8 @@ endforeach()
 
 list(REMOVE_DUPLICATES folder_units)
 foreach(folder IN LISTS folder_units)
-  set(unit ${PROJECT_BINARY_DIR}/units/${folder}.cpp)
+  string(MAKE_C_IDENTIFIER ${folder} stem)  # a unit called io/tpr.cpp would hide the source of that name
+  set(unit ${PROJECT_BINARY_DIR}/units/${stem}.cpp)
   file(CONFIGURE OUTPUT ${unit} CONTENT "${includes_of_${folder}}")
   target_sources(wavemd_core PRIVATE ${unit})
   set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS -w)  # joined files shadow each other's names
