@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/parcel.hpp"
+#include "gpu/abilities.hpp"
 #include "io/digest.hpp"
 #include "md/model/interaction_table.hpp"
 #include "md/model/potential_settings.hpp"
@@ -28,8 +29,9 @@ std::string setUpOf(const md::System& system, const std::set<std::string>& kerne
 
 }  // namespace
 
-md::Summation summationOf(const Options& options) {
-    return options.reproducible ? md::Summation::fixedPoint : md::Summation::floatAtomics;
+md::Summation summationOf(const Options& options, const gpu::Device* device) {
+    const bool prefersIntegers = device != nullptr && !gpu::addsFloatsAtomically(device->properties());
+    return options.reproducible || prefersIntegers ? md::Summation::fixedPoint : md::Summation::floatAtomics;
 }
 
 DeviceGuard::DeviceGuard(const Options& options, const Backend& backend, const LogSink& tell)
@@ -46,7 +48,8 @@ DeviceGuard::DeviceGuard(const Options& options, const Backend& backend, const L
 
 std::string DeviceGuard::compare(const Job& job, std::span<const Float3> x, const Tensor& box) const {
     if (device_ == nullptr) return {};
-    return verify::guardForces(*device_, job.input.system, x, box, {.summation = summationOf(options_)}) + '\n';
+    return verify::guardForces(*device_, job.input.system, x, box, {.summation = summationOf(options_, device_)}) +
+           '\n';
 }
 
 std::string DeviceGuard::checkStart(const Job& job) {
@@ -56,7 +59,7 @@ std::string DeviceGuard::checkStart(const Job& job) {
     if (options_.directories.size() < 2) return verdictText_ + compare(job, start.x, start.box);
 
     const std::string setUp =
-        setUpOf(system, verify::forceKernels(*device_, system, start.x, start.box, summationOf(options_)));
+        setUpOf(system, verify::forceKernels(*device_, system, start.x, start.box, summationOf(options_, device_)));
     if (const auto earlier = passed_.find(setUp); earlier != passed_.end()) return verdictText_ + earlier->second;
     const std::string text = compare(job, start.x, start.box);
     passed_[setUp] = fmt::format("Checked for the like set-up in {}: {}", job.files.directory, text);

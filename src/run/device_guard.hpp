@@ -10,7 +10,8 @@
 
 namespace wavemd::run {
 
-md::Summation summationOf(const Options& options);
+/// Fixed point under -reprod, and on a device that adds integers faster than floats. There may be no device.
+md::Summation summationOf(const Options& options, const gpu::Device* device);
 
 /// Keeps a device that computes wrongly from producing results. Its checks return lines for the log, and throw an
 /// Error at a mismatch.

@@ -47,7 +47,7 @@ Run::~Run() { release(); }
 
 void Run::assemble(const LogSink& describe) {
     modules::AssemblyOptions choices{
-        .summation = summationOf(options()),
+        .summation = summationOf(options(), context_.backend.device.get()),
         .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()},
         .inEnsemble = !options().directories.empty()};
     if (job_.restart) {

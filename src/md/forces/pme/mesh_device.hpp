@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/target.hpp"
 #include "md/atoms/atoms_device.hpp"
 #include "md/forces/pme/mesh_kernels.hpp"
 #include "md/forces/pme/splines.hpp"
@@ -94,6 +95,8 @@ WAVEMD_DEVICE Float3 stencilGradient(int order, const Vec3<Splines>& splines, co
             plane += {value * splines.y.weights[y], value * splines.y.slopes[y], slope * splines.y.weights[y]};
         }
         gradient += {plane.x * splines.x.slopes[x], plane.y * splines.x.weights[x], plane.z * splines.x.weights[x]};
+        gpu::settle(gradient);  // or AMD's compiler would load the whole stencil first, and spill
+        gpu::keepOrder();
     }
     return gradient;
 }
