@@ -226,7 +226,9 @@ struct OneFourTerm {
 /// Plain LJ and Coulomb, with no cut-off or modifier.
 template <class Real>
 WAVEMD_HOST_DEVICE OneFourTerm<Real> oneFourPair(Real r2, const ScaledLj<Real>& lj, Real qq) {
-    const Real invR = inverseRoot(std::max(r2, Real(smallestPairDistance2)));
+    // A pair whose repulsion is far below that of atoms may lie inside the usual floor, and needs a lower one.
+    const Real leastR2 = lj.twelve > Real(1e-25) ? Real(smallestPairDistance2) : Real(1e-12);
+    const Real invR = inverseRoot(std::max(r2, leastR2));
     const PairTerm<Real> term = shiftedLj(invR * invR, lj, PairConstants<Real>{});
     return {term.energy, qq * invR, term.forceOverR + qq * invR * invR * invR};
 }
