@@ -43,6 +43,12 @@ double longestRadius(const System& system) {
     return 0.9 * std::min({box.x.x, box.y.y, system.settings.periodicAxes == 3 ? box.z.z : HUGE_VAL});
 }
 
+/// effectiveDensity() counts each atom in its own cell, and in a gas that is most of it.
+double densityOfOthers(const System& system, double density) {
+    return std::max(density - std::pow(system.settings.longestCutOff(), -3),
+                    system.topology.atomCount() / determinant(system.start.box));
+}
+
 /// The radius and the errors of one list.
 class ListSizes {
 public:
@@ -50,7 +56,7 @@ public:
         : buffers_(system, density),
           cutOff_(system.settings.longestCutOff()),
           core_(std::ranges::max(repulsiveCores(system))),
-          freePath_(1 / (std::numbers::pi * core_ * core_ * density)) {}
+          freePath_(1 / (std::numbers::pi * core_ * core_ * densityOfOthers(system, density))) {}
 
     double forTolerances(int interval, double share) const { return cutOff_ + buffers_.bufferFor(interval, share); }
 
