@@ -85,7 +85,7 @@ def instructions_in(code: Path, start: int) -> list[Instruction]:
     for line in output_of("llvm-objdump-22", "--disassemble", code).splitlines():
         if label := re.fullmatch(r"\w+ <(.*)>:", line):
             kernel = label[1]
-        elif (found := re.match(r"\t(.*?) *// (\w+):((?: \w{8})+)", line)) and int(found[2], 16) < ends[kernel]:
+        elif (found := re.match(r"\t(.*?) *// (\w+):((?: \w{8})+)", line)) and int(found[2], 16) < ends.get(kernel, 0):
             address = int(found[2], 16)
             instructions.append(Instruction(kernel, address, address + to_offset, len(found[3]) // 9 * 4, found[1]))
     return instructions
