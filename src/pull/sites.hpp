@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
+#include "gpu/small_angles.hpp"
 #include "md/model/box.hpp"
 
 // A site is a point that follows from many atoms: the centre of a group, or of the part of a group inside a cylinder.
@@ -92,8 +93,8 @@ WAVEMD_HOST_DEVICE Real phaseOf(const Frame<Real>& frame, const Vec3<Real>& x) {
 template <class Real>
 WAVEMD_HOST_DEVICE SiteSums<Real> memberTerms(const Frame<Real>& frame, const md::Box<Real>& box, const Vec3<Real>& x) {
     if (frame.kind == SiteKind::cosine) {
-        const Real c = std::cos(phaseOf(frame, x));
-        const Real s = std::sin(phaseOf(frame, x));
+        const Real c = gpu::cosine(phaseOf(frame, x));
+        const Real s = gpu::sine(phaseOf(frame, x));
         return {c, s, c * c, c * s};
     }
     const Vec3<Real> d = shortestImage(box, x - frame.anchor);
@@ -138,7 +139,7 @@ WAVEMD_HOST_DEVICE Vec3<Real> memberForce(const Frame<Real>& frame, const Spread
                                           const md::Box<Real>& box, const Vec3<Real>& x, const Vec3<Real>& force) {
     if (frame.kind == SiteKind::plain) return force;
     if (frame.kind == SiteKind::cosine) {
-        return force * (std::cos(phaseOf(frame, x) - spread.offset) * spread.inverseWeight);
+        return force * (gpu::cosine(phaseOf(frame, x) - spread.offset) * spread.inverseWeight);
     }
     const CylinderWeight<Real> member = cylinderWeight(frame, shortestImage(box, x - frame.anchor));
     const Vec3<Real> radial = member.gradient * ((member.height - spread.offset) * dot(force, frame.axis));

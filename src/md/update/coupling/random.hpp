@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "gpu/philox.hpp"
+#include "gpu/small_angles.hpp"
 
 namespace wavemd::md {
 
@@ -37,7 +38,7 @@ public:
     /// Box and Muller's transform.
     WAVEMD_HOST_DEVICE double normal() {
         const double radius = std::sqrt(-2 * std::log(uniform()));
-        return radius * std::cos(2 * std::numbers::pi * uniform());
+        return radius * gpu::cosine(2 * std::numbers::pi * uniform());
     }
 
     /// The sum of the squares of `count` normal numbers, for any real count: twice a gamma variate, drawn as by
