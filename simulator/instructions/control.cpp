@@ -9,12 +9,11 @@ namespace {
 
 /// They change only the timing or the caches, and the simulator has neither.
 bool isHint(const std::string& name) {
-    static const std::set<std::string> hints{"s_nop",          "s_sleep",        "s_setprio",
-                                             "s_clause",       "s_delay_alu",    "s_waitcnt_depctr",
-                                             "s_dcache_inv",   "s_dcache_wb",    "s_set_inst_prefetch_distance",
-                                             "buffer_wbinvl1", "buffer_invl2",   "buffer_wbinvl1_vol",
-                                             "buffer_wbl2",    "buffer_gl0_inv", "buffer_gl1_inv",
-                                             "buffer_inv",     "v_nop"};
+    static const std::set<std::string> hints{"s_nop",          "s_sleep",      "s_setprio",
+                                             "s_clause",       "s_delay_alu",  "s_waitcnt_depctr",
+                                             "s_dcache_inv",   "s_dcache_wb",  "s_set_inst_prefetch_distance",
+                                             "buffer_wbinvl1", "buffer_invl2", "buffer_wbl2",
+                                             "buffer_gl0_inv", "v_nop"};
     return hints.contains(name);
 }
 
@@ -108,6 +107,11 @@ void arriveAtBarrier(Wave& wave) {
     wave.state = Wave::State::atBarrier;
 }
 
+/// A fence of the whole device drops the wave's caches, which orders nothing unless its accesses are complete.
+void endFence(Wave& wave) {
+    if (wave.scoreboard.complete(Scoreboard::vectorMemory, 0) != 0) fail("a fence has had no s_waitcnt vmcnt");
+}
+
 }  // namespace
 
 Meaning controlMeaning(Statement& statement, const Card& card) {
@@ -115,6 +119,10 @@ Meaning controlMeaning(Statement& statement, const Card& card) {
     if (isHint(name) || (name == "s_sendmsg" && statement.modifiers["sendmsg"].starts_with("MSG_DEALLOC_VGPRS"))) {
         statement.modifiers.clear();
         return {Unit::hint, [](Wave&) {}};
+    }
+    if (name == "buffer_wbinvl1_vol" || name == "buffer_inv" || name == "buffer_gl1_inv") {
+        statement.modifiers.clear();
+        return {Unit::hint, endFence};
     }
     if (name == "s_branch" || name.starts_with("s_cbranch_")) return branchMeaning(statement, card);
     if (name == "s_getpc_b64" || name == "s_setpc_b64" || name == "s_swappc_b64") return jumpMeaning(statement);

@@ -31,6 +31,14 @@ std::map<std::string_view, const void*>& probes() {
 #define LOCAL_STORE "ds_store_b32"
 #endif
 
+#if defined(__gfx942__) || defined(__gfx950__) || defined(__gfx9_4_generic__)
+#define END_OF_FENCE "buffer_inv sc1"
+#elif defined(__GFX9__)
+#define END_OF_FENCE "buffer_wbinvl1_vol"
+#else
+#define END_OF_FENCE "buffer_gl1_inv"
+#endif
+
 __device__ unsigned undefinedValue() {
     unsigned value;
     asm volatile("" : "={v20}"(value));
@@ -123,6 +131,11 @@ PROBE(lacksScalarWait) {
 PROBE(lacksLdsWait) {
     unsigned value;
     asm volatile(LOCAL_LOAD " %0, %1\n s_waitcnt vmcnt(0)\n v_not_b32 %0, %0" : "=&v"(value) : "v"(0));
+}
+
+PROBE(lacksWaitAtFence) {
+    unsigned value;
+    asm volatile(GLOBAL_LOAD " %0, %1, off\n" END_OF_FENCE : "=&v"(value) : "v"(values));
 }
 
 PROBE(lacksWaitAtBarrier) { asm volatile(LOCAL_STORE " %0, %0\n s_barrier" ::"v"(0)); }

@@ -189,6 +189,7 @@ INSTANTIATE_TEST_SUITE_P(
         BrokenRule{"lacksVectorWait", "before an s_waitcnt vmcnt", "v_not"},
         BrokenRule{"lacksScalarWait", "before an s_waitcnt lgkmcnt", "s_not"},
         BrokenRule{"lacksLdsWait", "before an s_waitcnt lgkmcnt", "v_not"},
+        BrokenRule{"lacksWaitAtFence", "a fence has had no s_waitcnt", "buffer_"},
         BrokenRule{"lacksWaitAtBarrier", "no s_waitcnt lgkmcnt before the barrier", "s_barrier"},
         BrokenRule{"storesUndefined", "undefined in lane 5, and reaches memory", "global_store"},
         BrokenRule{"storesUndefinedLds", "undefined in lane [0-9]+, and reaches memory", "global_store"},

@@ -60,6 +60,7 @@ WAVEMD_HOST_DEVICE Vec3<Real> shortestImage(const md::Box<Real>& box, const Vec3
     Vec3<Real> shortest = inBrick;
     WAVEMD_NO_UNROLL
     for (int z = -reachZ; z <= reachZ; ++z) {
+        WAVEMD_NO_UNROLL
         for (int y = -1; y <= 1; ++y) {
             Vec3<Real> image = inBrick + vectors.z * static_cast<Real>(z) + vectors.y * static_cast<Real>(y);
             image.x -= vectors.x.x * std::rint(image.x * box.inverseDiagonal.x);

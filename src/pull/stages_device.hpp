@@ -96,12 +96,12 @@ WAVEMD_DEVICE SiteSums<double> sumChunk(const Arguments& a, const Chunk& chunk, 
     for (int first = chunk.firstMember + lane; first < chunk.endMember; first += batch * stride) {
         std::array<Float4, batch> loaded{};  // position and share
         WAVEMD_UNROLL
-        for (int k = 0; k < batch; ++k) {
+        for (int k = 0; k < batch && k * stride < Chunk::mostMembers; ++k) {
             const DeviceMember member = a.view.members[std::min(first + k * stride, chunk.endMember - 1)];
             loaded[k] = withW(md::positionAt(a.view.atoms, member.slot), member.share);
         }
         WAVEMD_UNROLL
-        for (int k = 0; k < batch; ++k) {
+        for (int k = 0; k < batch && k * stride < Chunk::mostMembers; ++k) {
             if (first + k * stride >= chunk.endMember) continue;
             const SiteSums<float> terms = termsFor(a, frame, box, first + k * stride, loaded[k].xyz());
             WAVEMD_UNROLL

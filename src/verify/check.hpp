@@ -61,6 +61,7 @@ bool matches(const std::string& pattern, const std::string& name);
 
 std::vector<Check> primitiveChecks();
 std::vector<Check> pairChecks();
+std::vector<Check> meshChecks();
 std::vector<Check> forceChecks();
 std::vector<Check> updateChecks();
 std::vector<Check> pullChecks();

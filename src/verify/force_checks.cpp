@@ -1,6 +1,4 @@
-// Meshes, bonded terms and external terms, in each variant of their kernels.
-
-#include <fmt/core.h>
+// Bonded terms and external terms, in each variant of their kernels.
 
 #include "md/model/variants.hpp"
 #include "verify/couplings.hpp"
@@ -17,30 +15,6 @@ void useLjMesh(System& system) {
     system.settings.vdw.cutOff -= 0.05;
     system.settings.pme.order = 7;
     md::addEnergyGroups(system, 3);
-}
-
-void addOrderChecks(std::vector<Check>& checks) {
-    for (const int order : {5, 6}) {
-        const Change setOrder = [order](System& system) { system.settings.pme.order = order; };
-        const std::string name = fmt::format("order-{}", order);
-        checks.push_back(againstReference("water." + name, {"pme.*." + name}, {.input = water(setOrder), .steps = 1}));
-        checks.push_back(
-            againstReference("chains." + name, {"pme.*." + name},
-                             {.input = chains(all({useLjMesh, setOrder})), .steps = 1, .summation = fixedPoint}));
-    }
-    checks.push_back(againstReference("chains.general",
-                                      {"pairs.general.totals", "pme.*.any-order", "pme.solve.general"},
-                                      {.input = chains(useLjMesh), .steps = 1}));
-}
-
-/// Between them the grids give every radix to each kernel of the FFT. The last one takes five launches.
-void addGridChecks(std::vector<Check>& checks) {
-    for (const Int3 grid : {Int3{26, 33, 40}, Int3{33, 26, 9}, Int3{20, 42, 34}, Int3{42, 72, 8}, Int3{72, 120, 6},
-                            Int3{120, 16, 7}, Int3{272, 8, 8}, Int3{4, 128, 104}}) {
-        const auto setGrid = [grid](System& system) { system.settings.pme.grid = grid; };
-        checks.push_back(againstReference(fmt::format("grid.{}x{}x{}", grid.x, grid.y, grid.z), {"fft.*", "pme.solve*"},
-                                          {.input = water(setGrid), .steps = 1}));
-    }
 }
 
 /// Terms and exclusions between atoms that are far apart, so that their nearest images take a search in the skewed box.
@@ -65,7 +39,23 @@ void addStraightDihedral(System& system) {
     }
 }
 
+/// Two zigzags that mirror each other, so flat that a float's dihedral is at the very edge of the CMAP grid.
+void addFlatCmaps(System& system) {
+    system.topology.ljTable[0] = {};
+    system.topology.cmaps = md::makeChains({.molecules = 1}).topology.cmaps;
+    for (const int first : {0, 5}) {
+        for (int k = 0; k < 5; ++k) {
+            const auto across = static_cast<float>(first == 0 ? k % 2 : -(k % 2));
+            system.start.x[first + k] = {0.2F + 0.12F * static_cast<float>(k), 0.5F + 0.08F * across, k == 0 ? 1e-9F : 0};
+        }
+        system.topology.interactions[md::InteractionKind::cmap].add({first, first + 1, first + 2, first + 3, first + 4}, {0});
+    }
+}
+
 void addBondedChecks(std::vector<Check>& checks) {
+    checks.push_back(againstReference("argon.flat-cmap", {"bonded.common*"}, {.input = smoothArgon(addFlatCmaps, cubeShape), .steps = 1}));
+    checks.push_back(againstReference("chains.general", {"pairs.general.totals", "pme.*.any-order", "pme.solve.general"},
+                                      {.input = chains(useLjMesh), .steps = 1}));
     checks.push_back(againstReference("chains.bonded", {"bonded.*"}, {chains()}));
     checks.push_back(againstReference("chains.distant", {"bonded.*"},
                                       {.input = chains(all({addDistantTerms, addStraightDihedral, useLjMesh})),
@@ -125,7 +115,7 @@ void addHugeChecks(std::vector<Check>& checks) {
 
 std::vector<Check> forceChecks() {
     std::vector<Check> checks;
-    for (const auto add : {addOrderChecks, addGridChecks, addBondedChecks, addExternalChecks, addHugeChecks})
+    for (const auto add : {addBondedChecks, addExternalChecks, addHugeChecks})
         add(checks);
     return checks;
 }

@@ -76,6 +76,8 @@ void addSaltChecks(std::vector<Check>& checks, const Form& form) {
     checks.push_back(againstReference("salt." + form.name + ".fixed-point", form.kernels, run));
     run = {.input = salt(211, all({change, manyTypes})), .steps = 3, .searchInterval = 50};
     checks.push_back(againstReference("types." + form.name, form.kernels, run));
+    run.summation = fixedPoint;
+    checks.push_back(againstReference("types." + form.name + ".fixed-point", form.kernels, run));
 }
 
 void addGeneralChecks(std::vector<Check>& checks) {
@@ -85,6 +87,7 @@ void addGeneralChecks(std::vector<Check>& checks) {
     };
     add("general.lj-pme", chains(all({reactionField, ljMesh, energyGroups})), fixedPoint);
     add("general.shifted", salt(211, all({shorterCoulomb, manyTypes, energyGroups})));
+    checks.push_back(againstReference("general.pruned", {"pairs.general"}, {.input = salt(211, shorterCoulomb), .steps = 3, .searchInterval = 50}));
     add("general.force-switch", salt(131, all({shorterCoulomb, forceSwitch()})));
     add("general.potential-switch", salt(131, all({reactionField, shorterLj, potentialSwitch()})));
 }

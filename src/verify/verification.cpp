@@ -137,7 +137,7 @@ private:
 
 std::vector<Check> allChecks() {
     std::vector<Check> checks;
-    for (const auto family : {primitiveChecks, pairChecks, forceChecks, updateChecks, pullChecks, faultChecks}) {
+    for (const auto family : {primitiveChecks, pairChecks, meshChecks, forceChecks, updateChecks, pullChecks, faultChecks}) {
         std::ranges::move(family(), std::back_inserter(checks));
     }
     return checks;

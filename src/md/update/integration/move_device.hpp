@@ -35,7 +35,7 @@ WAVEMD_DEVICE bool keepsLeeway(const GroupMove& a, int place, const Float4& orig
                                const Float3& move) {
     float leeway = origin.w;
     if (norm2(move) > a.stride * a.stride) {
-        leeway = std::max(leeway - (norm(move) - a.stride) * a.penalty, 0.0F);
+        leeway = std::max(leeway - (norm2(move) * gpu::inverseSqrt(norm2(move)) - a.stride) * a.penalty, 0.0F);
         a.places.origins[place].w = leeway;
     }
     return norm2(position - origin.xyz()) <= leeway * leeway;
