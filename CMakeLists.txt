@@ -8,6 +8,13 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+option(WAVEMD_WARNINGS_ARE_ERRORS "For developers and CI; it defaults to the variable of the environment"
+       $ENV{WAVEMD_WARNINGS_ARE_ERRORS})
+set(stop_at_warnings "")
+if(WAVEMD_WARNINGS_ARE_ERRORS)
+  set(stop_at_warnings -Werror)
+endif()
+
 function(wavemd_require_version what found oldest reason)
   if(found VERSION_LESS oldest)
     message(FATAL_ERROR "${what} ${found} is too old: ${reason}. wavemd needs ${oldest} or later.")
@@ -23,7 +30,8 @@ include(cmake/dependencies.cmake)
 
 add_library(wavemd_settings INTERFACE)
 target_include_directories(wavemd_settings INTERFACE src)
-set(host_flags -Wall -Wextra -Wshadow -Werror -Wno-unknown-pragmas -Wno-missing-field-initializers -fno-math-errno)
+set(host_flags -Wall -Wextra -Wshadow ${stop_at_warnings} -Wno-unknown-pragmas -Wno-missing-field-initializers
+               -fno-math-errno)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13 AND CMAKE_BUILD_TYPE MATCHES ^Rel)
   list(APPEND host_flags -Wno-restrict)  # GCC 12's optimiser reports it for any "text" + std::string
 endif()

@@ -46,15 +46,19 @@ void addFlatCmaps(System& system) {
     for (const int first : {0, 5}) {
         for (int k = 0; k < 5; ++k) {
             const auto across = static_cast<float>(first == 0 ? k % 2 : -(k % 2));
-            system.start.x[first + k] = {0.2F + 0.12F * static_cast<float>(k), 0.5F + 0.08F * across, k == 0 ? 1e-9F : 0};
+            system.start.x[first + k] = {0.2F + 0.12F * static_cast<float>(k), 0.5F + 0.08F * across,
+                                         k == 0 ? 1e-9F : 0};
         }
-        system.topology.interactions[md::InteractionKind::cmap].add({first, first + 1, first + 2, first + 3, first + 4}, {0});
+        system.topology.interactions[md::InteractionKind::cmap].add({first, first + 1, first + 2, first + 3, first + 4},
+                                                                    {0});
     }
 }
 
 void addBondedChecks(std::vector<Check>& checks) {
-    checks.push_back(againstReference("argon.flat-cmap", {"bonded.common*"}, {.input = smoothArgon(addFlatCmaps, cubeShape), .steps = 1}));
-    checks.push_back(againstReference("chains.general", {"pairs.general.totals", "pme.*.any-order", "pme.solve.general"},
+    checks.push_back(againstReference("argon.flat-cmap", {"bonded.common*"},
+                                      {.input = smoothArgon(addFlatCmaps, cubeShape), .steps = 1}));
+    checks.push_back(againstReference("chains.general",
+                                      {"pairs.general.totals", "pme.*.any-order", "pme.solve.general"},
                                       {.input = chains(useLjMesh), .steps = 1}));
     checks.push_back(againstReference("chains.bonded", {"bonded.*"}, {chains()}));
     checks.push_back(againstReference("chains.distant", {"bonded.*"},
@@ -115,8 +119,7 @@ void addHugeChecks(std::vector<Check>& checks) {
 
 std::vector<Check> forceChecks() {
     std::vector<Check> checks;
-    for (const auto add : {addBondedChecks, addExternalChecks, addHugeChecks})
-        add(checks);
+    for (const auto add : {addBondedChecks, addExternalChecks, addHugeChecks}) add(checks);
     return checks;
 }
 

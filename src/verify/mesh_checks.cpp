@@ -17,8 +17,9 @@ Check onGrid(Int3 grid, Input (*input)(const Change&)) {
 
 /// Between them the grids give every radix to each kernel of the FFT, with twiddles and without.
 void addRadixChecks(std::vector<Check>& checks) {
-    for (const Int3 grid : {Int3{26, 33, 40}, Int3{33, 26, 9}, Int3{20, 42, 34}, Int3{42, 72, 8}, Int3{72, 120, 6},
-                            Int3{120, 16, 7}, Int3{272, 8, 8}, Int3{98, 75, 4}, Int3{4, 128, 104} /* five launches */}) {
+    for (const Int3 grid :
+         {Int3{26, 33, 40}, Int3{33, 26, 9}, Int3{20, 42, 34}, Int3{42, 72, 8}, Int3{72, 120, 6}, Int3{120, 16, 7},
+          Int3{272, 8, 8}, Int3{98, 75, 4}, Int3{4, 128, 104} /* five launches */}) {
         checks.push_back(onGrid(grid, [](const Change& change) { return water(change); }));
     }
     for (const auto& [shorter, longer] : {std::pair{35, 256}, {49, 169}, {81, 144}, {100, 121}}) {

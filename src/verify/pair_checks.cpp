@@ -87,7 +87,8 @@ void addGeneralChecks(std::vector<Check>& checks) {
     };
     add("general.lj-pme", chains(all({reactionField, ljMesh, energyGroups})), fixedPoint);
     add("general.shifted", salt(211, all({shorterCoulomb, manyTypes, energyGroups})));
-    checks.push_back(againstReference("general.pruned", {"pairs.general"}, {.input = salt(211, shorterCoulomb), .steps = 3, .searchInterval = 50}));
+    checks.push_back(againstReference("general.pruned", {"pairs.general"},
+                                      {.input = salt(211, shorterCoulomb), .steps = 3, .searchInterval = 50}));
     add("general.force-switch", salt(131, all({shorterCoulomb, forceSwitch()})));
     add("general.potential-switch", salt(131, all({reactionField, shorterLj, potentialSwitch()})));
 }

@@ -50,8 +50,10 @@ void addExpressions(PullBuilder& pull) {
     pull.coordinate(Geometry::distance, {a, pull.group({0.5, 0.3, 0.35}, 1)}, 0.5);
     pull.coordinate(Geometry::distance, {a, pull.group({0.3, 0.55, 0.6}, 1)}, 0.5);
     for (const char* expression :
-         {"sin(x1) + cos(x2) * tan(x1)", "asin(x1) - acos(x2 / 2) / atan(x2)", "sin(1e10 + x1) + cos(1e10 + x2) + tan(1e10 + x1 / 9)", "asin(0.6 + x1 / 4) + acos(0.6 + x2 / 4)", "sinh(x1) + cosh(x2) + tanh(x1)",
-          "asinh(x1) + acosh(1 + x2) + atanh(x1)", "log(x2) + exp(x1) + sqrt(x2)", "x1^x2 + atan2(x1, x2) + (-x1)^2",
+         {"sin(x1) + cos(x2) * tan(x1)", "asin(x1) - acos(x2 / 2) / atan(x2)",
+          "sin(1e10 + x1) + cos(1e10 + x2) + tan(1e10 + x1 / 9)", "asin(0.6 + x1 / 4) + acos(0.6 + x2 / 4)",
+          "sinh(x1) + cosh(x2) + tanh(x1)", "asinh(x1) + acosh(1 + x2) + atanh(x1)", "log(x2) + exp(x1) + sqrt(x2)",
+          "x1^x2 + atan2(x1, x2) + (-x1)^2",
           "abs(-x1) + 2 * abs(x2) + x1 * (sign(x1) + 3 * sign(-x2) + rint(x1 + 0.9))",
           "min(x1, x2) + 2 * max(x1, x2) - 0.3 * min(x2, x1) - 0.5 * max(x2, x1)",
           "(x1 < x2) + 2 * (x1 > x2) + 4 * (x1 <= x2) + 8 * (x1 >= x2) + 16 * (x1 < x1) + 32 * (x1 <= x1)",

@@ -137,7 +137,8 @@ private:
 
 std::vector<Check> allChecks() {
     std::vector<Check> checks;
-    for (const auto family : {primitiveChecks, pairChecks, meshChecks, forceChecks, updateChecks, pullChecks, faultChecks}) {
+    for (const auto family :
+         {primitiveChecks, pairChecks, meshChecks, forceChecks, updateChecks, pullChecks, faultChecks}) {
         std::ranges::move(family(), std::back_inserter(checks));
     }
     return checks;

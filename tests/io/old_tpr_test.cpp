@@ -18,7 +18,7 @@ std::string wordsOf(std::initializer_list<double> reals, std::initializer_list<i
 std::string zeros(std::size_t words) { return std::string(4 * words, '\0'); }
 
 /// The input of chain-2019.tpr in an older format. No package has a GROMACS that writes those, so its fields are put in
-/// and taken out here, from the end of the file on. gmx dump reads the results as it does the original.
+/// and taken out here, from the end of the file on.
 std::string inFormat(int version, double longListRadius = 0.7, int implicitSolvent = 0) {
     std::string bytes = contentsOf(dataFile("chain-2019.tpr"));
     XdrWriter firstStep;

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "gpu/small_angles.hpp"
 #include "md/forces/bonded/geometry.hpp"
 #include "md/model/interactions.hpp"
 #include "md/model/pair_formulas.hpp"
@@ -39,7 +40,7 @@ WAVEMD_HOST_DEVICE Curve<Real> quintic(Real x, const std::array<Real, 6>& c) {
 template <class Real>
 WAVEMD_HOST_DEVICE Curve<Real> periodic(Real angle, Real phase, Real k, Real n) {
     const Real argument = n * angle - phase;
-    return {k * (1 + std::cos(argument)), -k * n * std::sin(argument)};
+    return {k * (1 + gpu::cosine(argument)), -k * n * gpu::sine(argument)};
 }
 
 /// k (cos - cos0)^2 / (2 sin^2), with its slope by the angle.
