@@ -124,10 +124,10 @@ TEST_F(Guard, TheKernelsThatItNotesAreThoseThatRun) {
     const auto kernels = [&] {
         return verify::forceKernels(device, system, system.start.x, system.start.box, md::Summation::floatAtomics);
     };
-    const std::set<std::string> ofDynamics = kernels();
-    EXPECT_THAT(ofDynamics, testing::Contains(testing::StartsWith("pairs.")));
-    system.settings.integrator = md::Integrator::steepestDescent;
-    EXPECT_NE(kernels(), ofDynamics);
+    const std::set<std::string> usual = kernels();
+    EXPECT_THAT(usual, testing::Contains(testing::StartsWith("pairs.")));
+    system.settings.pme.tolerance = 1e-7;
+    EXPECT_NE(kernels(), usual);
 }
 
 TEST_F(Guard, AStoredVerdictOfWrongStopsTheRunUnlessItIsOverruled) {

@@ -190,7 +190,7 @@ WAVEMD_HOST_DEVICE PairTerm<Real> ljMeshPart(const Real& r2, const Real& invR2, 
         divisor *= static_cast<Scalar>(k);
         tail = tail * y + divisor;
     }
-    const Real forceOverR = whereBelow(y, Scalar(0.8), gaussian * tail * (beta2 * (Scalar(0.25) / divisor)), far);
+    const Real forceOverR = whereBelow(y, Scalar(0.95), gaussian * tail * (beta2 * (Scalar(0.25) / divisor)), far);
     return {(r2 * forceOverR + gaussian) * Real(1. / 6), forceOverR};
 }
 

@@ -126,8 +126,12 @@ ListSchedule chooseListSchedule(const System& system, const ForceOptions& option
     if (settings.pairList.driftTolerance > 0 && bathTemperature(settings) > 0) {
         schedule = cheapestSchedule(system, density, longest == 1 ? interval : options.searchInterval, cutOff);
     } else if (settings.pairList.driftTolerance > 0) {
-        // The temperature may end up anywhere, so the input's own list is the least that will do.
+        // The temperature may end up anywhere, so the input's own list is the least that will do, if the box holds it.
         schedule = cheapestSchedule(system, density, interval, radius);
+        while (options.searchInterval == 0 && schedule.searchInterval > 1 &&
+               schedule.outerRadius > longestRadius(system)) {
+            schedule = cheapestSchedule(system, density, schedule.searchInterval / 2, radius);
+        }
     } else {
         if (interval > longest) {
             throw Error(fmt::format(

@@ -102,6 +102,7 @@ TEST_P(Replays, CarryStochasticCouplingWithNewRandomNumbers) {
     System system = replayedWater();
     test::addThermostat(system, Thermostat::velocityRescale, 0.1, 10);
     test::addBarostat(system, Barostat::cellRescale, PressureGeometry::isotropic, 10);
+    system.settings.barostat.couplingTime = 100;  // or so small a box outruns its list, and searches break up the runs
     expectGraphsAndTheSameBits(device(), system);
 }
 
