@@ -49,7 +49,6 @@ Leeway Leeway::of(const System& system, const ListSchedule& schedule) {
     }
     if (schedule.innerRadius >= schedule.outerRadius) return leeway;
 
-    constexpr double evenShare = 0.75;
     const double inner = (schedule.innerRadius - std::ranges::max(cores)) / 2;
     leeway.stride = static_cast<float>(evenShare * inner / std::max(schedule.pruneInterval - 1, 1));
     leeway.penalty = static_cast<float>(schedule.outerRadius / 2 / ((1 - evenShare) * inner));

@@ -17,6 +17,8 @@ std::vector<double> repulsiveCores(const System& system);
 /// The inner list is pruned anew at other steps for each cluster, so its leeway is shared out: most of it evenly among
 /// the steps that it serves, and the rest for all that an atom's moves exceed this stride by until the next search.
 struct Leeway {
+    static constexpr double evenShare = 0.75;
+
     std::vector<float> ofAtom;  // nm from its place at the search
     float stride;               // nm a step
     float penalty;              // what an atom loses of its leeway for each nm by which a move exceeds the stride

@@ -66,6 +66,12 @@ public:
         return core_ > 0 ? core_ + 2 * std::min(deviations * buffers_.widestSpread(interval), freePath_) : 0;
     }
 
+    /// An inner list of this radius has a Leeway::stride that few moves exceed. With less, most steps would search.
+    double forStrides(int interval) const {
+        constexpr double deviations = 5;
+        return core_ > 0 ? core_ + 2 * (interval - 1) * deviations * buffers_.widestSpread(2) / Leeway::evenShare : 0;
+    }
+
     ListErrors errors(int interval, double radius) const { return buffers_.errors(interval, radius - cutOff_); }
 
 private:
@@ -82,8 +88,8 @@ ListSchedule cheapestSchedule(const System& system, double density, int fixedInt
     if (fixedInterval > 0) searchIntervals = {fixedInterval};
     std::vector<std::pair<int, double>> prunings;
     for (const int interval : {2, 4, 5, 6, 8, 10, 12, 16, 20}) {
-        prunings.emplace_back(interval,
-                              std::max(sizes.forTolerances(interval, 1 - outerShare), sizes.forFlight(interval)));
+        prunings.emplace_back(interval, std::max({sizes.forTolerances(interval, 1 - outerShare),
+                                                  sizes.forFlight(interval), sizes.forStrides(interval)}));
     }
 
     std::vector<ListSchedule> candidates;

@@ -67,7 +67,7 @@ void expectGraphsAndTheSameBits(gpu::Device& device, const System& system) {
         }
         const Configuration last = simulation->currentState().configuration;
         if (waitsAfterEach) return last;
-        EXPECT_GE(simulation->replayedSteps(), 200);
+        EXPECT_GE(simulation->replayedSteps(), 200) << "early searches: " << simulation->earlySearches();
         EXPECT_LE(simulation->replayedSteps(), 400 - 4);  // a step that searches is never replayed
         return last;
     };
@@ -102,7 +102,6 @@ TEST_P(Replays, CarryStochasticCouplingWithNewRandomNumbers) {
     System system = replayedWater();
     test::addThermostat(system, Thermostat::velocityRescale, 0.1, 10);
     test::addBarostat(system, Barostat::cellRescale, PressureGeometry::isotropic, 10);
-    system.settings.barostat.couplingTime = 100;  // or so small a box outruns its list, and searches break up the runs
     expectGraphsAndTheSameBits(device(), system);
 }
 
