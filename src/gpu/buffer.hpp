@@ -36,23 +36,26 @@ void copyBytes(Stream& stream, Direction direction, const void* from, std::size_
 void clearBytes(Stream& stream, void* memory, std::size_t bytes);
 }  // namespace detail
 
-/// A view of device memory. Any code may pass it on; only kernels may index it.
-template <class T>
-class DeviceSpan {
+/// Which memory a span views.
+enum class Space : unsigned char { device, shared };
+
+/// Any code may pass it on; only kernels may index it.
+template <class T, Space space>
+class Span {
 public:
-    DeviceSpan() = default;
+    Span() = default;
     template <class U>
         requires std::is_same_v<const U, T>
-    WAVEMD_HOST_DEVICE DeviceSpan(const DeviceSpan<U>& other)  // NOLINT(google-explicit-constructor)
+    WAVEMD_HOST_DEVICE Span(const Span<U, space>& other)  // NOLINT(google-explicit-constructor)
         : data_(other.data_), size_(other.size_) {}
 
     WAVEMD_HOST_DEVICE std::size_t size() const { return size_; }
     WAVEMD_HOST_DEVICE bool empty() const { return size_ == 0; }
-    WAVEMD_HOST_DEVICE DeviceSpan subspan(std::size_t first, std::size_t count) const { return {data_ + first, count}; }
+    WAVEMD_HOST_DEVICE Span subspan(std::size_t first, std::size_t count) const { return {data_ + first, count}; }
 
     /// The same bytes as another type.
     template <class U>
-    WAVEMD_HOST_DEVICE DeviceSpan<U> viewAs() const {
+    WAVEMD_HOST_DEVICE Span<U, space> viewAs() const {
         return {reinterpret_cast<U*>(data_), size_ * sizeof(T) / sizeof(U)};
     }
 
@@ -63,24 +66,33 @@ public:
         if (static_cast<std::size_t>(index) >= size_) [[unlikely]] {
             detail::reportOutOfBounds(static_cast<std::size_t>(index), size_);
         }
+#elif defined(__HIP_DEVICE_COMPILE__)
+        // Where clang loses track of a pointer, it takes flat addressing, whose accesses wait as those to the LDS do.
+        if constexpr (space == Space::device) return *(T*)((__attribute__((address_space(1))) T*)data_ + index);
 #endif
         return data_[index];
     }
 
 private:
-    template <class>
-    friend class DeviceSpan;
+    template <class, Space>
+    friend class Span;
     friend struct detail::SpanAccess;
-    WAVEMD_HOST_DEVICE DeviceSpan(T* data, std::size_t size) : data_(data), size_(size) {}
+    WAVEMD_HOST_DEVICE Span(T* data, std::size_t size) : data_(data), size_(size) {}
 
     T* data_{};
     std::size_t size_{};
 };
 
+template <class T>
+using DeviceSpan = Span<T, Space::device>;
+/// Of a block's dynamic shared memory.
+template <class T>
+using SharedSpan = Span<T, Space::shared>;
+
 namespace detail {
 struct SpanAccess {
-    template <class T>
-    static WAVEMD_HOST_DEVICE DeviceSpan<T> make(T* data, std::size_t size) {
+    template <Space space = Space::device, class T>
+    static WAVEMD_HOST_DEVICE Span<T, space> make(T* data, std::size_t size) {
         return {data, size};
     }
     template <class T>

@@ -51,7 +51,7 @@ struct ReverseBody {
     using Arguments = Reverse;
     static constexpr int blockSize = 256;
     static WAVEMD_DEVICE void run(const Thread& thread, const Reverse& a) {
-        const DeviceSpan<int> tile = thread.dynamicShared<int>();
+        const SharedSpan<int> tile = thread.dynamicShared<int>();
         const int size = static_cast<int>(tile.size());
         for (int i = thread.inBlock(); i < size; i += blockSize) tile[i] = a.values[thread.block() * size + i];
         if (a.withBarrier) thread.syncBlock();

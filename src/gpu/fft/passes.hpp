@@ -28,7 +28,7 @@ struct Divisor {
     }
 };
 
-/// The radices whose butterflies are written out in registers; other primes take a slow general path.
+/// The radices whose butterflies are written out in registers; other primes take plain sums.
 inline constexpr std::array<int, 13> registerRadices{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 16};
 
 /// One round of butterflies, in place, on all lines of a tile in shared memory.

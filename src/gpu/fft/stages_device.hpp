@@ -8,10 +8,10 @@
 namespace wavemd::gpu::fft {
 
 struct SharedTile {
-    DeviceSpan<Complex> table, values, scratch;
+    SharedSpan<Complex> table, values, scratch;
 
     WAVEMD_DEVICE SharedTile(const Thread& thread, const Stages& stages) {
-        const DeviceSpan<Complex> all = thread.dynamicShared<Complex>();
+        const SharedSpan<Complex> all = thread.dynamicShared<Complex>();
         const int tableSize = static_cast<int>(stages.table.size());
         table = all.subspan(0, tableSize);
         values = all.subspan(tableSize, stages.tileSize);
@@ -82,7 +82,7 @@ struct Twiddling {
 };
 
 template <int Radix>
-WAVEMD_DEVICE void twiddle(std::array<Complex, Radix>& v, const DeviceSpan<Complex>& table, int first, int step) {
+WAVEMD_DEVICE void twiddle(std::array<Complex, Radix>& v, const SharedSpan<Complex>& table, int first, int step) {
     WAVEMD_UNROLL
     for (int r = 1; r < Radix; ++r) v[r] = v[r] * table[first += step];
 }
@@ -104,30 +104,40 @@ WAVEMD_DEVICE void runRegisterStage(const Thread& thread, const Stage& stage, co
     }
 }
 
-/// Any radix, as plain sums. A thread writes only the places that it reads, so the scratch tile needs no barrier.
+/// Any odd radix, by the sums of transformOdd(). A thread takes a place of a butterfly and its mirror image.
 WAVEMD_DEVICE void runGeneralStage(const Thread& thread, const Stage& stage, const SharedTile& tile, bool backward) {
     const int radix = stage.radix;
+    const int half = radix / 2;
+    const auto forEachPlace = [&](const auto& work) {
+        WAVEMD_NO_UNROLL
+        for (int item = thread.inBlock(); item < stage.butterflies * (half + 1); item += thread.blockSize()) {
+            const int place = item / stage.butterflies;
+            work(Butterfly(stage, radix, item - place * stage.butterflies), place, place == 0 ? 0 : radix - place);
+        }
+    };
+    const auto twiddleOf = [&](const Butterfly& at, int place, bool applies) {
+        return tile.table[stage.firstTwiddle + (applies ? place * at.twiddleStep : 0)];
+    };
+    forEachPlace([&](const Butterfly& at, int j, int mirror) {
+        const Complex here = tile.values[at.first + j * at.step] * twiddleOf(at, j, backward);
+        const Complex there = tile.values[at.first + mirror * at.step] * twiddleOf(at, mirror, backward);
+        tile.scratch[at.first + mirror * at.step] = here - there;
+        tile.scratch[at.first + j * at.step] = j == 0 ? here : here + there;
+    });
+    thread.syncBlock();
     const int rootStep = stage.twiddleStep * stage.gap.value;
-    WAVEMD_NO_UNROLL
-    for (int index = thread.inBlock(); index < stage.butterflies; index += thread.blockSize()) {
-        const Butterfly at(stage, radix, index);
+    forEachPlace([&](const Butterfly& at, int k, int mirror) {
+        Complex cosines = tile.scratch[at.first];
+        Complex sines{};
         WAVEMD_NO_UNROLL
-        for (int r = 0; r < radix; ++r) {
-            const Complex value = tile.values[at.first + r * at.step];
-            tile.scratch[at.first + r * at.step] =
-                backward ? value * tile.table[stage.firstTwiddle + r * at.twiddleStep] : value;
+        for (int j = 1, turn = k; j <= half; ++j, turn += turn + k < radix ? k : k - radix) {
+            const Complex root = tile.table[stage.firstTwiddle + turn * rootStep];
+            cosines = cosines + tile.scratch[at.first + j * at.step] * root.x;
+            sines = sines + tile.scratch[at.first + (radix - j) * at.step] * root.y;
         }
-        WAVEMD_NO_UNROLL
-        for (int k = 0; k < radix; ++k) {
-            Complex sum{};
-            WAVEMD_NO_UNROLL
-            for (int r = 0, turn = 0; r < radix; ++r, turn += turn + k < radix ? k : k - radix) {
-                sum = sum + tile.scratch[at.first + r * at.step] * tile.table[stage.firstTwiddle + turn * rootStep];
-            }
-            tile.values[at.first + k * at.step] =
-                backward ? sum : sum * tile.table[stage.firstTwiddle + k * at.twiddleStep];
-        }
-    }
+        tile.values[at.first + k * at.step] = (cosines - timesMinusI(sines)) * twiddleOf(at, k, !backward);
+        tile.values[at.first + mirror * at.step] = (cosines + timesMinusI(sines)) * twiddleOf(at, mirror, !backward);
+    });
 }
 
 /// Starts and ends with a barrier.

@@ -31,9 +31,9 @@ public:
     LaneMask lanesBelow() const { return (LaneMask{1} << lane()) - 1; }
 
     template <class T>
-    DeviceSpan<T> dynamicShared() const {
-        return detail::SpanAccess::make(static_cast<T*>(block_->dynamicShared),
-                                        block_->extent.dynamicSharedBytes / sizeof(T));
+    SharedSpan<T> dynamicShared() const {
+        return detail::SpanAccess::make<Space::shared>(static_cast<T*>(block_->dynamicShared),
+                                                       block_->extent.dynamicSharedBytes / sizeof(T));
     }
 
     void syncBlock(SourceLine where = SourceLine::here()) const { detail::meetBlock(*block_->emulator, where); }

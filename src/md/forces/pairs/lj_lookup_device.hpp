@@ -82,7 +82,7 @@ private:
     const PairArguments& a_;
     int cluster_;
     int parts_, rowLength_;  // constants on a GPU
-    gpu::DeviceSpan<Float4> staged_;
+    gpu::SharedSpan<Float4> staged_;
 };
 
 }  // namespace wavemd::md
