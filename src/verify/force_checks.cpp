@@ -92,7 +92,7 @@ Change between(md::WallKind kind, double linearRadius) {
 
 void addSurface(System& system) {
     system.settings.pme.surfacePermittivity = 2;
-    system.settings.pme.order = 3;
+    system.settings.pme.order = 8;
 }
 
 void addExternalChecks(std::vector<Check>& checks) {

@@ -40,13 +40,13 @@ Change withStrays(int order, md::VdwKind lj) {
 }
 
 void addOrderChecks(std::vector<Check>& checks) {
-    for (const int order : {5, 6}) {
+    for (const int order : {3, 5, 6}) {
         const std::string name = fmt::format("order-{}", order);
         const Change setOrder = [order](System& system) { system.settings.pme.order = order; };
         checks.push_back(againstReference("water." + name, {"pme.*." + name}, {.input = water(setOrder), .steps = 1}));
         checks.push_back(withHugeForces("huge." + name, {"pme.*." + name}, salt(45, setOrder)));
     }
-    for (const int order : {4, 5, 6}) {
+    for (const int order : {3, 4, 5, 6}) {
         const std::string name = fmt::format("strays.order-{}", order);
         const std::vector<std::string> aims{"pme.spread*", "pme.gather*"};
         ShortRun run{.input = salt(45, withStrays(order, md::VdwKind::cutOff)), .steps = 3, .searchInterval = 4};
@@ -54,6 +54,8 @@ void addOrderChecks(std::vector<Check>& checks) {
         run.input = salt(45, withStrays(order, md::VdwKind::pme));
         run.summation = fixedPoint;
         checks.push_back(againstReference(name + ".fixed-point", aims, run));
+        checks.push_back(
+            withHugeForces("huge." + name, {"pme.gather*"}, salt(45, withStrays(order, md::VdwKind::cutOff))));
     }
 }
 

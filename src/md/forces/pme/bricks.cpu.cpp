@@ -1,4 +1,4 @@
-// The cpu device's spreading and gathering for the orders 4 to 6. Its caches hold the grid, so it needs no bricks: each
+// The cpu device's spreading and gathering for the orders 3 to 6. Its caches hold the grid, so it needs no bricks: each
 // row of a stencil is one or two SIMD operations on the grid itself.
 
 #include <omp.h>
@@ -244,12 +244,12 @@ HWY_FLATTEN void gatherBatches(const MeshView& view, int firstBatch, int endBatc
 }
 
 void spreadShare(const MeshView& mesh, int firstPlane, int endPlane) {
-    constexpr std::array ofOrder{&spreadOnPlanes<4>, &spreadOnPlanes<5>, &spreadOnPlanes<6>};
+    constexpr std::array ofOrder{&spreadOnPlanes<3>, &spreadOnPlanes<4>, &spreadOnPlanes<5>, &spreadOnPlanes<6>};
     ofOrder.at(mesh.order - Bricks::lowestOrder)(mesh, firstPlane, endPlane);
 }
 
 void gatherShare(const MeshView& mesh, int firstBatch, int endBatch) {
-    constexpr std::array ofOrder{&gatherBatches<4>, &gatherBatches<5>, &gatherBatches<6>};
+    constexpr std::array ofOrder{&gatherBatches<3>, &gatherBatches<4>, &gatherBatches<5>, &gatherBatches<6>};
     ofOrder.at(mesh.order - Bricks::lowestOrder)(mesh, firstBatch, endBatch);
 }
 
@@ -290,6 +290,7 @@ struct Twins {
     gpu::CpuTwin<GatherBricks<order>> gather{&gatherOnCpu<order>};
 };
 
+const Twins<3> order3;
 const Twins<4> order4;
 const Twins<5> order5;
 const Twins<6> order6;

@@ -1,6 +1,6 @@
 #include "md/forces/pme/mesh_device.hpp"
 
-// Spreading and gathering with splines of the orders 4 to 6, through shared memory.
+// Spreading and gathering with splines of the orders 3 to 6, through shared memory.
 namespace wavemd::md {
 namespace {
 
@@ -139,7 +139,7 @@ struct SpreadBricksBody : BrickLaunch {
 template <int order>
 struct GatherBricksBody : BrickLaunch {
     using Arguments = GatherBricks<order>;
-    static constexpr int blocksPerMultiprocessor = order == 4 ? 4 : 2;
+    static constexpr int blocksPerMultiprocessor = order <= 4 ? 4 : 2;
     struct Shared {
         std::array<float, Tile<order>::points> potential;
         Mat3<float> reciprocal;  // there are no registers to spare for it
@@ -183,9 +183,11 @@ struct GatherBricksBody : BrickLaunch {
 
 const gpu::Registration<CountBrickAtomsBody> countBrickAtoms("pme.count-bricks");
 const gpu::Registration<ListBrickAtomsBody> listBrickAtoms("pme.list-bricks");
+const gpu::Registration<SpreadBricksBody<3>> spreadOrder3("pme.spread.order-3");
 const gpu::Registration<SpreadBricksBody<4>> spreadBricks("pme.spread");
 const gpu::Registration<SpreadBricksBody<5>> spreadOrder5("pme.spread.order-5");
 const gpu::Registration<SpreadBricksBody<6>> spreadOrder6("pme.spread.order-6");
+const gpu::Registration<GatherBricksBody<3>> gatherOrder3("pme.gather.order-3");
 const gpu::Registration<GatherBricksBody<4>> gatherBricks("pme.gather");
 const gpu::Registration<GatherBricksBody<5>> gatherOrder5("pme.gather.order-5");
 const gpu::Registration<GatherBricksBody<6>> gatherOrder6("pme.gather.order-6");

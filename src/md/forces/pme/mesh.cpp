@@ -17,7 +17,7 @@ namespace {
 
 std::size_t checkedGridPoints(const PmeSettings& pme) {
     const Int3 size = pme.grid;
-    if (pme.order < 3 || pme.order > highestPmeOrder) {
+    if (pme.order < Bricks::lowestOrder || pme.order > highestPmeOrder) {
         throw Error(fmt::format("pme-order is {}, but must be from 3 to {}.", pme.order, highestPmeOrder));
     }
     const double points = 1. * size.x * size.y * size.z;
@@ -59,6 +59,12 @@ template <template <int> class Arguments, int order = Bricks::lowestOrder>
 void launchOnBricks(gpu::Stream& stream, const MeshView& mesh, const Bricks& bricks) {
     if (mesh.order == order) return gpu::launch(stream, gpu::blocks(bricks.count()), Arguments<order>{mesh, bricks});
     if constexpr (order < Bricks::highestOrder) launchOnBricks<Arguments, order + 1>(stream, mesh, bricks);
+}
+
+template <class Arguments>
+void launchOnWholeGrid(gpu::Stream& stream, const MeshView& mesh) {
+    const int itemsPerSlot = stream.device().properties().kind == gpu::DeviceKind::cpu ? 1 : mesh.order;
+    gpu::launch(stream, gpu::items(mesh.atoms.xq.size() * itemsPerSlot), Arguments{{mesh, itemsPerSlot}});
 }
 
 }  // namespace
@@ -115,7 +121,7 @@ void Mesh::spread(gpu::Stream& stream) {
     if (usesBricks()) {
         launchOnBricks<SpreadBricks>(stream, view_, bricks_);
     } else {
-        gpu::launch(stream, gpu::items(view_.atoms.xq.size()), SpreadAtoms{view_});
+        launchOnWholeGrid<SpreadAtoms>(stream, view_);
     }
 }
 
@@ -129,7 +135,7 @@ void Mesh::convolveAndGather(gpu::Stream& stream, bool totals) {
     if (usesBricks()) {
         launchOnBricks<GatherBricks>(stream, view_, bricks_);
     } else {
-        gpu::launch(stream, gpu::items(view_.atoms.xq.size()), GatherAtoms{view_});
+        launchOnWholeGrid<GatherAtoms>(stream, view_);
     }
 }
 

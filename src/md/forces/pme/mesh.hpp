@@ -21,7 +21,7 @@ public:
     void convolveAndGather(gpu::Stream& stream, bool totals);
 
 private:
-    bool usesBricks() const { return view_.order >= Bricks::lowestOrder && view_.order <= Bricks::highestOrder; }
+    bool usesBricks() const { return view_.order <= Bricks::highestOrder; }
 
     gpu::DeviceBuffer<float> weights_;
     gpu::DeviceBuffer<int> density_;

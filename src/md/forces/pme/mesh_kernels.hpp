@@ -16,12 +16,12 @@ struct MeshView {
     gpu::DeviceSpan<const float> potential;
 };
 
-/// For the orders 4 to 6 the grid is cut into bricks, and each search lists the atoms of each brick. A block then works
+/// For the orders 3 to 6 the grid is cut into bricks, and each search lists the atoms of each brick. A block then works
 /// on a tile in shared memory: the brick, the reach of the splines, and a margin for atoms that have moved since.
 struct Bricks {
     static constexpr int cellsX = 11, cellsY = 7, cellsZ = 16;  // a tile of order 4 has 252 points in a plane of x
     static constexpr int margin = 1;
-    static constexpr int lowestOrder = 4, highestOrder = 6;
+    static constexpr int lowestOrder = 3, highestOrder = 6;
 
     Int3 counts;
     gpu::DeviceSpan<const Int3> tileOrigins;  // a table, since the divisions would take a tenth of a kernel's time
@@ -70,14 +70,13 @@ struct GatherBricks {
     Bricks bricks;
 };
 
-/// For each slot, with splines of any order.
-struct SpreadAtoms {
+/// Splines of any order. The items of a slot share its stencil along z, so that a wave's accesses are adjacent.
+struct OnWholeGrid {
     MeshView mesh;
+    int itemsPerSlot;
 };
 
-/// For each slot, with splines of any order.
-struct GatherAtoms {
-    MeshView mesh;
-};
+struct SpreadAtoms : OnWholeGrid {};
+struct GatherAtoms : OnWholeGrid {};
 
 }  // namespace wavemd::md

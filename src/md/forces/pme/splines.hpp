@@ -25,10 +25,13 @@ WAVEMD_HOST_DEVICE Spline<Real, 4> cubicSpline(Real t) {
         {-0.5F * s * s, t * (1.5F * t - 2), s * (2 - 1.5F * s), 0.5F * t * t}};
 }
 
-/// From the cubic spline on, by the recursion of Cox and de Boor.
+/// Above the cubic spline, by the recursion of Cox and de Boor.
 template <int order, class Real>
 WAVEMD_HOST_DEVICE Spline<Real, order> splineOf(const Real& t) {
-    if constexpr (order == 4) {
+    if constexpr (order == 3) {
+        const Real s = 1 - t;
+        return {{0.5F * s * s, t * s + 0.5F, 0.5F * t * t}, {t - 1, s - t, t}};
+    } else if constexpr (order == 4) {
         return cubicSpline(t);
     } else {
         constexpr int degree = order - 1;
@@ -52,12 +55,13 @@ template <class Real>
 WAVEMD_HOST_DEVICE Spline<Real, highestPmeOrder> splineOfOrder(int order, Real t) {
     Spline<Real, highestPmeOrder> spline{{1}, {}};
     for (int degree = 1; degree < order; ++degree) {
+        const Real perDegree = 1 / static_cast<Real>(degree);
         for (int k = degree; k >= 0; --k) {
             const Real left = k > 0 ? spline.weights[k - 1] : 0;
             const Real here = spline.weights[k];
             spline.slopes[k] = left - here;
-            spline.weights[k] = ((t + static_cast<Real>(degree - k)) * left + (static_cast<Real>(k + 1) - t) * here) /
-                                static_cast<Real>(degree);
+            spline.weights[k] =
+                ((t + static_cast<Real>(degree - k)) * left + (static_cast<Real>(k + 1) - t) * here) * perDegree;
         }
     }
     return spline;

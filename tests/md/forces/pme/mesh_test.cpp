@@ -65,7 +65,7 @@ TEST_P(Meshes, FindAtomsThatHaveLeftTheirBricks) {
     system.settings.pme.grid = {28, 20, 36};
     std::vector<Float3> elsewhere = system.start.x;
     std::ranges::reverse(elsewhere);
-    for (const int order : {6, 5, 4}) {
+    for (const int order : {6, 5, 3, 4}) {
         system.settings.pme.order = order;
         expectReferenceMesh(stream(), system, elsewhere);
     }
