@@ -3,6 +3,7 @@
 #include "md/atoms/with_totals_device.hpp"
 #include "md/forces/bonded/bonded_kernels.hpp"
 #include "md/forces/bonded/cmap.hpp"
+#include "md/model/interaction_table.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -63,13 +64,27 @@ WAVEMD_DEVICE void addGroupShares(const AtomsView& atoms, const EnergyGroupsView
     gpu::addTo(atoms.totals[TotalIndex::groupPair(pair, oneFour ? coulomb14 : coulombShortRange)], term.coulomb);
 }
 
-/// Adds to a term from `first` to `last` that is known only at run time.
-template <class AnyTally>
-WAVEMD_DEVICE void addEnergyAmong(const AnyTally& tally, EnergyTerm first, EnergyTerm last, EnergyTerm term,
-                                  float energy) {
+/// A bit for the energy term of each kind that has a plain form, and passes the test.
+constexpr std::uint64_t plainTermsWhere(bool (*test)(const InteractionRow&)) {
+    static_assert(energyTermCount <= 64);
+    std::uint64_t terms = 0;
+    for (const InteractionRow& row : interactionTable) {
+        if (row.plain && row.term && test(row)) terms |= std::uint64_t{1} << static_cast<int>(*row.term);
+    }
+    return terms;
+}
+
+constexpr bool isAnyKind(const InteractionRow& /*row*/) { return true; }
+constexpr bool isTorsion(const InteractionRow& row) { return row.atoms == 4 && row.family == Family::angular; }
+constexpr std::uint64_t plainTerms = plainTermsWhere(isAnyKind), torsionTerms = plainTermsWhere(isTorsion);
+
+/// Adds to one of some terms, which is known only at run time.
+template <std::uint64_t terms, class AnyTally>
+WAVEMD_DEVICE void addEnergyAmong(const AnyTally& tally, EnergyTerm term, float energy) {
     WAVEMD_UNROLL
-    for (int k = static_cast<int>(first); k <= static_cast<int>(last); ++k) {
-        tally.addEnergy(static_cast<EnergyTerm>(k), k == static_cast<int>(term) ? energy : 0);
+    for (int k = 0; k < energyTermCount; ++k) {
+        if ((terms >> k & 1) != 0)
+            tally.addEnergy(static_cast<EnergyTerm>(k), k == static_cast<int>(term) ? energy : 0);
     }
 }
 
@@ -113,7 +128,7 @@ struct Common {
             alongTwist(twist, head.term == EnergyTerm::improperDihedral
                                   ? improperPotential(twist, series.waves[0].x, series.waves[0].y)
                                   : seriesPotential(series, head, twist));
-        addEnergyAmong(tally, EnergyTerm::properDihedral, EnergyTerm::periodicImproperDihedral, head.term, term.energy);
+        addEnergyAmong<torsionTerms>(tally, head.term, term.energy);
         return term.gradient;
     }
 
@@ -193,7 +208,7 @@ struct Rare {
             term = alongLink(links[0], {0, forceOverR});
         } else {
             term = plainTerm(lone.kind, links, lone.parameters);
-            addEnergyAmong(tally, EnergyTerm::bond, EnergyTerm::dihedralRestraint, lone.term, term.energy);
+            addEnergyAmong<plainTerms>(tally, lone.term, term.energy);
         }
         addLinkForces(a.atoms.forces, slots, links, term.gradient, tally);
     }
