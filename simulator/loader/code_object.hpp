@@ -25,6 +25,8 @@ struct Kernel {
     struct Argument {
         std::string kind;  // such as by_value or hidden_block_count_x
         std::size_t offset, bytes;
+
+        bool isHidden() const { return kind.starts_with("hidden_"); }
     };
 
     CodeObject* code;

@@ -33,7 +33,7 @@ bool hasBit(Word word, int bit) { return (word >> bit & 1) != 0; }
 }  // namespace
 
 Launch::Launch(const Kernel& kernel, const Card& card, DeviceMemory& memory, Extent grid, Extent block,
-               Word dynamicLocalBytes, void** arguments)
+               Word dynamicLocalBytes, std::vector<std::byte> segment)
     : kernel_(kernel), card_(card), memory_(memory), grid_(grid), block_(block), dynamicLocalBytes_(dynamicLocalBytes) {
     constexpr int wave32Bit = 10;
     if (hasBit(kernel.descriptor.properties, wave32Bit) != (card.waveSize() == 32) ||
@@ -42,11 +42,11 @@ Launch::Launch(const Kernel& kernel, const Card& card, DeviceMemory& memory, Ext
     }
     // Compilers round a load of the last arguments up to a power of two.
     constexpr std::size_t widestLoad = 64;
-    std::vector<std::byte> segment(kernel.argumentBytes + widestLoad);
+    segment.resize(segment.size() + widestLoad);
     for (const Kernel::Argument& argument : kernel.arguments) {
-        const bool isHidden = argument.kind.starts_with("hidden_");
-        const std::uint64_t hidden = isHidden ? hiddenArgument(argument.kind) : 0;
-        std::memcpy(&segment[argument.offset], isHidden ? &hidden : *arguments++, argument.bytes);
+        if (!argument.isHidden()) continue;
+        const std::uint64_t hidden = hiddenArgument(argument.kind);
+        std::memcpy(&segment[argument.offset], &hidden, argument.bytes);
     }
     arguments_ = placeConstants(memory, segment.data(), segment.size());
     DispatchPacket packet{.dimensions = 3,

@@ -12,9 +12,9 @@ inline std::size_t volumeOf(const Extent& extent) { return std::size_t{extent[0]
 
 class Launch {
 public:
-    /// Copies the arguments.
+    /// `segment` holds the arguments, but for the hidden ones.
     Launch(const Kernel& kernel, const Card& card, DeviceMemory& memory, Extent grid, Extent block,
-           Word dynamicLocalBytes, void** arguments);
+           Word dynamicLocalBytes, std::vector<std::byte> segment);
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;
     ~Launch();

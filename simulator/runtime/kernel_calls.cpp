@@ -1,5 +1,6 @@
 // HIP's calls that register and launch kernels. The limits and their errors are those of ROCm's runtime.
 
+#include <cstring>
 #include <limits>
 
 #include "runtime/node.hpp"
@@ -56,6 +57,15 @@ hipError_t checkShape(const Node& node, const Kernel& kernel, Extent grid, Exten
     return threads > kernel.largestBlock ? hipErrorLaunchFailure : hipSuccess;
 }
 
+/// As a kernel finds them, with zeros for the hidden ones.
+std::vector<std::byte> copyArguments(const Kernel& kernel, void** arguments) {
+    std::vector<std::byte> segment(kernel.argumentBytes);
+    for (const Kernel::Argument& argument : kernel.arguments) {
+        if (!argument.isHidden()) std::memcpy(&segment[argument.offset], *arguments++, argument.bytes);
+    }
+    return segment;
+}
+
 }  // namespace
 
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attr, const void* func) {
@@ -76,11 +86,13 @@ hipError_t hipLaunchKernel(const void* function_address, dim3 numBlocks, dim3 di
         const Extent block{dimBlocks.x, dimBlocks.y, dimBlocks.z};
         if (const hipError_t status = checkShape(node, kernel, grid, block, sharedMemBytes); status != hipSuccess)
             return status;
-        simulator::Stream* queue = node.streamOf(stream);
+        simulator::Stream* queue = node.streamOf(stream, true);
         if (queue == nullptr) return hipErrorInvalidHandle;
-        auto launch =
-            std::make_unique<simulator::Launch>(kernel, node.card, node.memory, grid, block, sharedMemBytes, args);
-        node.streams.launch(*queue, std::make_shared<simulator::Dispatch>(std::move(launch), node.log));
+        node.submit(*queue, [=, &node, &kernel, values = copyArguments(kernel, args)](simulator::Stream& to) {
+            auto launch = std::make_unique<simulator::Launch>(kernel, node.card, node.memory, grid, block,
+                                                              sharedMemBytes, values);
+            node.streams.launch(to, std::make_shared<simulator::Dispatch>(std::move(launch), node.log));
+        });
         return hipSuccess;
     });
 }

@@ -1,5 +1,6 @@
 #include "runtime/node.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 
@@ -29,9 +30,18 @@ Node::Node() : card(Card::named(setting("AMD_SIMULATOR_CARD", ""))), streams(see
     std::setvbuf(log, nullptr, _IONBF, 0);
 }
 
-Stream* Node::streamOf(hipStream_t handle) {
+Stream* Node::streamOf(hipStream_t handle, bool mayBeCaptured) {
     auto* stream = reinterpret_cast<Stream*>(handle);
+    if (isCaptured(stream) && !mayBeCaptured) return nullptr;
     return handle == nullptr ? &nullStream : streams.has(stream) ? stream : nullptr;
+}
+
+bool Node::isCaptured(const Stream* stream) const { return std::ranges::count(capture.lanes, stream) > 0; }
+
+void Node::submit(Stream& stream, Work work) {
+    const auto lane = std::ranges::find(capture.lanes, &stream);
+    if (lane == capture.lanes.end()) return work(stream);
+    capture.operations.push_back({static_cast<std::size_t>(lane - capture.lanes.begin()), std::move(work)});
 }
 
 hipError_t& lastError() {

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "schedule/streams.hpp"
+#include "runtime/capture.hpp"
 
 namespace simulator {
 
@@ -20,9 +20,13 @@ struct Node {
     std::map<const std::byte*, std::size_t> pinned;
     std::map<const char*, std::unique_ptr<CodeObject>> loaded;  // by bundle
     std::FILE* log = nullptr;
+    Capture capture;  // without lanes if there is none
 
-    /// Null if there is no such stream.
-    Stream* streamOf(hipStream_t handle);
+    /// Null if there is no such stream, or if it is captured and the call cannot be.
+    Stream* streamOf(hipStream_t handle, bool mayBeCaptured = false);
+    bool isCaptured(const Stream* stream) const;
+    /// Does the work now, or notes it in the capture.
+    void submit(Stream& stream, Work work);
 };
 
 /// Makes one call of the runtime. Like ROCm after a memory fault, it ends the process if the card stops.

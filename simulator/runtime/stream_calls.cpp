@@ -10,7 +10,10 @@ using simulator::Streams;
 /// What hipEvent_t points to. One that was never recorded counts as complete.
 struct ihipEvent_t {
     bool isTimed;
-    simulator::Marker latest;
+    std::shared_ptr<simulator::Marker> place = std::make_shared<simulator::Marker>();
+    bool isCaptured = false;
+
+    const simulator::Marker& latest() const { return *place; }
 };
 
 namespace {
@@ -47,7 +50,15 @@ hipError_t hipDeviceSynchronize() {
 }
 
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/) {
-    return callOn(stream, [=](Node&, Stream& queue) { Streams::makeWait(queue, event->latest); });
+    return call([=](Node& node) {
+        Stream* queue = node.streamOf(stream, true);
+        if (queue == nullptr) return hipErrorInvalidHandle;
+        if (event->isCaptured ? node.capture.lanes.empty() : node.isCaptured(queue))
+            return hipErrorStreamCaptureIsolation;
+        if (event->isCaptured && !node.isCaptured(queue)) node.capture.lanes.push_back(queue);
+        node.submit(*queue, [place = event->place](Stream& to) { Streams::makeWait(to, *place); });
+        return hipSuccess;
+    });
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
@@ -61,25 +72,32 @@ hipError_t hipEventDestroy(hipEvent_t event) {
 }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-    return callOn(stream, [=](Node&, Stream& queue) { event->latest = Streams::mark(queue); });
+    return call([=](Node& node) {
+        Stream* queue = node.streamOf(stream, true);
+        if (queue == nullptr) return hipErrorInvalidHandle;
+        *event = {.isTimed = event->isTimed, .isCaptured = node.isCaptured(queue)};
+        node.submit(*queue, [place = event->place](Stream& to) { *place = Streams::mark(to); });
+        return hipSuccess;
+    });
 }
 
 hipError_t hipEventQuery(hipEvent_t event) {
-    return call(
-        [=](Node& node) { return !event->latest || node.streams.poll(event->latest) ? hipSuccess : hipErrorNotReady; });
+    return call([=](Node& node) {
+        return !event->latest() || node.streams.poll(event->latest()) ? hipSuccess : hipErrorNotReady;
+    });
 }
 
 hipError_t hipEventSynchronize(hipEvent_t event) {
     return callOn(nullptr, [=](Node& node, Stream&) {
-        if (event->latest) node.streams.waitFor(event->latest);
+        if (event->latest()) node.streams.waitFor(event->latest());
     });
 }
 
 hipError_t hipEventElapsedTime(float* ms, hipEvent_t start, hipEvent_t stop) {
     return call([=](Node&) {
-        if (!start->isTimed || !stop->isTimed || !start->latest || !stop->latest) return hipErrorInvalidHandle;
-        const auto& first = *start->latest;
-        const auto& last = *stop->latest;
+        if (!start->isTimed || !stop->isTimed || !start->latest() || !stop->latest()) return hipErrorInvalidHandle;
+        const auto& first = *start->latest();
+        const auto& last = *stop->latest();
         if (!first || !last) return hipErrorNotReady;
         *ms = std::chrono::duration<float, std::milli>(*last - *first).count();
         return hipSuccess;

@@ -12,6 +12,7 @@
 #include "io/log.hpp"
 #include "md/model/conservation.hpp"
 #include "modules/assembly.hpp"
+#include "run/device_guard.hpp"
 #include "run/schedule.hpp"
 
 namespace wavemd::bench {
@@ -21,7 +22,8 @@ namespace {
 class BenchRun {
 public:
     BenchRun(const io::RunInput& input, gpu::Device* device, const md::ForceOptions& forces = {})
-        : system_(&input.system), assembly_(device, input, {.forces = forces}) {}
+        : system_(&input.system),
+          assembly_(device, input, {.summation = run::summationOf({}, device), .forces = forces}) {}
 
     md::Simulation& simulation() const { return assembly_.simulation(); }
     modules::ModuleList& modules() { return assembly_.modules(); }

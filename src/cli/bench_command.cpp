@@ -9,6 +9,7 @@
 #include "bench/report.hpp"
 #include "bench/systems.hpp"
 #include "bench/timing.hpp"
+#include "bench/tuner.hpp"
 #include "cli/backend_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -16,6 +17,7 @@
 #include "io/input_file.hpp"
 #include "io/safe_files.hpp"
 #include "run/job.hpp"
+#include "verify/tunings.hpp"
 
 namespace wavemd::cli {
 namespace {
@@ -27,6 +29,9 @@ struct BenchOptions {
     double seconds = 8;
     int repeats = 5;
     double tolerance = 5;
+    bool tunes = false;
+
+    bench::BenchTiming timing() const { return {seconds, repeats, backend.threads}; }
 };
 
 /// A .tpr that has been read, or a built-in system that is made when its turn comes.
@@ -44,6 +49,9 @@ void addBenchFlags(Flags& flags, BenchOptions& options) {
               fmt::format("Time these built-in systems: {}", fmt::join(names, ", ")));
     flags.add("time", options.seconds, "Seconds of steps for each system");
     flags.add("repeats", options.repeats, "Repeats, which share that time");
+    flags.add("tune", options.tunes,
+              "Time each system with graphs, a single stream and other shapes of launches, and store the fastest for "
+              "mdrun");
     addBackendFlags(flags, options.backend);
     flags.section("Results");
     flags.add("json", "FILE", options.json, "Store the result");
@@ -79,7 +87,7 @@ void checkBenchOptions(const BenchOptions& options, const Flags& flags, const co
     if (flags.given("tolerance") && options.baseline.empty() && ranks.count() == 1) {
         throw Error("-tolerance needs -baseline, or several ranks.");
     }
-    for (const char* timingFlag : {"s", "systems", "time", "repeats", "json", "baseline"}) {
+    for (const char* timingFlag : {"s", "systems", "time", "repeats", "json", "baseline", "tune"}) {
         if (!options.compared.empty() && flags.given(timingFlag)) {
             throw Error(fmt::format("-compare times nothing, so it cannot go with -{}.", timingFlag));
         }
@@ -125,13 +133,44 @@ bench::BenchResult emptyResult(const run::Backend& backend) {
             bench::describeMachine(backend)};
 }
 
+void requireTunable(const run::Backend& backend) {
+    if (!backend.device || backend.name == "cpu")
+        throw Error(fmt::format("-tune needs a GPU, and the back end is {}.", backend.name));
+    if (verify::tuningPath(*backend.device).empty())
+        throw Error("-tune has no place for its result; set WAVEMD_VERDICTS.");
+}
+
+/// Each trial opens the device anew, so that none inherits a failure or a timer.
+bench::BenchSystemResult tuneSystem(const std::string& name, const io::RunInput& input, const BenchOptions& options,
+                                    const comm::Ranks& ranks) {
+    const auto time = [&](const gpu::Tuning& tuning) {
+        const run::Backend backend = run::openBackend(options.backend, ranks);
+        gpu::tuningOf(*backend.device) = tuning;
+        return bench::benchSystem(name, input, backend.device.get(), options.timing());
+    };
+    printNow(fmt::format("\nTuning for {}\n", name));
+    const run::Backend backend = run::openBackend(options.backend, ranks);
+    const bench::Tuned best = bench::findTuning(backend.untuned, time, printNow);
+    if (best.result.failure.empty()) {
+        verify::storeTuning(*backend.device, best.result.atoms, best.tuning);
+        printNow(
+            fmt::format("Stored in {}: {}.\n", verify::tuningPath(*backend.device), verify::describe(best.tuning)));
+    }
+    return best.result;
+}
+
+bench::BenchSystemResult timeSystem(const std::string& name, const io::RunInput& input, const BenchOptions& options,
+                                    const comm::Ranks& ranks) {
+    if (options.tunes) return tuneSystem(name, input, options, ranks);
+    const run::Backend backend = run::openBackend(options.backend, ranks);
+    if (backend.device) printNow(verify::applyTuning(*backend.device, input.system.topology.atomCount()));
+    return bench::benchSystem(name, input, backend.device.get(), options.timing());
+}
+
 void timeEntry(const BenchEntry& entry, const BenchOptions& options, const comm::Ranks& ranks,
                bench::BenchResult& result) {
-    const run::Backend backend = run::openBackend(options.backend, ranks);
-    const bench::BenchTiming timing{options.seconds, options.repeats, options.backend.threads};
-    result.systems.push_back(entry.builtIn != nullptr
-                                 ? bench::benchSystem(entry.name, entry.builtIn->make(), backend.device.get(), timing)
-                                 : bench::benchSystem(entry.name, entry.input, backend.device.get(), timing));
+    result.systems.push_back(entry.builtIn != nullptr ? timeSystem(entry.name, entry.builtIn->make(), options, ranks)
+                                                      : timeSystem(entry.name, entry.input, options, ranks));
     printNow(bench::systemText(result.systems.back()));
 }
 
@@ -173,6 +212,7 @@ int timeAndReport(const BenchOptions& options, const comm::Ranks& ranks) {
     bench::BenchResult result = [&] {
         const run::Backend backend = run::openBackend(options.backend, ranks);
         if (!backend.note.empty()) printNow(backend.note + '\n');
+        if (options.tunes) requireTunable(backend);
         return emptyResult(backend);
     }();
     printNow(bench::machineText(result));

@@ -14,6 +14,7 @@ struct IndirectFlags {
     bool append = true;
     bool verify = true;
     bool tunePme = true;
+    bool graphs = false, singleStream = false;
     int totalThreads = 0;
     std::string nonbonded = "auto";
     std::optional<std::string> unusedFile;
@@ -68,6 +69,9 @@ void addComputingFlags(Flags& flags, run::Options& options, IndirectFlags& indir
     flags.add("reprod", options.reproducible, "Give the same bits in every run on one device and binary.");
     flags.add("nstlist", options.searchInterval, "Search for pairs every N steps. By default wavemd chooses.");
     flags.add("tunepme", indirect.tunePme, "Keep the cut-off, grid and order of the .tpr, as wavemd always does.");
+    flags.add("graphs", indirect.graphs,
+              "Launch steps as graphs; -nographs does not. By default CUDA does, or wavemd bench -tune has chosen.");
+    flags.add("singlestream", indirect.singleStream, "Put all kernels of a simulation on one stream, with no events.");
 
     flags.add("verify", indirect.verify,
               "Do not compare a GPU's forces with the CPU's before the first step, and run even if wavemd verify has "
@@ -103,6 +107,8 @@ void addForeignFlags(Flags& flags) {
 void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, run::Options& options) {
     if (flags.given("append")) options.appending = indirect.append ? run::Appending::required : run::Appending::never;
     if (flags.given("verify") || options.guardInterval > 0) options.guard = indirect.verify;
+    if (flags.given("graphs")) options.graphs = indirect.graphs;
+    if (flags.given("singlestream")) options.singleStream = indirect.singleStream;
     run::BackendOptions& backend = options.backend;
     if (indirect.totalThreads != 0 && (backend.threads == 0 || indirect.totalThreads < backend.threads)) {
         backend.threads = indirect.totalThreads;

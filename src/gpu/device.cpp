@@ -14,6 +14,8 @@ Device::~Device() = default;
 
 const DeviceProperties& Device::properties() const { return runtime_->properties; }
 
+Tuning& tuningOf(Device& device) { return device.runtime().tuning; }
+
 std::vector<DeviceKind> availableDevices() {
     std::vector<DeviceKind> kinds{DeviceKind::emulator64, DeviceKind::emulator32, DeviceKind::cpu};
     try {
@@ -43,6 +45,11 @@ bool Event::done() const { return handle_->done(); }
 void Event::wait() const { handle_->wait(); }
 
 Stream::Stream(Device& device, Priority priority) : device_(&device), queue_(device.runtime().makeQueue(priority)) {}
+
+Stream::Stream(Stream& main, Priority priority)
+    : device_(main.device_),
+      queue_(tuningOf(*device_).singleStream ? main.queue_ : device_->runtime().makeQueue(priority)) {}
+
 Stream::~Stream() = default;
 
 Queue& Stream::queue() const {

@@ -14,7 +14,8 @@ void appendBytes(std::string& to, const Values&... values) {
 
 }  // namespace
 
-Replay::Replay(Stream& origin, int rounds) : origin_(&origin), firstRounds_(rounds), roundsPerGraph_(rounds) {}
+Replay::Replay(Stream& origin, int rounds)
+    : origin_(&origin), makesGraphs_(tuningOf(origin.device()).graphs), firstRounds_(rounds), roundsPerGraph_(rounds) {}
 
 Replay::~Replay() {
     for (Stream* stream : held_) stream->heldBy_ = nullptr;

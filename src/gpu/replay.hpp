@@ -29,7 +29,7 @@ public:
     void run(const std::function<void()>& enqueue);
     /// The calls of run() that have gone out in graphs.
     std::int64_t replayedRounds() const { return replayedRounds_; }
-    bool makesGraphs() const { return origin_->queue_->makesGraphs(); }
+    bool makesGraphs() const { return makesGraphs_; }
 
     // For launches and streams.
     void noteLaunch(Stream& stream, const Launch& launch);
@@ -52,6 +52,7 @@ private:
     bool forksAndJoins() const;
 
     Stream* origin_;
+    bool makesGraphs_;
     int firstRounds_, roundsPerGraph_;
     int rounds_ = 0;
     std::int64_t replayedRounds_ = 0;

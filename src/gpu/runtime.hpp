@@ -11,6 +11,7 @@
 
 #include "gpu/buffer.hpp"
 #include "gpu/kernel_table.hpp"
+#include "gpu/tuning.hpp"
 
 namespace wavemd::gpu {
 
@@ -49,9 +50,8 @@ public:
     virtual void waitFor(Queue& other) = 0;
     virtual void synchronize() = 0;
 
-    virtual bool makesGraphs() const { return false; }
     /// Makes a graph of what `enqueue` would do, and does not run it.
-    virtual std::unique_ptr<Graph> capture(const std::function<void()>& /*enqueue*/) { return nullptr; }
+    virtual std::unique_ptr<Graph> capture(const std::function<void()>& enqueue) = 0;
 };
 
 /// Takes over every launch on a device, to time it or to check it.
@@ -84,6 +84,7 @@ public:
 
     DeviceProperties properties;
     std::string busId;  // tells the GPUs of a node apart, however they are numbered
+    Tuning tuning;
     bool allowsEarlyStarts = true;
     std::size_t memoryLimit = 0;
     std::size_t guardBytes = 0;       // on each side of a buffer; a multiple of 256, set before the first one

@@ -34,6 +34,8 @@ enum class Priority : std::uint8_t { normal, high };
 class Stream {
 public:
     explicit Stream(Device& device, Priority priority = Priority::normal);
+    /// For work beside that of `main`. With Tuning::singleStream, it is another name for that.
+    Stream(Stream& main, Priority priority);
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
     ~Stream();
@@ -52,7 +54,7 @@ private:
     friend class Replay;
 
     Device* device_;
-    std::unique_ptr<Queue> queue_;
+    std::shared_ptr<Queue> queue_;
     Replay* heldBy_{};
 };
 

@@ -54,7 +54,7 @@ DevicePull::DevicePull(gpu::Stream& stream, Session& session, const md::AtomsVie
       sums_(stream.device(), sites_.size() * mostSiteSums),
       arrivals_(stream.device(), 1),
       before_(stream.device(), session.model.constrains ? session.model.members.size() : 0),
-      own_(stream.device(), gpu::Priority::high) {
+      own_(stream, gpu::Priority::high) {
     uploadMembers(stream);
     uploadMovableAtoms(stream);
     view_ = {atoms, makeTables(), members_.span(), before_.span(), sums_.span(), arrivals_.span()};

@@ -61,6 +61,7 @@ Backend openNamed(const std::string& name, const BackendOptions& options, const 
         .threads = threadCount(options, ranks),
         .memoryLimit = static_cast<std::size_t>(std::ceil(std::min(options.mebibytes * 0x1p20, 0x1p62)))};
     backend.device = std::make_unique<gpu::Device>(deviceKindOf(name), device);
+    backend.untuned = gpu::tuningOf(*backend.device);
     return backend;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "comm/ranks.hpp"
-#include "gpu/device.hpp"
+#include "gpu/tuning.hpp"
 
 namespace wavemd::run {
 
@@ -19,6 +19,7 @@ struct BackendOptions {
 struct Backend {
     std::string name;                     // never `auto`
     std::unique_ptr<gpu::Device> device;  // none for `reference`
+    gpu::Tuning untuned;                  // as the device opened
     int gpuIndex = 0;
     std::string note;  // why no GPU was taken, where `auto` or -gpu_id suggests one
 

@@ -45,6 +45,7 @@ struct Options {
     ExchangeOptions exchange;
 
     BackendOptions backend;
+    std::optional<bool> graphs, singleStream;  // by default as tuned, or as suits the device
     int searchInterval = 0;
     std::optional<bool> guard;  // -verify; by default only a GPU is guarded
     int guardInterval = 0;

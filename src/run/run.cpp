@@ -9,6 +9,7 @@
 #include "base/failure.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/report.hpp"
+#include "verify/tunings.hpp"
 
 namespace wavemd::run {
 namespace {
@@ -24,6 +25,19 @@ std::string linesText(const std::vector<std::string>& lines) {
 std::size_t bytesHeldBy(const md::StepReport& report) {
     const std::size_t inState = report.state ? 2 * report.state->configuration.x.size() : 0;
     return sizeof(Float3) * (report.x.size() + report.v.size() + report.f.size() + inState);
+}
+
+/// Readies the device for a system of this size, and returns lines for the log.
+std::string tuneDevice(const Backend& backend, const Options& options, int atoms) {
+    if (!backend.device) return {};
+    gpu::Tuning& tuning = gpu::tuningOf(*backend.device) = backend.untuned;
+    const std::string text = verify::applyTuning(*backend.device, atoms);
+    const gpu::Tuning stored = tuning;
+    tuning.graphs = options.graphs.value_or(tuning.graphs);
+    tuning.singleStream = options.singleStream.value_or(tuning.singleStream);
+    if (options.reproducible) tuning.shapes = {};
+    return tuning == stored ? text
+                            : text + fmt::format("Launching with {}, for the flags.\n", verify::describe(tuning));
 }
 
 }  // namespace
@@ -62,8 +76,8 @@ void Run::assemble(const LogSink& describe) {
 }
 
 void Run::start() {
+    std::string description = tuneDevice(context_.backend, options(), job_.topology().atomCount());
     const std::string guardText = context_.guard.checkStart(job_);
-    std::string description;
     try {
         assemble([&description](const std::string& line) { description += line; });
         context_.restartKernelTiming();

@@ -162,6 +162,7 @@ std::vector<md::StepReport> integrate(const modules::Assembly& engine, int steps
 
 Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const io::RunInput input = run.input();
+    if (device != nullptr) gpu::tuningOf(*device).shapes = run.shapes;
     modules::Assembly engine(device, input,
                              {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
     const bool minimises = input.system.settings.integrator == md::Integrator::steepestDescent;

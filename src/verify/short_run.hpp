@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/tuning.hpp"
 #include "md/atoms/atoms.hpp"
 #include "verify/check.hpp"
 #include "verify/inputs.hpp"
@@ -17,6 +18,7 @@ struct ShortRun {
     int searchInterval = 3;
     bool returnsToStart = false;  // at the end, for forces at positions that come from the host
     bool outrunsList = false;     // so a search has to come early
+    gpu::LaunchShapes shapes;
 };
 
 /// Compares energies, virial, box, positions, velocities, forces and the files of a pull with the reference back end.

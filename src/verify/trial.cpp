@@ -142,6 +142,7 @@ TrialRunner::~TrialRunner() {
 
 Results TrialRunner::runOnce(gpu::Device& device, const Trial& trial, bool watched) {
     gpu::Runtime& runtime = device.runtime();
+    runtime.tuning.shapes = {};
     runtime.usesSafeBuild.clear();
     for (const Build build : trial.builds) runtime.usesSafeBuild.push_back(build == Build::safe);
     runtime.hook = watched ? std::make_unique<Watcher>(device, trial, options_, progress_) : nullptr;

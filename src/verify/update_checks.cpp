@@ -154,11 +154,23 @@ void leaveLittleLeeway(System& system) {
     }
 }
 
+/// The lists are made for atoms far colder than these, so each move takes from an atom's leeway.
+void expectShortStrides(System& system) {
+    leaveLittleLeeway(system);
+    system.settings.pairList = {.driftTolerance = 1e-9};
+    for (md::TemperatureGroup& group : system.settings.thermostat.groups) group.temperature = 1;
+}
+
 void addAssortmentChecks(std::vector<Check>& checks) {
     const auto add = [&](const std::string& name, const char* aim, bool withSites, const Change& change,
                          md::Summation summation = md::Summation::floatAtomics) {
         checks.push_back(againstReference("assorted." + name, {aim, "update.virial", "update.networks", "sites.*"},
                                           {.input = assortment(withSites, change), .summation = summation}));
+        const ShortRun large{.input = assortment(withSites, change),
+                             .steps = 2,
+                             .summation = summation,
+                             .shapes = {.stagesNetworks = false}};
+        checks.push_back(againstReference("assorted." + name + ".large", {"update.networks.large"}, large));
     };
     const Change stochastic = integratedBy(Integrator::stochastic);
     const Change verlet = integratedBy(Integrator::velocityVerlet);
@@ -175,6 +187,9 @@ void addAssortmentChecks(std::vector<Check>& checks) {
         checks.push_back(
             againstReference(withSites ? "outrun.sites" : "outrun.leapfrog", {"step.keep", "update.slots"},
                              {.input = assortment(withSites, leaveLittleLeeway), .steps = 5, .outrunsList = true}));
+        checks.push_back(
+            againstReference(withSites ? "strides.sites" : "strides.leapfrog", {"update.leapfrog*"},
+                             {.input = assortment(withSites, expectShortStrides), .steps = 5, .searchInterval = 100}));
     }
     checks.push_back(withHugeForces("huge.sites", {"sites.*"}, assortment(true, dropConstraints)));
 }
@@ -195,7 +210,7 @@ std::vector<Check> updateChecks() {
         {.input = water(all({thermostat(Thermostat::velocityRescale), barostat(Barostat::cellRescale)})),
          .steps = 5,
          .summation = fixedPoint});
-    add("water.extended", {"coupling*"},
+    add("water.extended", {"coupling*", "step.close"},
         {water(all({thermostat(Thermostat::noseHoover), barostat(Barostat::parrinelloRahman)}))});
     add("water.verlet", {"update.general"}, {water(integratedBy(Integrator::velocityVerlet))});
     add("water.stochastic", {"update.general"}, {water(integratedBy(Integrator::stochastic))});

@@ -110,14 +110,16 @@ std::string verdictPath(const gpu::DeviceProperties& device, const std::string& 
     return fmt::format("{}/{}-{}.json", folder, hostName(), io::digestOf(identity));
 }
 
-void storeVerdict(const Report& report, const std::string& path) {
+void storeAmongVerdicts(const std::string& path, const std::string& text) {
     const std::string temporary = fmt::format("{}.{}", path, getpid());  // the path holds the node's name
     std::error_code error;
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
-    io::writeFile(temporary, jsonText(report));
+    io::writeFile(temporary, text);
     std::filesystem::rename(temporary, path, error);
     if (error) throw Error(fmt::format("Could not store {}: {}.", path, error.message()));
 }
+
+void storeVerdict(const Report& report, const std::string& path) { storeAmongVerdicts(path, jsonText(report)); }
 
 std::vector<std::string> applyVerdict(gpu::Device& device) {
     const std::string path = verdictPath(device.properties(), device.runtime().busId);

@@ -14,6 +14,7 @@ struct Report;
 std::string verdictPath(const gpu::DeviceProperties& device, const std::string& busId);
 
 /// Any number of nodes may do this at once. Throws an Error if the file cannot be written.
+void storeAmongVerdicts(const std::string& path, const std::string& text);
 void storeVerdict(const Report& report, const std::string& path);
 
 /// Switches the device to the safe builds that its verdict names, and returns lines for the log. Throws an Error if

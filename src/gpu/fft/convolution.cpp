@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "gpu/fft/axis.hpp"
 #include "gpu/fft/cpu_transforms.hpp"
+#include "gpu/tuning.hpp"
 
 namespace wavemd::gpu::fft {
 namespace {
@@ -31,17 +32,18 @@ std::size_t sharedBytesFor(std::size_t tableSize, int tileSize, bool withScratch
 }
 
 /// The rules come from benchmarks/fft on an H200.
-Shape completed(Shape shape, const Int3& size, int depth, const DeviceProperties& device) {
+Shape completed(Shape shape, const Int3& size, int depth, const DeviceProperties& device, const LaunchShapes& tuned) {
     constexpr int largestPlane = 6000;  // beyond this, more and smaller blocks gain more than two launches cost
     constexpr int usualTile = 3500;
     const int plane = size.y * depth;
     const bool planeNeedsScratch = Axis(size.y).needsScratch() || Axis(depth).needsScratch();
     const std::size_t planeBytes = sharedBytesFor(size.y + depth, size.y * pitchFor(depth, true), planeNeedsScratch);
-    if (shape.launches == 0) shape.launches = plane <= largestPlane && planeBytes <= device.sharedBytesPerBlock ? 3 : 5;
+    const bool wantsPlanes = tuned.fftLaunches == 0 ? plane <= largestPlane : tuned.fftLaunches == 3;
+    if (shape.launches == 0) shape.launches = wantsPlanes && planeBytes <= device.sharedBytesPerBlock ? 3 : 5;
     if (shape.tileElements == 0) shape.tileElements = usualTile;
     if (shape.pairsPerBlock == 0) {
         // A small grid needs many blocks to use every multiprocessor, and a large one needs long runs of memory.
-        shape.pairsPerBlock = plane <= usualTile ? 4 : 8;
+        shape.pairsPerBlock = tuned.fftPairsPerBlock > 0 ? tuned.fftPairsPerBlock : plane <= usualTile ? 4 : 8;
         const int copies = Axis(size.x).needsScratch() ? 2 : 1;
         while (shape.pairsPerBlock > 1 && 2 * shape.pairsPerBlock * size.x * copies > usualTile)
             shape.pairsPerBlock /= 2;
@@ -86,7 +88,7 @@ Convolution::Convolution(Stream& stream, const Int3& size, const Shape& shape)
         planCpu(device);
         return;
     }
-    shape_ = completed(shape, size, depth_, device.properties());
+    shape_ = completed(shape, size, depth_, device.properties(), tuningOf(device).shapes);
     if (size.z % 2 != 0) work_ = DeviceBuffer<Float2>(device, pointsOf(size));
     if (shape_.launches == 3) {
         planTiles(stream, size.y, depth_, true, true);

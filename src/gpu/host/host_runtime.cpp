@@ -75,7 +75,6 @@ public:
     void record(Event::Handle& event) override { static_cast<HostEvent&>(event).seconds = omp_get_wtime(); }
     void waitFor(Queue& /*other*/) override {}
     void synchronize() override {}
-    bool makesGraphs() const override { return emulatesAll_; }
     std::unique_ptr<Graph> capture(const std::function<void()>& enqueue) override {
         return std::make_unique<HostGraph>(enqueue);
     }
@@ -130,6 +129,7 @@ public:
     HostRuntime(DeviceKind kind, const DeviceOptions& options) : shuffleSeed_(options.shuffleSeed) {
         static const int allThreads = omp_get_max_threads();  // before any twin has changed it
         properties = describeHost(kind, options.threads > 0 ? options.threads : allThreads);
+        tuning.graphs = kind != DeviceKind::cpu;
     }
 
     std::unique_ptr<Queue> makeQueue(Priority /*priority*/) override {

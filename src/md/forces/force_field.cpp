@@ -40,8 +40,8 @@ ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& a
                        .external{stream, system, atoms},
                        .corrections{stream, system, atoms},
                        .pme = system.settings.pme,
-                       .pairStream = gpu::Stream(stream.device()),
-                       .listedStream = gpu::Stream(stream.device(), gpu::Priority::high)}) {}
+                       .pairStream = gpu::Stream(stream, gpu::Priority::normal),
+                       .listedStream = gpu::Stream(stream, gpu::Priority::high)}) {}
 
 ForceField::~ForceField() = default;
 

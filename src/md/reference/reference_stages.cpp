@@ -125,8 +125,7 @@ public:
         open_.box = atoms_.coupling.state.box;
     }
 
-    void takeTotals(bool report) override {
-        if (!report) return;
+    void reportEnergies() override {
         open_.energies = atoms_.coupling.sample(system_.settings, atoms_.totals, atoms_.constraints.measuredCount);
     }
 

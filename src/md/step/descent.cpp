@@ -95,7 +95,7 @@ void Descent::evaluate(DescentTrial& trial) {
     stages_.move({.keep = 0, .kick = 1, .virialFactor = 0.5, .projects = true});
     stages_.reportAtoms({.velocities = true});
     stages_.couple({.observes = true, .measuresConstraints = true});
-    stages_.takeTotals(true);
+    stages_.reportEnergies();
     const StepReport report = awaitReport(trial.step);
     trial.energies = report.energies.value();
     if (std::isnan(trial.energies.potential)) trial.energies.potential = infinity;

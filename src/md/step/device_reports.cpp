@@ -93,15 +93,15 @@ void DeviceReports::addBiasStates(std::span<DeviceBias* const> biases) {
     for (std::size_t k = 0; k < biases.size(); ++k) open().biasStates[k].fetch(stream_, biases[k]->state());
 }
 
-void DeviceReports::addEnergies() {
-    open().forEnergies.fetch(stream_, sources_.coupling);
-    open().totals.fetch(stream_, sources_.atoms.totals);
+void DeviceReports::addEnergies(gpu::Stream& stream) {
+    open().forEnergies.fetch(stream, sources_.coupling);
+    open().totals.fetch(stream, sources_.atoms.totals);
 }
 
-void DeviceReports::send(std::int64_t step) {
+void DeviceReports::send(gpu::Stream& stream, std::int64_t step, gpu::DeviceSpan<const Fault> fault) {
     open().step = step;
-    open().fault.fetch(stream_, sources_.atoms.fault);
-    stream_.record(open().arrival);
+    open().fault.fetch(stream, fault);
+    stream.record(open().arrival);
     sent_.push_back(std::move(open_));
 }
 

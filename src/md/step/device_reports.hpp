@@ -32,10 +32,11 @@ public:
     void addBox();
     void addCouplingState();
     void addBiasStates(std::span<DeviceBias* const> biases);
-    void addEnergies();
-    void send(std::int64_t step);
+    // These two may take a side stream that has waited for the main one.
+    void addEnergies(gpu::Stream& stream);
+    void send(gpu::Stream& stream, std::int64_t step, gpu::DeviceSpan<const Fault> fault);
 
-    /// Forgets the reports of `step` and later ones, the open one too.
+    /// Forgets the reports of `step` and later ones, the open one too. Side streams must have joined.
     void dropFrom(std::int64_t step);
 
     void receive(std::deque<StepReport>& to, bool wait);

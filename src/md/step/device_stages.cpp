@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "gpu/replay.hpp"
-#include "md/atoms/clear_sums.hpp"
+#include "md/step/close_totals.hpp"
 #include "md/step/device_reports.hpp"
 #include "md/step/faults.hpp"
 #include "md/step/kept_step.hpp"
@@ -37,17 +37,19 @@ public:
     DeviceStages(gpu::Device& device, const System& system, const SimulationOptions& options, Layout layout)
         : system_(system),
           stream_(device, gpu::Priority::high),
-          aside_(device, gpu::Priority::high),
+          aside_(stream_, gpu::Priority::high),
           idle_(device),
           atoms_(stream_, system, options.summation),
+          closedTotals_(device, atoms_.view().totals.size()),
+          closedFault_(device, 1),
           forceField_(stream_, system, atoms_, forceOptionsFor(system, options.forces)),
-          coupling_(stream_, system, atoms_.view()),
+          coupling_(stream_, system, withClosedTotals()),
           integrator_(stream_, system, layout.constraints, layout.groups, Leeway::of(system, forceField_.schedule()),
                       atoms_.view(), coupling_),
           siteList_(std::move(layout.sites)),
           sites_(stream_, siteList_, layout.groups.siteInUpdate, atoms_.view()),
           reports_(stream_, system.settings,
-                   {atoms_.view(), coupling_.view(), layout.constraints.measuredCount,
+                   {withClosedTotals(), coupling_.view(), layout.constraints.measuredCount,
                     [this](const Fault& fault) { check(fault); }}),
           fault_(device, 1) {
         constexpr int atomsToFillAMultiprocessor = 400;  // two rounds of the pair kernel's blocks
@@ -102,7 +104,6 @@ public:
     }
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
-        if (plan.totals && totalsAside_) joinAside();
         for (DeviceBias* bias : biases_)
             bias->start(stream_,
                         {.totals = plan.totals, .record = biasRecords, .repeated = isRepeated(integrator_.step())});
@@ -120,13 +121,16 @@ public:
     void placeSites(SiteChoice sites) override { sites_.place(stream_, sites); }
     void couple(const CouplingPlan& plan) override {
         joinAside();
+        if (plan.observes) closeTotals();
         coupleOn(stream_, plan);
     }
 
     void coupleAside(const CouplingPlan& plan) override {
+        if (plan.observes) closeTotals();
         aside_.waitFor(stream_);
         coupleOn(aside_, plan);
         asideInUse_ = true;
+        asideIsRepeatable_ = false;
     }
 
     void noteBiasDirections() override {
@@ -178,7 +182,11 @@ public:
         return false;
     }
 
-    void repeatable(const std::function<void()>& stages) override { replay_.run(stages); }
+    void repeatable(const std::function<void()>& stages) override {
+        if (!asideIsRepeatable_) joinAside();  // a graph cannot wait for work outside it
+        replay_.run(stages);
+        asideIsRepeatable_ = true;
+    }
     std::optional<std::int64_t> replayedSteps() const override {
         return replay_.makesGraphs() ? std::optional(replay_.replayedRounds()) : std::nullopt;
     }
@@ -205,13 +213,11 @@ public:
         if (request.positions || request.velocities || request.forces) reports_.addBox();
     }
 
-    void takeTotals(bool report) override {
-        if (report) reports_.addEnergies();
-        totalsAside_ = asideInUse_;
-        clearSums(totalsAside_ ? aside_ : stream_, atoms_.view().totals);
-    }
+    void reportEnergies() override { reports_.addEnergies(asideInUse_ ? aside_ : stream_); }
 
-    void sendReport(std::int64_t step) override { reports_.send(step); }
+    void sendReport(std::int64_t step) override {
+        reports_.send(asideInUse_ ? aside_ : stream_, step, asideInUse_ ? closedFault_.span() : atoms_.view().fault);
+    }
 
     void receiveReports(std::deque<StepReport>& to, bool wait) override {
         reports_.receive(to, wait);
@@ -240,7 +246,21 @@ private:
 
     void joinAside() {
         if (asideInUse_) stream_.waitFor(aside_);
-        asideInUse_ = totalsAside_ = false;
+        asideInUse_ = false;
+    }
+
+    /// As the coupling and the reports see the atoms.
+    AtomsView withClosedTotals() {
+        AtomsView atoms = atoms_.view();
+        atoms.totals = closedTotals_.span();
+        return atoms;
+    }
+
+    void closeTotals() {
+        joinAside();
+        const AtomsView& atoms = atoms_.view();
+        gpu::launch(stream_, gpu::items(atoms.totals.size()),
+                    CloseTotals{atoms.totals, closedTotals_.span(), atoms.fault, closedFault_.span()});
     }
 
     void coupleOn(gpu::Stream& stream, CouplingPlan plan) {
@@ -278,6 +298,8 @@ private:
     gpu::Stream aside_;
     gpu::Event idle_;
     Atoms atoms_;
+    gpu::DeviceBuffer<gpu::Sum> closedTotals_;
+    gpu::DeviceBuffer<Fault> closedFault_;
     ForceField forceField_;
     DeviceCoupling coupling_;
     DeviceIntegrator integrator_;
@@ -290,7 +312,7 @@ private:
     std::optional<KeptStep> kept_;
     std::optional<std::int64_t> repeatedThrough_;  // the last step that the biases have already recorded
     bool asideInUse_ = false;
-    bool totalsAside_ = false;  // the side stream has yet to read and clear them
+    bool asideIsRepeatable_ = false;
     bool watchingIdle_ = false;
 };
 

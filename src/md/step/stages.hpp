@@ -37,7 +37,7 @@ public:
     virtual void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) = 0;
     virtual void move(const Move<double>& move) = 0;
     virtual void placeSites(SiteChoice sites) = 0;
-    /// Sums over the atoms, decides, and applies the decisions to the atoms.
+    /// Sums over the atoms, decides, and applies the decisions to the atoms. To observe ends the totals of the forces.
     virtual void couple(const CouplingPlan& plan) = 0;
     /// The same for a plan that changes no atom, beside the stages up to the next move().
     virtual void coupleAside(const CouplingPlan& plan) { couple(plan); }
@@ -69,8 +69,8 @@ public:
     /// Replaces the velocities and the coupling in that state with the present ones.
     virtual void reportWholeStep() = 0;
     virtual void reportAtoms(const StepRequest& request) = 0;
-    /// Clears the totals of the forces, after a plan that observes.
-    virtual void takeTotals(bool report) = 0;
+    /// After a plan that observes.
+    virtual void reportEnergies() = 0;
     virtual void sendReport(std::int64_t step) = 0;
     /// Appends the reports that have arrived; with `wait`, all that were sent. Throws if anything failed before one.
     virtual void receiveReports(std::deque<StepReport>& to, bool wait) = 0;

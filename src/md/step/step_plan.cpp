@@ -117,7 +117,7 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
                  .coupled = coupled,
                  .stochastic = settings.integrator == Integrator::stochastic,
                  .endsStep = true};
-    plan.afterMoveIsAside = plan.afterMove.keepsPressure && !plan.afterMove.changesAtoms() && !request.any();
+    plan.afterMoveIsAside = plan.afterMove.observes && !plan.afterMove.changesAtoms();
     if (request.forces) plan.spreadSites = SiteChoice::all;
     if (context.biasConstrains || plan.afterMove.scalesBox || plan.afterMove.correctsPositions) {
         plan.placedSites = SiteChoice::all;

@@ -102,7 +102,7 @@ public:
         stages_->addForces({.totals = true}, false, SiteChoice::all);
         stages_->reportAtoms({.forces = true});
         stages_->couple({.step = step, .observes = true});
-        stages_->takeTotals(true);
+        stages_->reportEnergies();
         return awaitReport();
     }
 
@@ -184,7 +184,7 @@ private:
         if (biasConstrains()) stages_->constrainBias({.totals = plan.forces.totals}, plan.move.perDrift);
         plan.afterMoveIsAside ? stages_->coupleAside(plan.afterMove) : couple(plan.afterMove);
         stages_->placeSites(plan.placedSites);
-        if (plan.forces.totals) stages_->takeTotals(plan.request.energies);
+        if (plan.request.energies) stages_->reportEnergies();
     }
 
     void couple(const CouplingPlan& plan) {

@@ -38,7 +38,7 @@ TEST_P(Replays, FollowChangesOfArgumentsAndCopiesInBetween) {
 }
 
 TEST_P(Replays, IgnoreThePaddingOfArguments) {
-    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    if (!gpu::tuningOf(device()).graphs) GTEST_SKIP() << "This device makes no graphs.";
     const System system = makeWater({.molecules = 30, .cutOff = 0.3});
     const Atoms atoms(stream(), system, Summation::floatAtomics);
     gpu::DeviceBuffer<gpu::Sum> moments(device(), chargeMomentCount);
@@ -85,12 +85,12 @@ System replayedWater() {
 }
 
 TEST_P(Replays, CarryOrdinaryStepsAndChangeNoBit) {
-    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    if (!gpu::tuningOf(device()).graphs) GTEST_SKIP() << "This device makes no graphs.";
     expectGraphsAndTheSameBits(device(), replayedWater());
 }
 
 TEST_P(Replays, CarryTheStepsOfAnExtendedEnsemble) {
-    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    if (!gpu::tuningOf(device()).graphs) GTEST_SKIP() << "This device makes no graphs.";
     System system = replayedWater();
     test::addThermostat(system, Thermostat::noseHoover, 1, 5);
     test::addBarostat(system, Barostat::parrinelloRahman, PressureGeometry::isotropic, 10);
@@ -98,7 +98,7 @@ TEST_P(Replays, CarryTheStepsOfAnExtendedEnsemble) {
 }
 
 TEST_P(Replays, CarryStochasticCouplingWithNewRandomNumbers) {
-    if (!stream().queue().makesGraphs()) GTEST_SKIP() << "This device makes no graphs.";
+    if (!gpu::tuningOf(device()).graphs) GTEST_SKIP() << "This device makes no graphs.";
     System system = replayedWater();
     test::addThermostat(system, Thermostat::velocityRescale, 0.1, 10);
     test::addBarostat(system, Barostat::cellRescale, PressureGeometry::isotropic, 10);

@@ -95,6 +95,13 @@ public:
         layout_.colourStarts.push_back(edgeCount());
         listIncidences();
         listNeighbours();
+        int work = 0;
+        for (NetworkBatch& batch : layout_.batches) {
+            batch.firstNeighbour = layout_.neighbourStarts[batch.firstEdge];
+            batch.endNeighbour = layout_.neighbourStarts[batch.endEdge];
+            batch.firstWork = work;
+            work += batch.workSize();
+        }
         return std::move(layout_);
     }
 
@@ -241,11 +248,8 @@ DeviceNetworks::DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout,
       incidenceStarts_(gpu::toDevice(stream, layout.incidenceStarts)),
       incidences_(gpu::toDevice(stream, layout.incidences)),
       neighbours_(gpu::toDevice(stream, layout.neighbours)),
-      shifts_(stream.device(), layout.memberOfNode.size()),
-      directions_(stream.device(), layout.edges.size()),
-      moved_(stream.device(), layout.edges.size()),
-      series_(stream.device(), 2 * layout.edges.size()),
-      matrix_(stream.device(), layout.neighbours.size()),
+      work_(stream.device(),
+            layout.batches.empty() ? 0 : layout.batches.back().firstWork + layout.batches.back().workSize()),
       view_{.batches = batches_.span(),
             .edges = edges_.span(),
             .memberOfNode = memberOfNode_.span(),
@@ -258,10 +262,9 @@ DeviceNetworks::DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout,
             .neighbours = neighbours_.span(),
             .order = settings.lincsOrder,
             .shakeTolerance = shakeToleranceOf(settings),
-            .shifts = shifts_.span(),
-            .directions = directions_.span(),
-            .moved = moved_.span(),
-            .series = series_.span(),
-            .matrix = matrix_.span()} {}
+            .work = work_.span()} {
+    for (const NetworkBatch& batch : layout.batches)
+        mostWorkBytes_ = std::max(mostWorkBytes_, sizeof(Float4) * batch.workSize());
+}
 
 }  // namespace wavemd::md

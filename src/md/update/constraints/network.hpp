@@ -33,6 +33,14 @@ struct NetworkBatch {
     int firstColour, endColour;  // into colourStarts. The edges of one colour share no node.
     int triangleOrder;           // further terms of LINCS's series, within triangles alone
     int corrections;             // passes for the rotation of the edges
+    int firstNeighbour, endNeighbour;
+    int firstWork;  // in NetworkView::work
+
+    /// The Float4s of a NetworkWork.
+    WAVEMD_HOST_DEVICE int workSize() const {
+        const int edges = endEdge - firstEdge;
+        return endNode - firstNode + 2 * edges + (2 * edges + endNeighbour - firstNeighbour + 3) / 4;
+    }
 };
 
 /// The networks on the host.
@@ -62,13 +70,7 @@ struct NetworkView {
     gpu::DeviceSpan<const EdgeNeighbour> neighbours;
     int order;             // lincs-order
     float shakeTolerance;  // 0: LINCS
-
-    // Work space
-    gpu::DeviceSpan<Float4> shifts;      // for each node: what the constraints add to its move, and 1 / m
-    gpu::DeviceSpan<Float4> directions;  // for each edge: its unit vector and length before the move
-    gpu::DeviceSpan<Float4> moved;       // its vector after the move, and the sum of its multipliers
-    gpu::DeviceSpan<float> series;       // two terms for each edge
-    gpu::DeviceSpan<float> matrix;       // for each neighbour
+    gpu::DeviceSpan<Float4> work;
 };
 
 class DeviceNetworks {
@@ -76,6 +78,8 @@ public:
     DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout, const ConstraintSettings& settings);
 
     const NetworkView& view() const { return view_; }
+    /// The work space of the largest batch.
+    std::size_t mostWorkBytes() const { return mostWorkBytes_; }
 
 private:
     gpu::DeviceBuffer<NetworkBatch> batches_;
@@ -83,8 +87,8 @@ private:
     gpu::DeviceBuffer<int> memberOfNode_, nodeOfMember_;
     gpu::DeviceBuffer<int> colourStarts_, neighbourStarts_, triangleEnds_, incidenceStarts_, incidences_;
     gpu::DeviceBuffer<EdgeNeighbour> neighbours_;
-    gpu::DeviceBuffer<Float4> shifts_, directions_, moved_;
-    gpu::DeviceBuffer<float> series_, matrix_;
+    gpu::DeviceBuffer<Float4> work_;
+    std::size_t mostWorkBytes_ = 0;
     NetworkView view_;
 };
 

@@ -5,16 +5,54 @@
 
 namespace wavemd::md {
 
-/// Solves the constraints of one batch. A `Team` has each(first, end, work), which shares out a range and returns once
+/// The work space of one batch.
+template <gpu::Space space>
+struct NetworkWork {
+    /// The elements of an array from the index `first` on.
+    template <class T>
+    struct Window {
+        gpu::Span<T, space> values;
+        int first;
+
+        WAVEMD_DEVICE T& operator[](int index) const { return values[index - first]; }
+    };
+
+    Window<Float4> shifts;      // for each node: what the constraints add to its move, and 1 / m
+    Window<Float4> directions;  // for each edge: its unit vector and length before the move
+    Window<Float4> moved;       // its vector after the move, and the sum of its multipliers
+    Window<float> series;       // two terms for each edge
+    Window<float> matrix;       // for each neighbour
+
+    static WAVEMD_DEVICE NetworkWork in(const gpu::Span<Float4, space>& all, const NetworkBatch& batch) {
+        const int nodes = batch.endNode - batch.firstNode;
+        const int edges = batch.endEdge - batch.firstEdge;
+        const int vectors = nodes + 2 * edges;
+        const int terms = 2 * edges;
+        const auto numbers = all.subspan(vectors, batch.workSize() - vectors).template viewAs<float>();
+        return {{all.subspan(0, nodes), batch.firstNode},
+                {all.subspan(nodes, edges), batch.firstEdge},
+                {all.subspan(nodes + edges, edges), batch.firstEdge},
+                {numbers.subspan(0, terms), 2 * batch.firstEdge},
+                {numbers.subspan(terms, batch.endNeighbour - batch.firstNeighbour), batch.firstNeighbour}};
+    }
+};
+
+/// The batch's part of the work space in device memory.
+WAVEMD_DEVICE gpu::DeviceSpan<Float4> workSpaceOf(const NetworkView& net, int batch) {
+    return net.work.subspan(net.batches[batch].firstWork, net.batches[batch].workSize());
+}
+
+/// Solves the constraints of one batch. A `Team` has each(first, end, task), which shares out a range and returns once
 /// all of it is done, and any(flag), which combines the flags of its members.
 ///
 /// The caller sets `directions`, `moved` with a multiplier of 0, and `shifts` to 0. An edge with the multiplier lambda
 /// and the direction u shifts its nodes by +- lambda u / m.
-template <class Team>
+template <class Team, gpu::Space space>
 struct NetworkSolver {
     const Team& team;
     const NetworkView& net;
     NetworkBatch batch;
+    NetworkWork<space> work;
     bool ofRates;  // `moved` holds differences of velocities, which must come out perpendicular to the edges
 
     WAVEMD_DEVICE void solve() const {
@@ -28,7 +66,7 @@ struct NetworkSolver {
     /// The edge with the shifts so far.
     WAVEMD_DEVICE Float3 vectorOf(int e) const {
         const Edge edge = net.edges[e];
-        return xyz(net.moved[e]) + (xyz(net.shifts[edge.to]) - xyz(net.shifts[edge.from]));
+        return xyz(work.moved[e]) + (xyz(work.shifts[edge.to]) - xyz(work.shifts[edge.from]));
     }
 
     /// (s^2 - L^2) / (2 L^2), the relative error of the length.
@@ -47,8 +85,8 @@ private:
             team.each(batch.firstEdge, batch.endEdge, [&](int e) {
                 if (pass == 0) fillMatrixRow(e);
                 const float term = net.edges[e].scale * excessOf(e, pass);
-                net.series[2 * e] = term;
-                net.moved[e].w += net.edges[e].scale * term;
+                work.series[2 * e] = term;
+                work.moved[e].w += net.edges[e].scale * term;
             });
             for (int power = 0; power < net.order + batch.triangleOrder; ++power) {
                 team.each(batch.firstEdge, batch.endEdge, [&](int e) { addSeriesTerm(e, power); });
@@ -59,16 +97,16 @@ private:
 
     WAVEMD_DEVICE float excessOf(int e, int pass) const {
         const float length = ofRates ? 0 : net.edges[e].length;
-        if (pass == 0) return dot(xyz(net.directions[e]), xyz(net.moved[e])) - length;
+        if (pass == 0) return dot(xyz(work.directions[e]), xyz(work.moved[e])) - length;
         return length - std::sqrt(std::max(2 * length * length - norm2(vectorOf(e)), 0.0F));
     }
 
     WAVEMD_DEVICE void fillMatrixRow(int e) const {
-        const Float3 direction = xyz(net.directions[e]);
+        const Float3 direction = xyz(work.directions[e]);
         const int end = net.neighbourStarts[e + 1];
         for (int n = net.neighbourStarts[e]; n < end; ++n) {
             const EdgeNeighbour other = net.neighbours[n];
-            net.matrix[n] = other.weight * dot(direction, xyz(net.directions[other.edge]));
+            work.matrix[n] = other.weight * dot(direction, xyz(work.directions[other.edge]));
         }
     }
 
@@ -77,10 +115,10 @@ private:
         float term = 0;
         const int end = power < net.order ? net.neighbourStarts[e + 1] : net.triangleEnds[e];
         for (int n = net.neighbourStarts[e]; n < end; ++n) {
-            term += net.matrix[n] * net.series[2 * net.neighbours[n].edge + last];
+            term += work.matrix[n] * work.series[2 * net.neighbours[n].edge + last];
         }
-        net.series[2 * e + 1 - last] = term;
-        net.moved[e].w += net.edges[e].scale * term;
+        work.series[2 * e + 1 - last] = term;
+        work.moved[e].w += net.edges[e].scale * term;
     }
 
     WAVEMD_DEVICE void gatherShift(int node) const {
@@ -88,11 +126,11 @@ private:
         const int end = net.incidenceStarts[node + 1];
         for (int n = net.incidenceStarts[node]; n < end; ++n) {
             const int incidence = net.incidences[n];
-            const float lambda = net.moved[incidence / 2].w;
-            sum += xyz(net.directions[incidence / 2]) * (incidence % 2 == 0 ? lambda : -lambda);
+            const float lambda = work.moved[incidence / 2].w;
+            sum += xyz(work.directions[incidence / 2]) * (incidence % 2 == 0 ? lambda : -lambda);
         }
-        const float inverseMass = net.shifts[node].w;
-        net.shifts[node] = withW(sum * inverseMass, inverseMass);
+        const float inverseMass = work.shifts[node].w;
+        work.shifts[node] = withW(sum * inverseMass, inverseMass);
     }
 
     /// Ryckaert, Ciccotti and Berendsen, J. Comput. Phys. 23, 327 (1977), with the edges of one colour at a time.
@@ -110,17 +148,17 @@ private:
     /// Corrects one edge on its own, and returns whether it had to.
     WAVEMD_DEVICE bool relax(int e) const {
         const Edge edge = net.edges[e];
-        const Float3 direction = xyz(net.directions[e]);
+        const Float3 direction = xyz(work.directions[e]);
         const float excess = ofRates ? dot(direction, vectorOf(e)) : strainOf(e) * edge.length;
-        const float size = ofRates ? norm(xyz(net.moved[e])) + norm(xyz(net.shifts[edge.from])) : edge.length;
+        const float size = ofRates ? norm(xyz(work.moved[e])) + norm(xyz(work.shifts[edge.from])) : edge.length;
         if (!(std::abs(excess) > net.shakeTolerance * size)) return false;
         const float lambda = excess * edge.scale * edge.scale;
-        net.moved[e].w += lambda;
+        work.moved[e].w += lambda;
         const auto push = [&](Float4& shift, float by) {
             shift = withW(shift.xyz() + direction * (by * shift.w), shift.w);
         };
-        push(net.shifts[edge.from], lambda);
-        push(net.shifts[edge.to], -lambda);
+        push(work.shifts[edge.from], lambda);
+        push(work.shifts[edge.to], -lambda);
         return true;
     }
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpu/launch.hpp"
+#include "gpu/tuning.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -37,6 +38,9 @@ DeviceIntegrator::DeviceIntegrator(gpu::Stream& stream, const System& system, co
       measuredConstraints_(gpu::toDevice(stream, measuredConstraintsOf(constraints))),
       networks_(stream, groups.networks, system.settings.constraints),
       motionPeriod_(static_cast<float>(coupling.parameters().motionPeriod)) {
+    constexpr std::size_t mostStagedBytes = 60 << 10;  // with the kernel's own, what every GPU has
+    stagesNetworks_ =
+        gpu::tuningOf(stream.device()).shapes.stagesNetworks && networks_.mostWorkBytes() <= mostStagedBytes;
     uploadPlaces(stream);
     if (system.settings.integrator == Integrator::stochastic) noise_ = gpu::toDevice(stream, makeNoiseTable());
     const MoveArguments common{
@@ -103,12 +107,17 @@ void DeviceIntegrator::findSlots(gpu::Stream& stream) const {
 }
 
 void DeviceIntegrator::move(gpu::Stream& stream, const Move<double>& move) {
-    MoveNetworks networks = networkMove_;
+    NetworkMove networks = networkMove_;
     GroupMove groups = groups_;
     networks.move = groups.move = move.as<float>();
     groups.parity = static_cast<int>(step_ & 1);
     if (move.endsStep) ++step_;
-    gpu::launch(stream, gpu::blocks(networks.networks.batches.size()), networks);
+    const std::size_t batches = networks.networks.batches.size();
+    if (stagesNetworks_) {
+        gpu::launch(stream, gpu::blocks(batches, networks_.mostWorkBytes()), MoveNetworks{networks});
+    } else {
+        gpu::launch(stream, gpu::blocks(batches), MoveLargeNetworks{networks});
+    }
 
     const gpu::Grid grid = gpu::items(groups.items);
     if (move.virialFactor != 0) {

@@ -59,7 +59,8 @@ private:
     DeviceNetworks networks_;
 
     GroupMove groups_;
-    MoveNetworks networkMove_;
+    bool stagesNetworks_ = false;
+    NetworkMove networkMove_;
     float motionPeriod_;
 };
 

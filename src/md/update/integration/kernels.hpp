@@ -48,10 +48,14 @@ struct MoveGroups : GroupMove {};
 struct MoveGroupsWithVirial : GroupMove {};
 
 /// One block a batch. It runs before the groups move, and changes no atom.
-struct MoveNetworks : MoveArguments {
+struct NetworkMove : MoveArguments {
     NetworkView networks;
     int firstPlace;
 };
+
+// The first works in dynamic shared memory, which saves each of its many rounds the wait for device memory.
+struct MoveNetworks : NetworkMove {};
+struct MoveLargeNetworks : NetworkMove {};
 
 /// One item a place.
 struct FindSlots {

@@ -12,17 +12,18 @@ struct OneThread {
     static bool any(bool flag) { return flag; }
 };
 
-void moveNetworksOnCpu(const MoveNetworks& a) {
+void moveNetworksOnCpu(const NetworkMove& a) {
     const int batches = static_cast<int>(a.networks.batches.size());
 #pragma omp parallel for schedule(dynamic) if (batches > 1)
     for (int batch = 0; batch < batches; ++batch) {
         const OneThread team;
-        const std::array<float, 9> virial = NetworkMover<OneThread>(team, a, batch).run();
+        const std::array<float, 9> virial = NetworkMover(team, a, batch, workSpaceOf(a.networks, batch)).run();
         for (int k = 0; k < 9; ++k) gpu::addTo(constraintVirialAt(a, k), virial[k]);
     }
 }
 
-const gpu::CpuTwin<MoveNetworks> moveNetworksTwin(&moveNetworksOnCpu);
+const gpu::CpuTwin<MoveNetworks> moveNetworksTwin([](const MoveNetworks& a) { moveNetworksOnCpu(a); });
+const gpu::CpuTwin<MoveLargeNetworks> moveLargeNetworksTwin([](const MoveLargeNetworks& a) { moveNetworksOnCpu(a); });
 
 }  // namespace
 }  // namespace wavemd::md

@@ -24,8 +24,17 @@ struct BlockTeam {
     }
 };
 
+WAVEMD_DEVICE gpu::SharedSpan<Float4> workSpace(const gpu::Thread& thread, const MoveNetworks& /*a*/) {
+    return thread.dynamicShared<Float4>();
+}
+
+WAVEMD_DEVICE gpu::DeviceSpan<Float4> workSpace(const gpu::Thread& thread, const MoveLargeNetworks& a) {
+    return workSpaceOf(a.networks, thread.block());
+}
+
+template <class Launch>
 struct MoveNetworksBody {
-    using Arguments = MoveNetworks;
+    using Arguments = Launch;
     static constexpr int blockSize = NetworkLayout::edgesPerBatch;
 
     struct Shared {
@@ -33,15 +42,16 @@ struct MoveNetworksBody {
         int vote;
     };
 
-    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const MoveNetworks& a, Shared& shared) {
+    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
         const BlockTeam team{thread, shared.vote};
-        const std::array<float, 9> virial = NetworkMover<BlockTeam>(team, a, thread.block()).run();
+        const std::array<float, 9> virial = NetworkMover(team, a, thread.block(), workSpace(thread, a)).run();
         if (a.move.virialFactor != 0) gpu::addAcrossBlock<MoveNetworksBody>(thread, a, virial, shared.virial);
     }
-    static WAVEMD_DEVICE gpu::Sum& sumAt(const MoveNetworks& a, int k) { return constraintVirialAt(a, k); }
+    static WAVEMD_DEVICE gpu::Sum& sumAt(const Arguments& a, int k) { return constraintVirialAt(a, k); }
 };
 
-const gpu::Registration<MoveNetworksBody> moveNetworks("update.networks");
+const gpu::Registration<MoveNetworksBody<MoveNetworks>> moveNetworks("update.networks");
+const gpu::Registration<MoveNetworksBody<MoveLargeNetworks>> moveLargeNetworks("update.networks.large");
 
 }  // namespace
 }  // namespace wavemd::md

@@ -6,11 +6,15 @@
 namespace wavemd::md {
 
 /// A Move of one batch of constraint networks, by a team as NetworkSolver describes it.
-template <class Team>
+template <class Team, gpu::Space space>
 class NetworkMover {
 public:
-    WAVEMD_DEVICE NetworkMover(const Team& team, const MoveNetworks& a, int batch)
-        : team_(team), a_(a), net_(a.networks), solver_{team, a.networks, a.networks.batches[batch], a.move.projects} {}
+    WAVEMD_DEVICE NetworkMover(const Team& team, const NetworkMove& a, int batch, const gpu::Span<Float4, space>& work)
+        : team_(team),
+          a_(a),
+          net_(a.networks),
+          solver_{team, a.networks, a.networks.batches[batch], NetworkWork<space>::in(work, a.networks.batches[batch]),
+                  a.move.projects} {}
 
     /// Returns this member's part of the virial.
     WAVEMD_DEVICE std::array<float, 9> run() const {
@@ -45,7 +49,7 @@ private:
     WAVEMD_DEVICE void begin(int node, const Float3& velocity, const Float3& move, float inverseMass) const {
         a_.nodeVelocities[node] = withW(velocity, inverseMass);
         a_.nodeMoves[node] = withW(move, 0);
-        net_.shifts[node] = {0, 0, 0, inverseMass};
+        solver_.work.shifts[node] = {0, 0, 0, inverseMass};
     }
 
     WAVEMD_DEVICE void kick(int node) const {
@@ -71,8 +75,8 @@ private:
                                                            positionAt(a_.atoms, slotOf(edge.from)));
         const float length = norm(r);
         const Float3 change = moveOf(edge.to) - moveOf(edge.from);
-        net_.directions[e] = withW(r / length, length);
-        net_.moved[e] = withW(a_.move.projects ? change : r + change, 0);
+        solver_.work.directions[e] = withW(r / length, length);
+        solver_.work.moved[e] = withW(a_.move.projects ? change : r + change, 0);
     }
 
     /// LINCS leaves errors of 1e-5 in a sound run, and of a few percent when it repairs a poor starting structure.
@@ -83,13 +87,13 @@ private:
     }
 
     WAVEMD_DEVICE Mat3<float> virialOf(int e) const {
-        const Float4 direction = net_.directions[e];
-        return outer(direction.xyz(), direction.xyz() * (direction.w * net_.moved[e].w * a_.move.virialFactor));
+        const Float4 direction = solver_.work.directions[e];
+        return outer(direction.xyz(), direction.xyz() * (direction.w * solver_.work.moved[e].w * a_.move.virialFactor));
     }
 
     /// A move keeps its parts along frozen axes until the last pass, or the next would meet the same constraints again.
     WAVEMD_DEVICE void applyShift(int node, int pass, bool isLast) const {
-        const Float4 whole = net_.shifts[node];
+        const Float4 whole = solver_.work.shifts[node];
         const AtomTraits traits = a_.places.traits[placeOf(node)];
         const Float3 shift = traits.withoutFrozen(whole.xyz());
         const float perShift = a_.move.projects ? 1 : a_.move.perDrift * static_cast<float>(1 + pass);
@@ -102,9 +106,9 @@ private:
     }
 
     const Team& team_;
-    const MoveNetworks& a_;
+    const NetworkMove& a_;
     const NetworkView& net_;
-    NetworkSolver<Team> solver_;
+    NetworkSolver<Team, space> solver_;
 };
 
 }  // namespace wavemd::md
