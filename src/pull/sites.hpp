@@ -104,12 +104,14 @@ WAVEMD_HOST_DEVICE SiteSums<Real> memberTerms(const Frame<Real>& frame, const md
     return {w, w * h, g.x, g.y, g.z, g.x * h, g.y * h, g.z * h};
 }
 
-/// The same for a member that an update has moved from `before`. It keeps its image, so a plain site's sums give the
-/// displacement of its centre.
+/// The same for a member of a group that an update has moved from `before`. It keeps its image, so a plain site's sums
+/// give the displacement of its centre.
 template <class Real>
 WAVEMD_HOST_DEVICE SiteSums<Real> movedMemberTerms(const Frame<Real>& frame, const md::Box<Real>& box,
                                                    const Vec3<Real>& x, const Vec3<Real>& before) {
-    return memberTerms(Frame<Real>{frame.kind, before, frame.axis, frame.scale}, box, x);
+    if (frame.kind == SiteKind::cosine) return memberTerms(frame, box, x);
+    const Vec3<Real> move = box.nearestImage(x - before);
+    return {move.x, move.y, move.z};
 }
 
 WAVEMD_HOST_DEVICE Location locate(const Frame<double>& frame, const SiteSums<double>& sums) {

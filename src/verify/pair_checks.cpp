@@ -32,6 +32,7 @@ void ljMesh(System& system) { system.settings.vdw.kind = md::VdwKind::pme; }
 void shorterLj(System& system) { system.settings.vdw.cutOff *= 0.8; }
 void shorterCoulomb(System& system) { system.settings.coulomb.cutOff *= 0.9; }
 void energyGroups(System& system) { md::addEnergyGroups(system, 3); }
+void idleBarostat(System& system) { system.settings.barostat = {.kind = md::Barostat::berendsen, .interval = 2}; }
 
 /// More than any card can stage.
 void manyTypes(System& system) { md::splitLjTypes(system.topology, 211); }
@@ -74,6 +75,7 @@ void addSaltChecks(std::vector<Check>& checks, const Form& form) {
     checks.push_back(againstReference("salt." + form.name, form.kernels, run));
     run.summation = fixedPoint;
     checks.push_back(againstReference("salt." + form.name + ".fixed-point", form.kernels, run));
+    checks.push_back(withHugeForces("huge." + form.name, form.kernels, salt(421, all({form.change, idleBarostat}))));
     run = {.input = salt(211, all({change, manyTypes})), .steps = 3, .searchInterval = 50};
     checks.push_back(againstReference("types." + form.name, form.kernels, run));
     run.summation = fixedPoint;
@@ -100,10 +102,6 @@ std::vector<Check> pairChecks() {
     for (const Form& form : commonForms()) {
         addCommonChecks(checks, form);
         addSaltChecks(checks, form);
-        const Change hugeChange = all({form.change, [](System& system) {
-                                           system.settings.barostat = {.kind = md::Barostat::berendsen, .interval = 2};
-                                       }});
-        checks.push_back(withHugeForces("huge." + form.name, form.kernels, salt(421, hugeChange)));
     }
     for (const Form& form : otherForms()) addSaltChecks(checks, form);
     addGeneralChecks(checks);

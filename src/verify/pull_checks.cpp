@@ -36,6 +36,12 @@ void addGeometries(PullBuilder& pull) {
     pull.coordinate(Geometry::dihedral, {a, a, b, c, c, d}, 90).forceConstant = 10;
 }
 
+/// A GPU divides in another way by then.
+void startPastFourBillionSteps(md::System& system) {
+    system.settings.firstStep = std::int64_t{6} << 31;
+    system.settings.startTime = -system.settings.timeStep * static_cast<double>(system.settings.firstStep);
+}
+
 void addAveragedGeometries(PullBuilder& pull) {
     addGeometries(pull);
     pull.settings.valueInterval = 2;
@@ -143,7 +149,8 @@ std::vector<Check> pullChecks() {
     const std::vector<std::string> constraints{"pull.constrain", "pull.shift", "pull.locate", "pull.slots"};
     std::vector<Check> checks{
         againstReference("pull.geometries", potentials, {pulled(skewed, addGeometries)}),
-        againstReference("pull.averages", potentials, {pulled(upright, addAveragedGeometries)}),
+        againstReference("pull.averages", potentials,
+                         {pulled(smoothArgon(startPastFourBillionSteps, cubeShape, atoms), addAveragedGeometries)}),
         againstReference("pull.expressions", potentials, {.input = pulled(upright, addExpressions), .steps = 2}),
         againstReference("pull.large", potentials, {.input = pulled(skewed, addLargeGroups), .steps = 1}),
         againstReference("pull.large.fixed-point", potentials,
