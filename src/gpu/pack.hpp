@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "base/qualifiers.hpp"
 
 namespace wavemd::gpu {
@@ -48,9 +50,7 @@ WAVEMD_HOST_DEVICE float multiplyAdd(float a, float b, float c) {
 #endif
 }
 
-WAVEMD_HOST_DEVICE FloatPair max(FloatPair a, FloatPair b) {
-    return {a[0] > b[0] ? a[0] : b[0], a[1] > b[1] ? a[1] : b[1]};
-}
+WAVEMD_HOST_DEVICE FloatPair fmax(FloatPair a, FloatPair b) { return {std::fmax(a[0], b[0]), std::fmax(a[1], b[1])}; }
 
 /// In each element, `below` where x is less than the limit, and `otherwise` elsewhere.
 WAVEMD_HOST_DEVICE FloatPair whereBelow(FloatPair x, float limit, FloatPair below, FloatPair otherwise) {

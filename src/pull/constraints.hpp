@@ -85,10 +85,9 @@ WAVEMD_DEVICE void solveConstraints(const Data& data, const Team& team, const md
 
 /// A member moves as the force on it would move it. `mobility` is its displacement for each unit of a plain site's.
 template <class Real>
-WAVEMD_HOST_DEVICE Vec3<Real> memberShift(const SiteState& site, const md::Box<Real>& box, const Vec3<Real>& before,
-                                          Real mobility) {
+WAVEMD_HOST_DEVICE Vec3<Real> memberShift(const SiteState& site, const Vec3<Real>& before, Real mobility) {
     const Vec3<Real> shift = (site.shift * site.location.inertia).as<Real>();
-    return memberForce(site.frame.as<Real>(), spreadOf<Real>(site), box, before, shift) * mobility;
+    return shift * weightInGroup(site.frame.as<Real>(), spreadOf<Real>(site), before) * mobility;
 }
 
 }  // namespace wavemd::pull

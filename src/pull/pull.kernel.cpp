@@ -63,8 +63,7 @@ struct ShiftAtomsBody {
             index = a.memberships[at];
             const DeviceMember member = a.view.members[index];
             const Float4 before = a.view.before[index];
-            shift += memberShift(a.view.tables.siteStates[member.site], a.view.atoms.cell[0].box, before.xyz(),
-                                 member.mobility);
+            shift += memberShift(a.view.tables.siteStates[member.site], before.xyz(), member.mobility);
         }
         Float4& xq = a.view.atoms.xq[a.view.members[index].slot];
         xq = withW(xq.xyz() + shift, xq.w);

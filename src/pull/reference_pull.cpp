@@ -137,7 +137,7 @@ Tensor ReferencePull::constrain(const md::BiasConstraintPlan& plan, const md::Bo
     for (std::size_t at = 0; at < model.members.size(); ++at) {
         const Member& member = model.members[at];
         if (member.mobility == 0) continue;
-        const Double3 shift = memberShift(siteStates_[member.site], box, before_[at], member.mobility);
+        const Double3 shift = memberShift(siteStates_[member.site], before_[at], member.mobility);
         x[member.atom] += shift;
         if (!v.empty()) v[member.atom] += shift * perDisplacement;
     }

@@ -136,14 +136,17 @@ struct Spread {
     Real inverseWeight, offset;
 };
 
+/// The part of a group's force that a member at `x` gets, for each unit of its share.
+template <class Real>
+WAVEMD_HOST_DEVICE Real weightInGroup(const Frame<Real>& frame, const Spread<Real>& spread, const Vec3<Real>& x) {
+    return frame.kind == SiteKind::cosine ? gpu::cosine(phaseOf(frame, x) - spread.offset) * spread.inverseWeight : 1;
+}
+
 /// The force on a member at `x`, for each unit of its share. Along an axis, `force` must be parallel to it.
 template <class Real>
 WAVEMD_HOST_DEVICE Vec3<Real> memberForce(const Frame<Real>& frame, const Spread<Real>& spread,
                                           const md::Box<Real>& box, const Vec3<Real>& x, const Vec3<Real>& force) {
-    if (frame.kind == SiteKind::plain) return force;
-    if (frame.kind == SiteKind::cosine) {
-        return force * (gpu::cosine(phaseOf(frame, x) - spread.offset) * spread.inverseWeight);
-    }
+    if (frame.kind != SiteKind::cylinder) return force * weightInGroup(frame, spread, x);
     const CylinderWeight<Real> member = cylinderWeight(frame, shortestImage(box, x - frame.anchor));
     const Vec3<Real> radial = member.gradient * ((member.height - spread.offset) * dot(force, frame.axis));
     return (force * member.weight + radial) * spread.inverseWeight;

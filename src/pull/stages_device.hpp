@@ -33,7 +33,7 @@ struct DeviceTeam {
         gpu::addTo(atoms->totals[md::TotalIndex::energy(md::EnergyTerm::pull)], energy);
     }
     WAVEMD_DEVICE void addVirial(const Tensor& more) const {
-        WAVEMD_UNROLL
+        WAVEMD_NO_UNROLL
         for (int k = 0; k < 9; ++k) gpu::addTo(virial[k], more[k / 3][k % 3]);
     }
 };

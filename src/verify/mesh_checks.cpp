@@ -39,6 +39,11 @@ Change withStrays(int order, md::VdwKind lj) {
     };
 }
 
+void useLjMeshOfOddDepth(System& system) {
+    system.settings.vdw.kind = md::VdwKind::pme;
+    system.settings.pme.grid = {14, 12, 15};
+}
+
 void addOrderChecks(std::vector<Check>& checks) {
     for (const int order : {3, 5, 6}) {
         const std::string name = fmt::format("order-{}", order);
@@ -65,6 +70,8 @@ std::vector<Check> meshChecks() {
     std::vector<Check> checks;
     addRadixChecks(checks);
     addOrderChecks(checks);
+    checks.push_back(
+        againstReference("grid.odd-lj", {"pme.solve.general"}, {.input = salt(45, useLjMeshOfOddDepth), .steps = 1}));
     return checks;
 }
 

@@ -1,5 +1,7 @@
 // Each instance of the pair kernel, with each of its loops and each kind of sum.
 
+#include <algorithm>
+
 #include "md/model/many_types.hpp"
 #include "md/model/variants.hpp"
 #include "verify/couplings.hpp"
@@ -34,6 +36,9 @@ void shorterCoulomb(System& system) { system.settings.coulomb.cutOff *= 0.9; }
 void energyGroups(System& system) { md::addEnergyGroups(system, 3); }
 void idleBarostat(System& system) { system.settings.barostat = {.kind = md::Barostat::berendsen, .interval = 2}; }
 
+/// Lists then end in a loop with LJ.
+void giveAllLj(System& system) { std::ranges::fill(system.topology.ljTypes, 0); }
+
 /// More than any card can stage.
 void manyTypes(System& system) { md::splitLjTypes(system.topology, 211); }
 
@@ -46,11 +51,13 @@ std::vector<Form> commonForms() {
 
 std::vector<Form> otherForms() {
     return {{"two-cut-offs", shorterLj, {"pairs.ewald.two-cut-offs", "pairs.ewald.fixed-point"}},
-            {"fine", all({tightEwald, shorterLj}), {"pairs.ewald.fine"}},
+            {"fine", all({tightEwald, shorterLj}), {"pairs.ewald.fine", "pairs.ewald.totals"}},
+            {"fine.floats", tightEwald, {"pairs.ewald.fine.floats"}},
             {"force-switch.fine", all({tightEwald, shorterLj, forceSwitch()}), {"pairs.force-switch.fine"}},
             {"potential-switch", potentialSwitch(), {"pairs.potential-switch*"}},
             {"potential-switch.fine", all({shorterLj, potentialSwitch()}), {"pairs.potential-switch.fine"}},
-            {"lj-pme", all({ljMesh, shorterLj}), {"pairs.lj-pme*"}},
+            {"lj-pme", all({ljMesh, shorterLj}), {"pairs.lj-pme", "pairs.lj-pme.totals"}},
+            {"lj-pme.coarse", ljMesh, {"pairs.lj-pme.coarse"}},
             {"field.force-switch", all({reactionField, forceSwitch()}), {"pairs.reaction-field.force-switch"}},
             {"field.potential-switch",
              all({reactionField, potentialSwitch()}),
@@ -60,7 +67,7 @@ std::vector<Form> otherForms() {
 void addCommonChecks(std::vector<Check>& checks, const Form& form) {
     const std::string kernel = "pairs." + form.name;
     checks.push_back(
-        againstReference("water." + form.name, {kernel, kernel + ".totals", "sums.pairs"}, {water(form.change)}));
+        againstReference("water." + form.name, {kernel, kernel + ".totals*", "sums.pairs"}, {water(form.change)}));
     checks.push_back(againstReference("water." + form.name + ".barostat", {kernel + ".virial"},
                                       {water(all({form.change, quickBarostat(1)}))}));
     checks.push_back(againstReference("chains." + form.name + ".fixed-point",
@@ -76,6 +83,8 @@ void addSaltChecks(std::vector<Check>& checks, const Form& form) {
     run.summation = fixedPoint;
     checks.push_back(againstReference("salt." + form.name + ".fixed-point", form.kernels, run));
     checks.push_back(withHugeForces("huge." + form.name, form.kernels, salt(421, all({form.change, idleBarostat}))));
+    run = {.input = salt(131, all({change, giveAllLj})), .steps = 3};
+    checks.push_back(againstReference("all-lj." + form.name, form.kernels, run));
     run = {.input = salt(211, all({change, manyTypes})), .steps = 3, .searchInterval = 50};
     checks.push_back(againstReference("types." + form.name, form.kernels, run));
     run.summation = fixedPoint;
@@ -90,7 +99,8 @@ void addGeneralChecks(std::vector<Check>& checks) {
     add("general.lj-pme", chains(all({reactionField, ljMesh, energyGroups})), fixedPoint);
     add("general.shifted", salt(211, all({shorterCoulomb, manyTypes, energyGroups})));
     checks.push_back(againstReference("general.pruned", {"pairs.general"},
-                                      {.input = salt(211, shorterCoulomb), .steps = 3, .searchInterval = 50}));
+                                      {.input = salt(421, shorterCoulomb), .steps = 3, .searchInterval = 50}));
+    checks.push_back(withHugeForces("huge.general", {"pairs.general"}, salt(131, shorterCoulomb)));
     add("general.force-switch", salt(131, all({shorterCoulomb, forceSwitch()})));
     add("general.potential-switch", salt(131, all({reactionField, shorterLj, potentialSwitch()})));
 }

@@ -192,7 +192,7 @@ TEST(Guard, PassesARightDeviceAndStopsAWrongOneOnWholeSystemsAndOnSamples) {
             return guardForces(device, system, system.start.x, system.start.box, {.mostWork = mostWork});
         };
         EXPECT_PRED_FORMAT2(testing::IsSubstring, mostWork > 0 ? "virial agree" : "built-in system, agree", guard());
-        for (const char* kernel : {"pairs.ewald", "pairs.ewald.totals", "bonded.common", "pme.gather"}) {
+        for (const char* kernel : {"pairs.ewald", "pairs.ewald.totals.floats", "bonded.common", "pme.gather"}) {
             device.runtime().hook = std::make_unique<PlantingHook>(kernel);
             EXPECT_THROW(guard(), Error) << kernel;
         }

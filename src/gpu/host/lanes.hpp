@@ -73,7 +73,7 @@ inline Lanes exp(const Lanes& x) { return Lanes(hn::Exp(FloatTag(), x.v)); }
 inline Lanes rint(const Lanes& x) { return Lanes(hn::Round(x.v)); }
 inline Lanes fastDivide(const Lanes& a, const Lanes& b) { return a / b; }
 inline Lanes fmin(const Lanes& a, const Lanes& b) { return Lanes(hn::Min(a.v, b.v)); }
-inline Lanes max(const Lanes& a, const Lanes& b) { return Lanes(hn::Max(a.v, b.v)); }
+inline Lanes fmax(const Lanes& a, const Lanes& b) { return Lanes(hn::Max(a.v, b.v)); }
 
 inline Lanes whereBelow(const Lanes& x, float limit, const Lanes& below, const Lanes& otherwise) {
     return Lanes(hn::IfThenElse(x < limit, below.v, otherwise.v));

@@ -126,8 +126,8 @@ WAVEMD_HOST_DEVICE PairTerm<Real> shiftedLj(Real invR2, const ScaledLj<Real>& lj
 
 template <class Real, class Constants>
 WAVEMD_HOST_DEVICE Real pastSwitchRadius(const Separation<Real>& s, const Constants& c) {
-    using std::max;
-    return max(s.r2 * s.invR - c.switchRadius, Real(0));
+    using std::fmax;  // one instruction on a GPU, where std::max is two
+    return fmax(s.r2 * s.invR - c.switchRadius, Real(0));
 }
 
 /// The coefficients of PowerModifier for both powers together.
@@ -155,12 +155,15 @@ WAVEMD_HOST_DEVICE PairTerm<Real> forceSwitchedLj(const Separation<Real>& s, con
 template <class Real, class Constants>
 WAVEMD_HOST_DEVICE PairTerm<Real> potentialSwitchedLj(const Separation<Real>& s, const ScaledLj<Real>& lj,
                                                       const Constants& c) {
-    const PairTerm<Real> plain = plainLj(s.invR2, lj);
+    const Real invR6 = s.invR2 * s.invR2 * s.invR2;
+    const Real steepness = lj.twelve * invR6 - lj.six;  // r^7 F, without the switch
+    const Real depth = steepness - lj.six;              // 12 r^6 V
     const Real t = pastSwitchRadius(s, c) * c.inverseSwitchWidth;
-    const Real factor = Real(1) + t * t * t * (t * (Real(15) - Real(6) * t) - Real(10));
-    const Real bump = t - t * t;
-    const Real fall = bump * bump * (30 * c.inverseSwitchWidth);
-    return {plain.energy * factor, plain.forceOverR * factor + plain.energy * fall * s.invR};
+    const Real t2 = t * t;
+    const Real factor = Real(1) + t2 * t * (t * (Real(15) - Real(6) * t) - Real(10));
+    const Real bump = t - t2;
+    const Real fall = bump * bump * (c.inverseSwitchWidth * 30 / 12);
+    return {depth * invR6 * factor * Real(1. / 12), (steepness * factor * s.invR + depth * fall) * invR6 * s.invR};
 }
 
 template <class Real, class Constants>

@@ -106,7 +106,7 @@ private:
     template <bool masked, int ljAtoms>
     WAVEMD_DEVICE void addEntriesUpTo(int end) {
         WAVEMD_NO_UNROLL
-        while (done_ < end) {
+        while ((masked && done_ == 0) || done_ < end) {  // there always are masked entries
             const int partnerSlot = now_.slot;
             Float3 force = interact<masked, ljAtoms>();
             addMoment(now_.xq.xyz(), force);
@@ -185,8 +185,8 @@ private:
                                .included = 1,
                                .coefficients = lj_.template packOf<Real>(quad, atom % atomsPerQuad)};
             if constexpr (withEnergies) {
-                using std::max;
-                in.r2 = max(in.r2, Real(p.constants.smallestR2));
+                using std::fmax;
+                in.r2 = fmax(in.r2, Real(p.constants.smallestR2));
             }
             if constexpr (masked) {
                 in.r2 = replacedWhere(now_.mask >> clusterSize, pack, in.r2, beyondAnyCutOff);

@@ -104,6 +104,7 @@ WAVEMD_DEVICE void addInteraction(const PairInput<Real>& in, const PairParameter
     if constexpr (cutOffs == CutOffs::any) {
         add(out);
     } else if constexpr (gpu::hasPredicates) {
+        out.forceOverR = gpu::loadHere(out.forceOverR);  // or nvcc would branch around a short formula
         if (in.r2 < cutOff2) add(out);
     } else {
         const auto cut = [&](const Real& value) { return whereBelow(in.r2, cutOff2, value, Real(0)); };

@@ -44,7 +44,7 @@ private:
 /// `included` is 0 for an excluded pair, and otherwise 1.
 inline PairTerm<Lanes> coulombTerm(Lanes r2, Lanes qq, const Lanes& included, const PairParameters& p) {
     const PairConstants<float>& c = p.constants;
-    r2 = max(c.smallestR2, r2);
+    r2 = fmax(c.smallestR2, r2);
     qq = qq.where(r2 < c.coulombCutOff2);
     r2 = fmin(c.coulombCutOff2, r2);  // keeps the fit finite
     const Lanes invR = inverseSqrt(r2) * included;
@@ -61,7 +61,7 @@ struct LjLanes {
 
 inline PairTerm<Lanes> ljTerm(Lanes r2, const LjLanes& coefficients, Lanes included, const PairParameters& p) {
     const PairConstants<float>& c = p.constants;
-    r2 = max(c.smallestR2, r2);
+    r2 = fmax(c.smallestR2, r2);
     // Far pairs get 1 / r = 0, since their powers of it would be denormal, and slow.
     const LaneTest inside = r2 < c.vdwCutOff2;
     included = included.where(inside);
