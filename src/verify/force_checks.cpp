@@ -1,5 +1,6 @@
 // Bonded terms and external terms, in each variant of their kernels.
 
+#include "md/forces/pme/splines.hpp"
 #include "md/model/variants.hpp"
 #include "verify/couplings.hpp"
 #include "verify/short_run.hpp"
@@ -92,7 +93,8 @@ Change between(md::WallKind kind, double linearRadius) {
 
 void addSurface(System& system) {
     system.settings.pme.surfacePermittivity = 2;
-    system.settings.pme.order = 8;
+    system.settings.pme.order = md::highestPmeOrder;
+    system.settings.pme.grid = {14, 12, 16};
 }
 
 void addExternalChecks(std::vector<Check>& checks) {

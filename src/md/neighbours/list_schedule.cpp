@@ -25,7 +25,7 @@ double scheduleCost(const ListSchedule& schedule, double density, int atoms) {
     const auto entries = [&](double radius) {
         return 2 * std::numbers::pi / 3 * std::pow(radius + clusterRadius, 3) * density;
     };
-    constexpr double pruningPerEntry = 0.3;
+    constexpr double pruningPerEntry = 0.5;
     constexpr double searchPerEntry = 1.5;
     constexpr double sortPerCluster = 150;
     constexpr double launchesPerSearch = 8e6;  // a search is many short kernels and a wait, whatever the size

@@ -263,7 +263,8 @@ private:
 constexpr int blocksOnAMultiprocessor(const PairTask& task) {
     if (task.lj == LjForm::any) return 6;
     if (task.yield >= PairYield::energies) return 8;
-    return task.sums == PairSums::floats && task.lj == LjForm::shifted ? 12 : 10;
+    return task.sums == PairSums::floats && (task.lj == LjForm::shifted || task.lj == LjForm::potentialSwitch) ? 12
+                                                                                                               : 10;
 }
 
 template <int variant>

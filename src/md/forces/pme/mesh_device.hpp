@@ -61,31 +61,23 @@ WAVEMD_DEVICE int roundedProduct(float a, float b) {
     return static_cast<int>(gpu::bitCast<unsigned>(a * b + offset) - gpu::bitCast<unsigned>(offset));
 }
 
-/// The layers along z of a stencil that one thread takes.
-struct Layers {
-    int first = 0, step = 1;
-};
-
 /// Calls add(x, y, z, value) for each point of the stencil.
 template <class Splines, class Add>
-WAVEMD_DEVICE void spreadStencil(int order, const Vec3<Splines>& splines, float weight, const Add& add,
-                                 Layers layers = {}) {
+WAVEMD_DEVICE void spreadStencil(int order, const Vec3<Splines>& splines, float weight, const Add& add) {
     WAVEMD_UNROLL
     for (int x = 0; x < order; ++x) {
         WAVEMD_UNROLL
         for (int y = 0; y < order; ++y) {
             const float inRow = weight * splines.x.weights[x] * splines.y.weights[y];
             WAVEMD_UNROLL
-            for (int z = layers.first; z < order; z += layers.step)
-                add(x, y, z, roundedProduct(inRow, splines.z.weights[z]));
+            for (int z = 0; z < order; ++z) add(x, y, z, roundedProduct(inRow, splines.z.weights[z]));
         }
     }
 }
 
 /// The gradient of the potential that valueAt(x, y, z) gives, per cell.
 template <class Splines, class Value>
-WAVEMD_DEVICE Float3 stencilGradient(int order, const Vec3<Splines>& splines, const Value& valueAt,
-                                     Layers layers = {}) {
+WAVEMD_DEVICE Float3 stencilGradient(int order, const Vec3<Splines>& splines, const Value& valueAt) {
     Float3 gradient;
     WAVEMD_UNROLL
     for (int x = 0; x < order; ++x) {
@@ -95,7 +87,7 @@ WAVEMD_DEVICE Float3 stencilGradient(int order, const Vec3<Splines>& splines, co
             float value = 0;
             float slope = 0;
             WAVEMD_UNROLL
-            for (int z = layers.first; z < order; z += layers.step) {
+            for (int z = 0; z < order; ++z) {
                 const float potential = valueAt(x, y, z);
                 value += potential * splines.z.weights[z];
                 slope += potential * splines.z.slopes[z];
@@ -127,19 +119,17 @@ WAVEMD_DEVICE int gridIndex(const MeshView& mesh, const MeshAtom& atom, int x, i
 }
 
 template <class Splines>
-WAVEMD_DEVICE void spreadOnGrid(const MeshView& mesh, const MeshAtom& atom, int order, const Vec3<Splines>& splines,
-                                Layers layers = {}) {
-    spreadStencil(
-        order, splines, atom.weight * mesh.toFixed,
-        [&](int x, int y, int z, int value) { gpu::atomicAdd(mesh.density[gridIndex(mesh, atom, x, y, z)], value); },
-        layers);
+WAVEMD_DEVICE void spreadOnGrid(const MeshView& mesh, const MeshAtom& atom, int order, const Vec3<Splines>& splines) {
+    spreadStencil(order, splines, atom.weight * mesh.toFixed, [&](int x, int y, int z, int value) {
+        gpu::atomicAdd(mesh.density[gridIndex(mesh, atom, x, y, z)], value);
+    });
 }
 
 template <class Splines>
-WAVEMD_DEVICE Float3 gradientOnGrid(const MeshView& mesh, const MeshAtom& atom, int order, const Vec3<Splines>& splines,
-                                    Layers layers = {}) {
-    return stencilGradient(
-        order, splines, [&](int x, int y, int z) { return mesh.potential[gridIndex(mesh, atom, x, y, z)]; }, layers);
+WAVEMD_DEVICE Float3 gradientOnGrid(const MeshView& mesh, const MeshAtom& atom, int order,
+                                    const Vec3<Splines>& splines) {
+    return stencilGradient(order, splines,
+                           [&](int x, int y, int z) { return mesh.potential[gridIndex(mesh, atom, x, y, z)]; });
 }
 
 WAVEMD_DEVICE Float3 meshForce(const MeshView& mesh, const Mat3<float>& reciprocal, const MeshAtom& atom,

@@ -50,12 +50,15 @@ WAVEMD_HOST_DEVICE Spline<Real, order> splineOf(const Real& t) {
     }
 }
 
-/// The same for an order that is chosen at run time.
+/// The same for an order that is chosen at run time. Its loops have fixed bounds, so that a GPU needs only registers.
 template <class Real>
 WAVEMD_HOST_DEVICE Spline<Real, highestPmeOrder> splineOfOrder(int order, Real t) {
     Spline<Real, highestPmeOrder> spline{{1}, {}};
-    for (int degree = 1; degree < order; ++degree) {
+    WAVEMD_UNROLL
+    for (int degree = 1; degree < highestPmeOrder; ++degree) {
+        if (degree >= order) break;
         const Real perDegree = 1 / static_cast<Real>(degree);
+        WAVEMD_UNROLL
         for (int k = degree; k >= 0; --k) {
             const Real left = k > 0 ? spline.weights[k - 1] : 0;
             const Real here = spline.weights[k];

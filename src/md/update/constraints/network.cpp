@@ -66,7 +66,6 @@ public:
         : system_(system), nodeOfAtom_(system.topology.atomCount(), -1), memberOfAtom_(nodeOfAtom_) {}
 
     void add(std::span<const DistanceConstraint> network) {
-        constexpr std::size_t atomsPerPiece = 320;  // with a protein's usual halo, about one edge for each thread
         const ConstraintSettings& settings = system_.settings.constraints;
         const NetworkGraph graph(network);
         const std::vector<int> atoms = graph.atoms();
@@ -83,10 +82,20 @@ public:
             return;
         }
         const int passes = (effort.corrections + 1) * (system_.settings.integrator == Integrator::stochastic ? 2 : 1);
-        for (std::size_t first = 0; first < atoms.size(); first += atomsPerPiece) {
-            const auto owned = std::span(atoms).subspan(first, std::min(atomsPerPiece, atoms.size() - first));
+        const int depth = passes * (settings.lincsOrder + effort.triangleOrder + 1);
+        for (std::span<const int> rest = atoms; !rest.empty();) {
+            // A round takes twice as long if the piece and its halo have more edges than a block has threads.
+            constexpr std::size_t mostAtoms = 384, fewestAtoms = 128, fewer = 64;
+            std::size_t count = mostAtoms + fewer;
+            std::vector<DistanceConstraint> piece;
+            do {
+                count -= fewer;
+                piece = graph.around(rest.first(std::min(count, rest.size())), depth);
+            } while (piece.size() > NetworkLayout::edgesPerBatch && count > fewestAtoms);
+            count = std::min(count, rest.size());
             closeBatch();
-            addPiece(graph.around(owned, passes * (settings.lincsOrder + effort.triangleOrder + 1)), owned, effort);
+            addPiece(piece, rest.first(count), effort);
+            rest = rest.subspan(count);
         }
     }
 

@@ -42,6 +42,23 @@ WAVEMD_DEVICE gpu::DeviceSpan<Float4> workSpaceOf(const NetworkView& net, int ba
     return net.work.subspan(net.batches[batch].firstWork, net.batches[batch].workSize());
 }
 
+/// Calls use(n, load(n)) for first <= n < end, with the loads of several in flight.
+template <int batch, class Load, class Use>
+WAVEMD_DEVICE void forEachLoaded(int first, int end, const Load& load, const Use& use) {
+    WAVEMD_NO_UNROLL
+    for (; first < end; first += batch) {
+        std::array<decltype(load(0)), batch> loaded;
+        WAVEMD_UNROLL
+        for (int k = 0; k < batch; ++k) loaded[k] = load(std::min(first + k, end - 1));
+        WAVEMD_UNROLL
+        for (int k = 0; k < batch; ++k) loaded[k] = gpu::loadHere(loaded[k]);
+        WAVEMD_UNROLL
+        for (int k = 0; k < batch; ++k) {
+            if (first + k < end) use(first + k, loaded[k]);
+        }
+    }
+}
+
 /// Solves the constraints of one batch. A `Team` has each(first, end, task), which shares out a range and returns once
 /// all of it is done, and any(flag), which combines the flags of its members.
 ///
@@ -76,6 +93,8 @@ struct NetworkSolver {
     }
 
 private:
+    static constexpr int usualEdgesOfANode = 4, usualNeighbours = 2 * (usualEdgesOfANode - 1);
+
     static WAVEMD_DEVICE Float3 xyz(Float4 whole) { return whole.xyz(); }
 
     /// Hess, Bekker, Berendsen and Fraaije, J. Comput. Chem. 18, 1463 (1997). The first pass sets each edge's length
@@ -103,32 +122,36 @@ private:
 
     WAVEMD_DEVICE void fillMatrixRow(int e) const {
         const Float3 direction = xyz(work.directions[e]);
-        const int end = net.neighbourStarts[e + 1];
-        for (int n = net.neighbourStarts[e]; n < end; ++n) {
+        const auto element = [&](int n) {
             const EdgeNeighbour other = net.neighbours[n];
-            work.matrix[n] = other.weight * dot(direction, xyz(work.directions[other.edge]));
-        }
+            return other.weight * dot(direction, xyz(work.directions[other.edge]));
+        };
+        forEachLoaded<usualNeighbours>(net.neighbourStarts[e], net.neighbourStarts[e + 1], element,
+                                       [&](int n, float value) { work.matrix[n] = value; });
     }
 
     WAVEMD_DEVICE void addSeriesTerm(int e, int power) const {
         const int last = power % 2;
+        const float scale = net.edges[e].scale;
+        const float multiplier = work.moved[e].w;
         float term = 0;
-        const int end = power < net.order ? net.neighbourStarts[e + 1] : net.triangleEnds[e];
-        for (int n = net.neighbourStarts[e]; n < end; ++n) {
-            term += work.matrix[n] * work.series[2 * net.neighbours[n].edge + last];
-        }
+        forEachLoaded<usualNeighbours>(
+            net.neighbourStarts[e], power < net.order ? net.neighbourStarts[e + 1] : net.triangleEnds[e],
+            [&](int n) { return work.matrix[n] * work.series[2 * net.neighbours[n].edge + last]; },
+            [&](int /*n*/, float part) { term += part; });
         work.series[2 * e + 1 - last] = term;
-        work.moved[e].w += net.edges[e].scale * term;
+        work.moved[e].w = multiplier + scale * term;
     }
 
     WAVEMD_DEVICE void gatherShift(int node) const {
-        Float3 sum;
-        const int end = net.incidenceStarts[node + 1];
-        for (int n = net.incidenceStarts[node]; n < end; ++n) {
+        const auto pullOf = [&](int n) {
             const int incidence = net.incidences[n];
             const float lambda = work.moved[incidence / 2].w;
-            sum += xyz(work.directions[incidence / 2]) * (incidence % 2 == 0 ? lambda : -lambda);
-        }
+            return xyz(work.directions[incidence / 2]) * (incidence % 2 == 0 ? lambda : -lambda);
+        };
+        Float3 sum;
+        forEachLoaded<usualEdgesOfANode>(net.incidenceStarts[node], net.incidenceStarts[node + 1], pullOf,
+                                         [&](int /*n*/, const Float3& pull) { sum += pull; });
         const float inverseMass = work.shifts[node].w;
         work.shifts[node] = withW(sum * inverseMass, inverseMass);
     }
