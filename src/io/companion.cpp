@@ -42,7 +42,8 @@ CompanionRecord recordFromJson(const nlohmann::json& json) {
     CompanionRecord record{json.at("step"), json.at("positions"), json.at("tensors")};
     for (const auto& [name, value] : json.items()) {
         if (value.is_object()) record.files[name] = {"", value.at("length"), value.at("summed"), value.at("md5")};
-        if (value.is_string() && value != "" && name != "positions") record.sections[name] = value;
+        if (value.is_string() && !value.get_ref<const std::string&>().empty() && name != "positions")
+            record.sections[name] = value;
     }
     return record;
 }

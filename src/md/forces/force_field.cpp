@@ -31,6 +31,7 @@ struct ForceField::Parts {
     PmeSettings pme;
     gpu::Stream pairStream;
     gpu::Stream listedStream;
+    bool hasTotals = false;
 };
 
 ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& atoms, const ForceOptions& options)
@@ -69,13 +70,19 @@ void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     p.bonded.addForces(p.listedStream, plan.totals);
     p.external.addForces(p.listedStream, plan.totals);
     p.corrections.addForces(p.listedStream, plan.totals);
-    p.nonbonded.addForces(p.pairStream, plan);
+    p.nonbonded.computePairs(p.pairStream, plan);
+    p.hasTotals = plan.totals;
     for (Mesh& mesh : p.meshes) mesh.convolveAndGather(stream, plan.totals);
 }
 
-void ForceField::join(gpu::Stream& stream) {
+void ForceField::joinForces(gpu::Stream& stream) {
     stream.waitFor(parts_->listedStream);
     stream.waitFor(parts_->pairStream);
+    if (parts_->hasTotals) parts_->nonbonded.addTotals(parts_->pairStream);
+}
+
+void ForceField::joinTotals(gpu::Stream& stream) {
+    if (parts_->hasTotals) stream.waitFor(parts_->pairStream);
 }
 
 std::vector<std::string> ForceField::describe() const {

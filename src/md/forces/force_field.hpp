@@ -41,7 +41,13 @@ public:
     /// Starts to add the forces, partly on streams of its own. Until join(), `stream` may take other work that only
     /// reads positions and adds to forces and totals.
     void addForces(gpu::Stream& stream, const ForcePlan& plan);
-    void join(gpu::Stream& stream);
+    void join(gpu::Stream& stream) {
+        joinForces(stream);
+        joinTotals(stream);
+    }
+    /// Between the two halves, `stream` may use the forces while the totals are summed.
+    void joinForces(gpu::Stream& stream);
+    void joinTotals(gpu::Stream& stream);
 
     /// Lines for the log: the list, its buffers and the grid.
     std::vector<std::string> describe() const;

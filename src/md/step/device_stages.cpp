@@ -108,7 +108,7 @@ public:
             bias->start(stream_,
                         {.totals = plan.totals, .record = biasRecords, .repeated = isRepeated(integrator_.step())});
         forceField_.addForces(stream_, plan);
-        forceField_.join(stream_);
+        forceField_.joinForces(stream_);
         for (DeviceBias* bias : biases_) bias->join(stream_);
         sites_.spread(stream_, sites, plan.totals);
     }
@@ -258,6 +258,7 @@ private:
 
     void closeTotals() {
         joinAside();
+        forceField_.joinTotals(stream_);
         const AtomsView& atoms = atoms_.view();
         gpu::launch(stream_, gpu::items(atoms.totals.size()),
                     CloseTotals{atoms.totals, closedTotals_.span(), atoms.fault, closedFault_.span()});

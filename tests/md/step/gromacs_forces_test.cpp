@@ -15,8 +15,8 @@
 namespace wavemd::md {
 namespace {
 
-// Both engines approximate the real-space Ewald force, to about the 1e-5 of the unscreened force that the cut-off drops,
-// and an atom has some 300 such partners. The errors add at random; this is a share of the RMS force.
+// Both engines approximate the real-space Ewald force, to about the 1e-5 of the unscreened force that the cut-off
+// drops, and an atom has some 300 such partners. The errors add at random; this is a share of the RMS force.
 constexpr double gromacsForceShare = 2e-4;
 // GROMACS sums energies in floats: a term of 1e5 parts is off by sqrt(1e5) roundings of 6e-8.
 constexpr double gromacsEnergyShare = 2e-5;
@@ -32,7 +32,8 @@ void expectEnergiesOfGromacs(const System& system, const StepReport& report, con
         ASSERT_EQ(columns.at(term).label.name, name);
         const double expected = frame->terms[term].value;
         EXPECT_NEAR(columns[term].read(report.energies.value()), expected,
-                    gromacsEnergyShare * std::abs(expected) + gromacsEnergyFloor) << name;
+                    gromacsEnergyShare * std::abs(expected) + gromacsEnergyFloor)
+            << name;
     }
 }
 

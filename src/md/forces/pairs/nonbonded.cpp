@@ -61,12 +61,6 @@ std::vector<Float4> ljTableOf(const LjTypes& types, const System& system) {
     return table;
 }
 
-void sumClusterTotals(gpu::Stream& stream, const PairArguments& a) {
-    const int items = static_cast<int>(a.clusterTotals.size()) / SumClusterTotals::clustersPerItem + 1;
-    gpu::launch(stream, gpu::items(items),
-                SumClusterTotals{a.list.innerCounts, a.clusterTotals, a.atoms.totals, items});
-}
-
 template <int variant>
 void launchVariant(gpu::Stream& stream, const gpu::Grid& grid, const PairArguments& arguments) {
     gpu::launch(stream, grid, AddPairForces<variant>{arguments});
@@ -127,7 +121,7 @@ void Nonbonded::finishSearch(gpu::Stream& stream) {
     isPruned_ = false;
 }
 
-void Nonbonded::addForces(gpu::Stream& stream, const ForcePlan& plan) {
+void Nonbonded::computePairs(gpu::Stream& stream, const ForcePlan& plan) {
     const int rollingInterval = schedule_.pruneInterval < schedule_.searchInterval ? schedule_.pruneInterval : 0;
     const PairArguments arguments{
         .atoms = atoms_,
@@ -141,7 +135,12 @@ void Nonbonded::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     const PairYield allEnergies = parameters_.groupCount > 1 ? PairYield::groupEnergies : PairYield::energies;
     if (plan.totals) need.yield = plan.virialAlone ? PairYield::virial : allEnergies;
     launchPairForces(stream, need, arguments);
-    if (plan.totals) sumClusterTotals(stream, arguments);
+}
+
+void Nonbonded::addTotals(gpu::Stream& stream) const {
+    const int items = static_cast<int>(clusterTotals_.size()) / SumClusterTotals::clustersPerItem + 1;
+    gpu::launch(stream, gpu::items(items),
+                SumClusterTotals{list_.view().innerCounts, clusterTotals_.span(), atoms_.totals, items});
 }
 
 std::vector<std::string> Nonbonded::describe() const {

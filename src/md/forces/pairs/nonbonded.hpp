@@ -24,7 +24,13 @@ public:
     /// Waits for the device.
     void finishSearch(gpu::Stream& stream);
 
-    void addForces(gpu::Stream& stream, const ForcePlan& plan);
+    void addForces(gpu::Stream& stream, const ForcePlan& plan) {
+        computePairs(stream, plan);
+        if (plan.totals) addTotals(stream);
+    }
+    /// The two halves of that. The first adds the forces, and leaves each cluster's totals for the second.
+    void computePairs(gpu::Stream& stream, const ForcePlan& plan);
+    void addTotals(gpu::Stream& stream) const;
 
     std::vector<std::string> describe() const;
 

@@ -259,12 +259,12 @@ private:
     GroupEnergies groups_;
 };
 
-/// As measured on an H100, where 12 blocks leave a thread 80 registers, 10 leave it 96 and 8 leave it 128.
-constexpr int blocksOnAMultiprocessor(const PairTask& task) {
-    if (task.lj == LjForm::any) return 6;
-    if (task.yield >= PairYield::energies) return 8;
-    return task.sums == PairSums::floats && (task.lj == LjForm::shifted || task.lj == LjForm::potentialSwitch) ? 12
-                                                                                                               : 10;
+/// As measured on an H100, where 24 waves leave a thread 80 registers, 20 leave it 96 and 16 leave it 128.
+constexpr int wavesOnAMultiprocessor(const PairTask& task) {
+    if (task.lj == LjForm::any) return 12;
+    if (task.yield >= PairYield::energies) return 16;
+    const bool needsFewValues = task.lj == LjForm::shifted || task.lj == LjForm::potentialSwitch;
+    return task.sums == PairSums::floats && needsFewValues ? 24 : 20;
 }
 
 template <int variant>
@@ -274,7 +274,7 @@ struct AddPairForcesBody {
     using Forces = ClusterForces<task.coulomb, task.lj, task.yield, task.sums, task.cutOffs>;
     using Shared = std::array<StagedForce, pairBlockSize>;
     static constexpr int blockSize = pairBlockSize;
-    static constexpr int blocksPerMultiprocessor = blocksOnAMultiprocessor(task);
+    static constexpr int blocksPerMultiprocessor = wavesOnAMultiprocessor(task) * gpu::minWaveSize / blockSize;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
         const int cluster = clusterOfWave(thread);

@@ -10,7 +10,8 @@
 
 namespace wavemd::md {
 
-inline constexpr int pairBlockSize = 64;
+/// The clusters of a block are neighbours, and so find many of their partners in the cache.
+inline constexpr int pairBlockSize = 128;
 
 /// The r^2 that skipped pairs get.
 inline constexpr float beyondAnyCutOff = std::numeric_limits<float>::max();
@@ -40,7 +41,8 @@ constexpr std::size_t stagedLjBytesPerType(LjForm form, int waveSize) {
 /// As many as leave room for all the blocks that the registers allow: 16 wide waves, or 24 narrow ones. One block may
 /// ask for about all the shared memory of a multiprocessor.
 constexpr int mostStagedLjTypes(LjForm form, int waveSize, std::size_t sharedBytesPerBlock) {
-    const std::size_t share = sharedBytesPerBlock / (waveSize == gpu::maxWaveSize ? 16 : 12);
+    const int waves = waveSize == gpu::maxWaveSize ? 16 : 24;
+    const std::size_t share = sharedBytesPerBlock / (waves * waveSize / pairBlockSize);
     constexpr std::size_t granule = 1024;
     return static_cast<int>((share / granule * granule - pairBlockSize * sizeof(StagedForce)) /
                             stagedLjBytesPerType(form, waveSize));
