@@ -31,6 +31,33 @@ WAVEMD_HOST_DEVICE float fastExp2(float x) {
 #endif
 }
 
+/// A word of device memory that nothing on this multiprocessor reads again, and that should push nothing out of its
+/// cache.
+template <class T>
+WAVEMD_DEVICE T loadOnce(const T& word) {
+    static_assert(sizeof(T) == sizeof(unsigned));
+#if defined(__CUDA_ARCH__) && !defined(WAVEMD_SAFE_BUILD)
+    unsigned bits;
+    asm volatile("ld.global.L1::no_allocate.u32 %0, [%1];"
+                 : "=r"(bits)
+                 : "l"(__cvta_generic_to_global(&word))
+                 : "memory");
+    T value;
+    __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+    return value;
+#else
+    return word;
+#endif
+}
+
+/// Asks for the line of 128 bytes around a word of device memory to be brought into the shared cache.
+template <class T>
+WAVEMD_DEVICE void prefetch([[maybe_unused]] const T& word) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(&word)));
+#endif
+}
+
 /// Makes AMD's compiler finish a value here, and wait here for what it was loaded from. It would otherwise put that off
 /// until after the next branch, at the cost of registers and of waiting for all later loads and atomics too.
 template <class T>

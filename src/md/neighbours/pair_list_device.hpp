@@ -20,6 +20,14 @@ WAVEMD_DEVICE gpu::DeviceSpan<ListEntry> rowOfWave(const gpu::Thread& thread, co
     return rows.subspan(thread.broadcast(static_cast<std::size_t>(cluster) * length, 0), length);
 }
 
+/// Asks for the entries entryAt(k), 0 <= k < count, a lane a line. A round is too short to hide the way to main memory.
+template <class EntryAt>
+WAVEMD_DEVICE void prefetchEntries(const gpu::Thread& thread, int count, const EntryAt& entryAt) {
+    constexpr int perLine = 128 / sizeof(ListEntry);
+    WAVEMD_NO_UNROLL
+    for (int k = (3 + thread.lane()) * perLine; k < count; k += thread.waveSize() * perLine) gpu::prefetch(entryAt(k));
+}
+
 /// An entry's atom as it comes from memory. Nothing waits for the loads until shifted() is called.
 struct Partner {
     WAVEMD_DEVICE Partner(const AtomsView& atoms, ListEntry of)
@@ -82,10 +90,12 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
     const auto inner = rowOfWave(thread, list.inner, list.rowLength, cluster);
     const int total = outerCounts.withLj + outerCounts.withoutLj;
     const int wave = thread.waveSize();
-    const auto entryAt = [&](int k) {
+    const auto placeOf = [&](int k) -> const ListEntry& {
         const int place = k < outerCounts.withLj ? k : k + list.rowLength - total;
         return outer[static_cast<unsigned>(std::min(place, list.rowLength - 1))];  // past the end, any entry will do
     };
+    const auto entryAt = [&](int k) { return gpu::loadOnce(placeOf(k)); };
+    prefetchEntries(thread, total, placeOf);
 
     // A round is too short to hide the wait for memory, so each takes two entries a lane and reads two rounds ahead.
     InnerCounts& counts = list.innerCounts[cluster];

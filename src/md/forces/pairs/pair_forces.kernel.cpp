@@ -51,6 +51,7 @@ public:
           mask_(maskAt(thread.lane())),
           lj_(thread, a, cluster, start.ownLjType),
           sums_(thread, a.atoms.forces, a.list.padding.slot(), staged) {
+        prefetchEntries(thread, counts_.end, [&](int k) -> const ListEntry& { return entries_[k]; });
         const Float4 own = withW(start.ownXq.xyz(), start.ownXq.w * a.parameters.constants.coulombScale);
         std::array<Float4, clusterSize> xq;
         WAVEMD_UNROLL
@@ -141,7 +142,8 @@ private:
         partner_ = {a_.atoms, nextEntry_};
         if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[partnerSlot_];
         if constexpr (masked) mask_ = maskAt(place + thread_.waveSize());
-        nextEntry_ = entries_[static_cast<unsigned>(std::min(place + 2 * thread_.waveSize(), counts_.end))];
+        nextEntry_ =
+            gpu::loadOnce(entries_[static_cast<unsigned>(std::min(place + 2 * thread_.waveSize(), counts_.end))]);
     }
 
     WAVEMD_DEVICE int slot(int k) const { return cluster_ * clusterSize + k; }
