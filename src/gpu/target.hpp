@@ -77,6 +77,18 @@ WAVEMD_DEVICE void settle(T&... values) {
     (settle(values), ...);
 }
 
+/// Waits here for the load of a word that nothing else reads. Otherwise the next use of its register does that, and on
+/// NVIDIA's cards waits for all later loads too, in each round of a loop. The event is harmless, and cannot be dropped.
+template <class T>
+WAVEMD_DEVICE void awaitUnused([[maybe_unused]] T word) {
+    static_assert(sizeof(T) == sizeof(unsigned));
+#ifdef __CUDA_ARCH__
+    unsigned bits;
+    __builtin_memcpy(&bits, &word, sizeof(T));
+    asm volatile("{ .reg .pred rare; setp.eq.u32 rare, %0, 0xFEDC; @rare pmevent 0; }" ::"r"(bits));
+#endif
+}
+
 /// AMD's compiler moves no instruction across this.
 WAVEMD_DEVICE void keepOrder() {
 #ifdef __HIP_DEVICE_COMPILE__

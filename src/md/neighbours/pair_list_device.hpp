@@ -108,6 +108,7 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
     for (int k = thread.lane(); k - thread.lane() < total; k += 2 * wave) {
         std::array<ListEntry, 2> entries{partners[0].entry, partners[1].entry};
         std::array<Float3, 2> positions{partners[0].shifted().xyz(), partners[1].shifted().xyz()};
+        gpu::awaitUnused(partners[0].shifted().w + partners[1].shifted().w);
         gpu::settle(entries, positions);
         gpu::keepOrder();
         partners = {Partner{atoms, next[0]}, Partner{atoms, next[1]}};

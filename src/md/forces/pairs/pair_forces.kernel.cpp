@@ -74,9 +74,11 @@ public:
         } else {
             const bool isAllStaged = a_.stagedTypeCount == a_.parameters.ljTypeCount;
             addEntriesUpTo<true, clusterSize>(isAllStaged || counts_.ljAtoms == 0 ? counts_.masked : counts_.ljEnd);
+            gpu::awaitUnused(mask_);
             // With the loops in branches, AMD's compiler would keep the sums twice.
             addEntriesUpTo<false, clusterSize>(counts_.ljAtoms > clusterSize / 2 ? counts_.ljEnd : 0);
             addEntriesUpTo<false, clusterSize / 2>(counts_.ljAtoms > 0 ? counts_.ljEnd : 0);
+            gpu::awaitUnused(ljType_);
             addEntriesUpTo<false, 0>(counts_.end);
         }
     }
@@ -136,7 +138,7 @@ private:
         now_ = {partnerSlot_, partner_.shifted(), lj_.keyOf(ljType_), place < counts_.masked ? mask_ : 0U};
         partnerSlot_ = nextEntry_.slot();
         gpu::settle(now_.xq, partnerSlot_);
-        if constexpr (ljAtoms > 0) gpu::settle(now_.ljKey);
+        if constexpr (ljAtoms > 0) gpu::settle(now_.ljKey = gpu::loadHere(now_.ljKey));
         if constexpr (masked) gpu::settle(now_.mask);
         gpu::keepOrder();
         partner_ = {a_.atoms, nextEntry_};
