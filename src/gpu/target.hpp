@@ -15,6 +15,13 @@ inline constexpr bool addsFloatVectors = true;
 inline constexpr bool addsFloatVectors = false;
 #endif
 
+/// Whether three waves on a SIMD leave each only 84 registers.
+#if defined(__gfx906__) || defined(__gfx908__)
+inline constexpr bool hasFewRegisters = true;
+#else
+inline constexpr bool hasFewRegisters = false;
+#endif
+
 /// Whether a few instructions under a condition cost no more than without it.
 #ifdef __CUDACC__
 inline constexpr bool hasPredicates = true;
@@ -94,6 +101,15 @@ WAVEMD_DEVICE void keepOrder() {
 #ifdef __HIP_DEVICE_COMPILE__
     __builtin_amdgcn_sched_barrier(0);
 #endif
+}
+
+/// Where registers are scarce, keeps later work from overlapping with that on these values.
+template <class... T>
+WAVEMD_DEVICE void saveRegisters([[maybe_unused]] T&... values) {
+    if constexpr (hasFewRegisters) {
+        settle(values...);
+        keepOrder();
+    }
 }
 
 }  // namespace wavemd::gpu

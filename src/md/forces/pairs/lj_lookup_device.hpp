@@ -10,11 +10,13 @@ namespace wavemd::md {
 template <LjForm form>
 class LjLookup {
 public:
-    static constexpr int atomsPerQuad = 4;
+    static constexpr int atomsPerLoad = gpu::hasFewRegisters ? 2 : 4;
 
-    /// Each of the four coefficients, for four atoms of the cluster.
-    struct Quad {
-        std::array<std::array<float, atomsPerQuad>, 4> parts;
+    struct alignas(atomsPerLoad * sizeof(float)) Part : std::array<float, atomsPerLoad> {};
+
+    /// Each of the four coefficients, for some atoms of the cluster.
+    struct Batch {
+        std::array<Part, 4> parts;
     };
 
     /// `ownType` is that of the atom `lane % 8`.
@@ -33,19 +35,19 @@ public:
                 values[type * rowLength_ + part * clusterSize + thread.lane() % clusterSize] = row[part];
         }
         thread.syncWave();
-        staged_ = values.template viewAs<Float4>();
+        staged_ = values.template viewAs<Part>();
     }
 
     /// What load() takes for a partner's type: where its row is, or would be.
-    WAVEMD_DEVICE int keyOf(int type) const { return type * (rowLength_ / atomsPerQuad); }
+    WAVEMD_DEVICE int keyOf(int type) const { return type * (rowLength_ / atomsPerLoad); }
 
     template <bool mayLackRoom>
-    WAVEMD_DEVICE Quad load(int quad, int key) const {
-        Quad result{};
+    WAVEMD_DEVICE Batch load(int batch, int key) const {
+        Batch result{};
         if (mayLackRoom && key >= keyOf(a_.stagedTypeCount)) {
             WAVEMD_UNROLL
-            for (int k = 0; k < atomsPerQuad; ++k) {
-                const int ownType = a_.ljTypeOfSlot[cluster_ * clusterSize + quad * atomsPerQuad + k];
+            for (int k = 0; k < atomsPerLoad; ++k) {
+                const int ownType = a_.ljTypeOfSlot[cluster_ * clusterSize + batch * atomsPerLoad + k];
                 const std::array<float, 4> row = inTable(ownType, key / keyOf(1));
                 WAVEMD_UNROLL
                 for (int part = 0; part < parts_; ++part) result.parts[part][k] = row[part];
@@ -55,16 +57,16 @@ public:
         } else {
             WAVEMD_UNROLL
             for (int part = 0; part < parts_; ++part)
-                result.parts[part] = elementsOf(staged_[key + part * (clusterSize / atomsPerQuad) + quad]);
+                result.parts[part] = staged_[key + part * (clusterSize / atomsPerLoad) + batch];
         }
         return result;
     }
 
-    /// For the pack that starts at `atom` of the quad.
+    /// For the pack that starts at `atom` of the batch.
     template <class Real>
-    WAVEMD_DEVICE LjCoefficients<Real> packOf(const Quad& quad, int atom) const {
+    WAVEMD_DEVICE LjCoefficients<Real> packOf(const Batch& batch, int atom) const {
         const auto part = [&](int index) {
-            return gpu::makePack<Real>([&](int k) { return quad.parts[index][atom + k]; });
+            return gpu::makePack<Real>([&](int k) { return batch.parts[index][atom + k]; });
         };
         const ScaledLj<Real> lj{part(0), part(1)};
         if (form != LjForm::forceSwitch || parts_ == 4) return {lj, part(2), part(3)};
@@ -73,16 +75,15 @@ public:
     }
 
 private:
-    static WAVEMD_DEVICE std::array<float, 4> elementsOf(Float4 v) { return {v.x, v.y, v.z, v.w}; }
-
     WAVEMD_DEVICE std::array<float, 4> inTable(int ownType, int type) const {
-        return elementsOf(a_.parameters.ljTable[ownType * a_.parameters.ljTypeCount + type]);
+        const Float4 row = a_.parameters.ljTable[ownType * a_.parameters.ljTypeCount + type];
+        return {row.x, row.y, row.z, row.w};
     }
 
     const PairArguments& a_;
     int cluster_;
     int parts_, rowLength_;  // constants on a GPU
-    gpu::SharedSpan<Float4> staged_;
+    gpu::SharedSpan<Part> staged_;
 };
 
 }  // namespace wavemd::md

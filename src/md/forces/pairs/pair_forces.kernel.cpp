@@ -173,21 +173,21 @@ private:
     /// Adds the forces of the partner on the cluster, and returns the force on the partner.
     template <bool masked, int ljAtoms>
     WAVEMD_DEVICE Float3 interact() {
-        constexpr int atomsPerQuad = LjLookup<lj>::atomsPerQuad;
+        constexpr int atomsPerLoad = LjLookup<lj>::atomsPerLoad;
         const PairParameters& p = a_.parameters;
         const Vec3<Real> position{now_.xq.x, now_.xq.y, now_.xq.z};
         Vec3<Real> force{0, 0, 0};
-        typename LjLookup<lj>::Quad quad{};
+        typename LjLookup<lj>::Batch batch{};
         WAVEMD_UNROLL
         for (int pack = 0; pack < packs; ++pack) {
             const int atom = pack * width;
             const bool withLj = atom < ljAtoms;
-            if (withLj && atom % atomsPerQuad == 0) quad = lj_.template load<masked>(atom / atomsPerQuad, now_.ljKey);
+            if (withLj && atom % atomsPerLoad == 0) batch = lj_.template load<masked>(atom / atomsPerLoad, now_.ljKey);
             const Vec3<Real> d = positions_[pack] - position;
             PairInput<Real> in{.r2 = d.x * d.x + p.leastR2 + d.y * d.y + d.z * d.z,
                                .qq = charges_[pack] * now_.xq.w,
                                .included = 1,
-                               .coefficients = lj_.template packOf<Real>(quad, atom % atomsPerQuad)};
+                               .coefficients = lj_.template packOf<Real>(batch, atom % atomsPerLoad)};
             if constexpr (withEnergies) {
                 using std::fmax;
                 in.r2 = fmax(in.r2, Real(p.constants.smallestR2));
@@ -210,6 +210,7 @@ private:
             } else {
                 addInteraction<coulomb, lj, cutOffs, false>(in, p, add);
             }
+            gpu::saveRegisters(forces_[pack], force);
         }
         return {gpu::sumOf(force.x), gpu::sumOf(force.y), gpu::sumOf(force.z)};
     }

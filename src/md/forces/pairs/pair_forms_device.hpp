@@ -97,6 +97,7 @@ WAVEMD_DEVICE void addInteraction(const PairInput<Real>& in, const PairParameter
     if constexpr (cutOffs == CutOffs::any) coulomb = insideCutOff(coulomb, in.r2, cutOff2);
     PairOutput<Real> out{coulomb.forceOverR, coulomb.energy, 0};
     if constexpr (withLj) {
+        gpu::saveRegisters(out.forceOverR);
         PairTerm<Real> lj = ljOf<ljForm>(s, invR, in, p);
         if constexpr (cutOffs != CutOffs::equal) lj = insideCutOff(lj, in.r2, p.constants.vdwCutOff2);
         out = {coulomb.forceOverR + lj.forceOverR, coulomb.energy, lj.energy};
