@@ -75,9 +75,10 @@ WAVEMD_DEVICE PairTerm<Real> ljOf(const Separation<Real>& s, const Real& invR, c
     } else if constexpr (form == LjForm::potentialSwitch) {
         return unlessExcluded(potentialSwitchedLj(s, lj, c));
     } else if constexpr (form == LjForm::mesh) {
+        PairTerm<Real> plain = unlessExcluded(shiftedLj(s.invR2, lj, c));
+        gpu::saveRegisters(plain.forceOverR);
         const Real decay = exp2Of(s.r2 * (c.ljBeta * c.ljBeta) * -std::numbers::log2e_v<float>);
-        return withLjMesh(unlessExcluded(shiftedLj(s.invR2, lj, c)), ljMeshPart(s.r2, invR * invR, decay, c.ljBeta),
-                          third, in.included, c);
+        return withLjMesh(plain, ljMeshPart(s.r2, invR * invR, decay, c.ljBeta), third, in.included, c);
     } else {
         if (p.ljForm == LjForm::forceSwitch) return ljOf<LjForm::forceSwitch>(s, invR, in, p);
         if (p.ljForm == LjForm::potentialSwitch) return ljOf<LjForm::potentialSwitch>(s, invR, in, p);
