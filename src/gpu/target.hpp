@@ -32,7 +32,7 @@ inline constexpr bool hasPredicates = false;
 /// One instruction on a GPU, good to 2 ulp.
 WAVEMD_HOST_DEVICE float fastExp2(float x) {
 #ifdef __HIP_DEVICE_COMPILE__
-    return __builtin_amdgcn_exp2f(x);
+    return __builtin_exp2f(x);  // one instruction, since denormals are flushed
 #else
     return ::exp2f(x);
 #endif
