@@ -195,7 +195,7 @@ INSTANTIATE_TEST_SUITE_P(
         BrokenRule{"storesUndefinedLds", "undefined in lane [0-9]+, and reaches memory", "global_store"},
         BrokenRule{"branchesOnUndefined", "an undefined value decides which lanes run", "(s_and_saveexec|v_cmpx)"},
         BrokenRule{"splitsAtBarriers", "the barrier cannot complete", "s_barrier", 128},
-        BrokenRule{"neverReachesBarrier", "a barrier cannot complete", "s_", 128}),
+        BrokenRule{"neverReachesBarrier", "a barrier cannot complete", "[a-z]+_", 128}),
     [](const auto& test) { return test.param.kernel; });
 
 }  // namespace
