@@ -33,6 +33,9 @@ void addDistantTerms(System& system) {
     md::setReferenceScaling(system, md::ReferenceScaling::centreOfMass);
 }
 
+/// The mesh's share of a far exclusion then comes from its series for short distances.
+void loosenEwald(System& system) { system.settings.pme.tolerance = 0.6; }
+
 /// Its atoms are in line, so it has no angle and no force.
 void addStraightDihedral(System& system) {
     for (const double multiplicity : {1, 7}) {
@@ -66,6 +69,8 @@ void addBondedChecks(std::vector<Check>& checks) {
                                       {.input = chains(all({addDistantTerms, addStraightDihedral, useLjMesh})),
                                        .steps = 1,
                                        .summation = fixedPoint}));
+    checks.push_back(againstReference("chains.loose-ewald", {"bonded.*"},
+                                      {.input = chains(all({addDistantTerms, loosenEwald})), .steps = 1}));
     checks.push_back(againstReference("peptide.amber",
                                       {"list.*", "bonded.common*", "update.leapfrog", "pme.spread", "pme.gather"},
                                       {.input = stored("peptide"), .steps = 3}));

@@ -1,5 +1,6 @@
 // Integrators, constraints, virtual sites, thermostats and barostats, in each variant of their kernels.
 
+#include "verify/assortment.hpp"
 #include "verify/couplings.hpp"
 #include "verify/short_run.hpp"
 
@@ -30,6 +31,12 @@ void misplaceSites(System& system) {
     for (int atom = 0; atom < system.topology.atomCount(); ++atom) {
         if (system.topology.particleKinds[atom] == md::ParticleKind::virtualSite) system.start.x[atom].x += 0.01F;
     }
+}
+
+/// Puts a network on a corner of the box, so that its atoms and sites lie on both sides of each face.
+void straddleFaces(System& system) {
+    const Float3 centre = system.start.x[centreOf(system, Molecule::network)];
+    for (Float3& x : system.start.x) x -= centre;
 }
 
 /// Freezes the heavy atoms of some molecules: wholly, or along one axis or two.
@@ -176,7 +183,7 @@ void addAssortmentChecks(std::vector<Check>& checks) {
     const Change verlet = integratedBy(Integrator::velocityVerlet);
     const Change rescaled = thermostat(Thermostat::velocityRescale);
     add("leapfrog", "update.leapfrog", false, {});
-    add("sites", "update.leapfrog.sites", true, useShake);
+    add("sites", "update.leapfrog.sites", true, all({useShake, straddleFaces}));
     add("rescaled", "update.general", true, rescaled, fixedPoint);
     add("barostat", "update.virial", true, all({rescaled, quickBarostat(1), freezeSome}));
     add("stochastic", "update.general", true, all({stochastic, freezeSome}));
@@ -189,7 +196,7 @@ void addAssortmentChecks(std::vector<Check>& checks) {
                              {.input = assortment(withSites, leaveLittleLeeway), .steps = 5, .outrunsList = true}));
         checks.push_back(
             againstReference(withSites ? "strides.sites" : "strides.leapfrog", {"update.leapfrog*"},
-                             {.input = assortment(withSites, expectShortStrides), .steps = 5, .searchInterval = 100}));
+                             {.input = assortment(withSites, expectShortStrides), .steps = 5, .searchInterval = 100, .outrunsList = true}));
     }
     checks.push_back(withHugeForces("huge.sites", {"sites.*"}, assortment(true, dropConstraints)));
 }
