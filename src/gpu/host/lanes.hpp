@@ -6,11 +6,11 @@
 #define WAVEMD_GPU_HOST_LANES
 #endif
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include <array>
 #include <cstdint>
+#include <numbers>
 
 #include "base/vector.hpp"
 
@@ -69,7 +69,23 @@ inline Lanes& operator-=(Lanes& a, const Lanes& b) { return a = a - b; }
 inline bool inAllLanes(LaneTest test) { return hn::AllTrue(FloatTag(), test); }
 inline bool isWithin(const Lanes& x, const Lanes& limit) { return inAllLanes(hn::Le(hn::Abs(x.v), limit.v)); }
 
-inline Lanes exp(const Lanes& x) { return Lanes(hn::Exp(FloatTag(), x.v)); }
+/// For x <= 0, to about 2e-7 (1 - x) of itself, in half the instructions of Highway's. Below 2^-100 it gives that.
+inline Lanes exp(const Lanes& x) {
+    constexpr float ln2 = std::numbers::ln2_v<float>;
+    const Lanes power(hn::Max((x * (1 / ln2)).v, Lanes(-100).v));
+    const Lanes whole = power + 0x1.8p23F;  // its low bits hold the nearest integer
+    const Lanes rest = power - (whole - 0x1.8p23F);
+    constexpr std::array<float, 7> series = [] {
+        std::array<float, 7> terms{1};
+        for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] * ln2 / static_cast<float>(k);
+        return terms;
+    }();
+    Lanes value = series[6];
+    HWY_UNROLL(6)
+    for (int k = 5; k >= 0; --k) value = value * rest + series[k];
+    const auto exponent = hn::ShiftLeft<23>(hn::BitCast(IntTag(), whole.v));
+    return Lanes(hn::BitCast(FloatTag(), hn::Add(hn::BitCast(IntTag(), value.v), exponent)));
+}
 inline Lanes rint(const Lanes& x) { return Lanes(hn::Round(x.v)); }
 inline Lanes fastDivide(const Lanes& a, const Lanes& b) { return a / b; }
 inline Lanes fmin(const Lanes& a, const Lanes& b) { return Lanes(hn::Min(a.v, b.v)); }

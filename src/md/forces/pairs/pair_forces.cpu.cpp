@@ -32,6 +32,7 @@ struct Block {
     Vec3<Lanes> position;
     Lanes charge;
     PerAtom<Lanes> r2, forceOverR;
+    PerAtom<Lanes> energy;  // of the last pass
     Vec3<Lanes> force;
 };
 
@@ -171,17 +172,36 @@ private:
         const int all = blocksBefore(counts_.end);
         measure(all, withLj);
         loadMasks(masked);
-        setCoulomb<true>(0, masked);
-        if (withEnergies || !p_.ewald) {
-            setCoulomb<false>(masked, all);
-        } else if (p_.fit.coarseSuffices && !withVirial_) {
-            setEwaldForces(masked, all, p_.fit.coarse);
-        } else {
-            setEwaldForces(masked, all, p_.fit.fine);
+        p_.ewald ? coulombPass<true>(masked, all) : coulombPass<false>(masked, all);
+        addGroupEnergies(0, all, clusterSize);
+        switch (p_.ljForm) {
+            case LjForm::forceSwitch: ljPass<LjForm::forceSwitch>(masked, withLj); break;
+            case LjForm::potentialSwitch: ljPass<LjForm::potentialSwitch>(masked, withLj); break;
+            case LjForm::mesh: ljPass<LjForm::mesh>(masked, withLj); break;
+            default: ljPass<LjForm::shifted>(masked, withLj);
         }
-        addLj<true>(0, std::min(masked, withLj));
-        addLj<false>(masked, withLj);
+        addGroupEnergies(1, withLj, counts_.ljAtoms);
         sumForces(all);
+    }
+
+    template <bool ewald>
+    void coulombPass(int masked, int end) {
+        setCoulomb<ewald, true>(0, masked);
+        if constexpr (withEnergies) {
+            setCoulomb<ewald, false>(masked, end);
+        } else if constexpr (!ewald) {
+            setCoulombForces(masked, end, FieldPart{2 * p_.constants.fieldK});
+        } else if (p_.fit.coarseSuffices && !withVirial_) {
+            setCoulombForces(masked, end, p_.fit.coarse);
+        } else {
+            setCoulombForces(masked, end, p_.fit.fine);
+        }
+    }
+
+    template <LjForm form>
+    void ljPass(int masked, int end) {
+        addLj<form, true>(0, std::min(masked, end));
+        addLj<form, false>(masked, end);
     }
 
     HWY_NOINLINE HWY_FLATTEN void measure(int end, int withLj) {
@@ -229,49 +249,53 @@ private:
         return masked ? Lanes(1).unless(hasMaskBit(block, atom)) : 1;
     }
 
-    template <int m, int n>
-    HWY_NOINLINE HWY_FLATTEN void setEwaldForces(int first, int end, const Rational<m, n>& fit) {
-        const EwaldForce ewald(fit, p_.constants.coulombCutOff2);
+    template <class Screening>
+    HWY_NOINLINE HWY_FLATTEN void setCoulombForces(int first, int end, const Screening& screening) {
+        const CoulombForce coulomb(screening, p_.constants.coulombCutOff2);
         for (int b = first; b < end; ++b) {
             Block& block = blocks_[b];
             prefetchLines();
-            const Lanes charge = block.charge * ewald.chargeFactor;
+            const Lanes charge = block.charge * coulomb.chargeFactor;
             WAVEMD_UNROLL
             for (int k = 0; k < clusterSize; ++k)
-                block.forceOverR[k] = ewald.overR(block.r2[k], own_[k].charge * charge);
+                block.forceOverR[k] = coulomb.overR(block.r2[k], own_[k].charge * charge);
         }
     }
 
     /// The copies of the parameters cannot be aliased by the stores to the blocks.
-    template <bool masked>
+    template <bool ewald, bool masked>
     HWY_NOINLINE HWY_FLATTEN void setCoulomb(int first, int end) {
         if (first >= end) return;
         const PairParameters p = p_;
+        Lanes energy;
         for (int b = first; b < end; ++b) {
             Block& block = blocks_[b];
             prefetchLines();
             for (int k = 0; k < clusterSize; ++k) {
                 PairTerm<Lanes> term =
-                    coulombTerm(block.r2[k], own_[k].charge * block.charge, included<masked>(b, k), p);
+                    coulombTerm<ewald>(block.r2[k], own_[k].charge * block.charge, included<masked>(b, k), p);
                 block.forceOverR[k] = term.forceOverR;
-                if constexpr (withEnergies) addEnergy(0, b, k, term.energy);
+                if constexpr (withEnergies) energy = energy + (block.energy[k] = term.energy);
             }
         }
+        energies_[0] = energies_[0] + energy;
     }
 
-    template <bool masked>
+    template <LjForm form, bool masked>
     HWY_NOINLINE HWY_FLATTEN void addLj(int first, int end) {
         if (first >= end) return;
         const PairParameters p = p_;
+        Lanes energy;
         for (int b = first, atoms = counts_.ljAtoms; b < end; ++b) {
             Block& block = blocks_[b];
             const PerAtom<LjLanes>& coefficients = lj_.with(&types_[b * laneCount]);
             for (int k = 0; k < atoms; ++k) {
-                PairTerm<Lanes> term = ljTerm(block.r2[k], coefficients[k], included<masked>(b, k), p);
+                PairTerm<Lanes> term = ljTerm<form>(block.r2[k], coefficients[k], included<masked>(b, k), p);
                 block.forceOverR[k] = block.forceOverR[k] + term.forceOverR;
-                if constexpr (withEnergies) addEnergy(1, b, k, term.energy);
+                if constexpr (withEnergies) energy = energy + (block.energy[k] = term.energy);
             }
         }
+        energies_[1] = energies_[1] + energy;
     }
 
     /// Along one axis, the sums of all the cluster's atoms fit in registers.
@@ -303,22 +327,23 @@ private:
         Float4* forces = chunk_.forces;
         for (int b = 0; b < end; ++b)
             scatterComponents<true>(componentsOf(blocks_[b].force, 0), forces, &slots_[b * laneCount]);
-        for (int b = 0; b < end && withVirial_; ++b)
-            moment_.add(blocks_[b].position - own_[0].position, blocks_[b].force);
+        if (!withVirial_) return;
+        Moment<Lanes> moment = moment_;
+        for (int b = 0; b < end; ++b) moment.add(blocks_[b].position - own_[0].position, blocks_[b].force);
+        moment_ = moment;
     }
 
-    /// `term` is 0 for Coulomb and 1 for LJ.
-    void addEnergy(int term, int block, int atom, const Lanes& energy) {
-        energies_[term] = energies_[term] + energy;
-        if (!groupEnergies_.empty()) addGroupEnergies(term, block, atom, energy);
-    }
-
-    HWY_NOINLINE void addGroupEnergies(int term, int block, int atom, const Lanes& energy) {
-        std::array<float, laneCount> values{};
-        energy.storeAt(values.data());
-        for (int lane = 0; lane < laneCount; ++lane) {
-            const auto partner = static_cast<int>(slots_[block * laneCount + lane] >> placeShift);
-            if (values[lane] != 0) groupEnergies_[groupPairOf(a_, slotOf(atom), partner)][term] += values[lane];
+    /// Of the last pass, whose `term` is 0 for Coulomb and 1 for LJ.
+    void addGroupEnergies(int term, int blocks, int atoms) {
+        for (int b = 0; b < blocks && !groupEnergies_.empty(); ++b) {
+            for (int k = 0; k < atoms; ++k) {
+                std::array<float, laneCount> values{};
+                blocks_[b].energy[k].storeAt(values.data());
+                for (int lane = 0; lane < laneCount; ++lane) {
+                    const auto partner = static_cast<int>(slots_[b * laneCount + lane] >> placeShift);
+                    if (values[lane] != 0) groupEnergies_[groupPairOf(a_, slotOf(k), partner)][term] += values[lane];
+                }
+            }
         }
     }
 

@@ -9,8 +9,7 @@
 #include "gpu/host/lanes.hpp"
 #include "md/forces/pairs/cpu_pairs.hpp"
 
-// The pair formulas for a SIMD register of pairs at any distance. Forms are chosen at run time, since a branch that
-// never changes costs a processor little.
+// The pair formulas for a SIMD register of pairs at any distance.
 HWY_BEFORE_NAMESPACE();
 namespace wavemd::md::HWY_NAMESPACE {
 
@@ -21,35 +20,46 @@ Lanes valueOf(const Rational<m, n>& fit, const Lanes& r2) {
     return fit.above(r2) / fit.below(r2);
 }
 
-/// Most pairs of a system in water: Ewald forces alone, with no exclusion.
-template <int m, int n>
-class EwaldForce {
+/// What a reaction field takes from the force over r of two unit charges, in the shape of an Ewald fit.
+struct FieldPart {
+    float twiceK;
+};
+inline Lanes valueOf(const FieldPart& field, const Lanes& /*r2*/) { return field.twiceK; }
+
+/// Most pairs of a system in water: Coulomb forces alone, with no exclusion.
+template <class Screening>
+class CoulombForce {
 public:
     /// What the product of the charges must be multiplied by.
     static constexpr float chargeFactor = 1.5F;
 
-    EwaldForce(const Rational<m, n>& fit, float cutOff2) : fit_(fit), cutOff2_(cutOff2) {
-        for (float& coefficient : fit_.below.coefficients) coefficient *= chargeFactor;
+    CoulombForce(const Screening& screening, float cutOff2) : screening_(screening), cutOff2_(cutOff2) {
+        if constexpr (std::is_same_v<Screening, FieldPart>) {
+            screening_.twiceK /= chargeFactor;
+        } else {
+            for (float& coefficient : screening_.below.coefficients) coefficient *= chargeFactor;
+        }
     }
 
     Lanes overR(const Lanes& r2, const Lanes& qq) const {
-        return (qq * (twoThirdsInverseCube(r2) - valueOf(fit_, r2))).where(r2 < cutOff2_);
+        return (qq * (twoThirdsInverseCube(r2) - valueOf(screening_, r2))).where(r2 < cutOff2_);
     }
 
 private:
-    Rational<m, n> fit_;
+    Screening screening_;
     float cutOff2_;
 };
 
 /// `included` is 0 for an excluded pair, and otherwise 1.
-inline PairTerm<Lanes> coulombTerm(Lanes r2, Lanes qq, const Lanes& included, const PairParameters& p) {
+template <bool ewald>
+PairTerm<Lanes> coulombTerm(Lanes r2, Lanes qq, const Lanes& included, const PairParameters& p) {
     const PairConstants<float>& c = p.constants;
     r2 = fmax(c.smallestR2, r2);
     qq = qq.where(r2 < c.coulombCutOff2);
     r2 = fmin(c.coulombCutOff2, r2);  // keeps the fit finite
-    const Lanes invR = inverseSqrt(r2) * included;
-    const Separation<Lanes> s{r2, invR, invR * invR};
-    if (!p.ewald) return reactionField(s, qq, c);
+    Lanes invR = inverseSqrt(r2) * included;
+    Separation<Lanes> s{r2, invR, invR * invR};
+    if constexpr (!ewald) return reactionField(s, qq, c);
     return ewaldLessMesh(s, qq, included, valueOf(p.fit.fine, r2), exp(r2 * (-c.ewaldBeta * c.ewaldBeta)), c);
 }
 
@@ -59,18 +69,19 @@ struct LjLanes {
     Lanes meshC6;
 };
 
-inline PairTerm<Lanes> ljTerm(Lanes r2, const LjLanes& coefficients, Lanes included, const PairParameters& p) {
+template <LjForm form>
+PairTerm<Lanes> ljTerm(Lanes r2, const LjLanes& coefficients, Lanes included, const PairParameters& p) {
     const PairConstants<float>& c = p.constants;
     r2 = fmax(c.smallestR2, r2);
     // Far pairs get 1 / r = 0, since their powers of it would be denormal, and slow.
     const LaneTest inside = r2 < c.vdwCutOff2;
     included = included.where(inside);
     PairTerm<Lanes> lj;
-    if (p.ljForm == LjForm::forceSwitch || p.ljForm == LjForm::potentialSwitch) {
+    if constexpr (form == LjForm::forceSwitch || form == LjForm::potentialSwitch) {
         const Lanes invR = inverseSqrt(r2) * included;
-        const Modifier modifier = p.ljForm == LjForm::forceSwitch ? Modifier::forceSwitch : Modifier::potentialSwitch;
+        constexpr Modifier modifier = form == LjForm::forceSwitch ? Modifier::forceSwitch : Modifier::potentialSwitch;
         lj = modifiedLj(modifier, Separation<Lanes>{r2, invR, invR * invR}, coefficients.lj, c);
-    } else if (p.ljForm == LjForm::mesh) {
+    } else if constexpr (form == LjForm::mesh) {
         r2 = fmin(c.vdwCutOff2, r2);
         const Lanes invR2 = 1.F / r2;
         lj = shiftedLj(invR2 * included, coefficients.lj, c);

@@ -43,17 +43,15 @@ struct GeneralSolver {
         return weight * influence.value;
     }
 
-    static WAVEMD_DEVICE gpu::Sum& sumAt(const Parameters& p, int k) {
-        const EnergyTerm term = p.dispersion ? EnergyTerm::ljReciprocal : EnergyTerm::coulombReciprocal;
-        return p.totals[k < 9 ? TotalIndex::virial(0, k) : TotalIndex::energy(term)];
-    }
+    static WAVEMD_DEVICE gpu::Sum& sumAt(const Parameters& p, int k) { return meshTotal(p, k); }
 
     WaveVectors waves;
     const Parameters& p;
 };
 
-const gpu::Registration<gpu::fft::ConvolveBody<PlainSolver>> plainSolve("pme.solve");  // its twin is in SIMD
-const gpu::fft::ConvolveRegistration<GeneralSolver> generalSolve("pme.solve.general");
+// Their twins are in SIMD.
+const gpu::Registration<gpu::fft::ConvolveBody<PlainSolver>> plainSolve("pme.solve");
+const gpu::Registration<gpu::fft::ConvolveBody<GeneralSolver>> generalSolve("pme.solve.general");
 
 }  // namespace
 }  // namespace wavemd::md

@@ -6,6 +6,12 @@
 
 namespace wavemd::md {
 
+/// The nine elements of the virial, then the energy.
+WAVEMD_DEVICE gpu::Sum& meshTotal(const SolveParameters& p, int k) {
+    const EnergyTerm term = p.dispersion ? EnergyTerm::ljReciprocal : EnergyTerm::coulombReciprocal;
+    return p.totals[k < 9 ? TotalIndex::virial(0, k) : TotalIndex::energy(term)];
+}
+
 class WaveVectors {
 public:
     WAVEMD_DEVICE explicit WaveVectors(const SolveParameters& p)
