@@ -98,7 +98,8 @@ WAVEMD_DEVICE void runRegisterStage(const Thread& thread, const Stage& stage, co
         for (int r = 0, i = at.first; r < Radix; ++r, i += at.step) v[r] = tile.values[i];
         if (twiddling.before >= 0) twiddle<Radix>(v, tile.table, twiddling.before, at.twiddleStep);
         transform<Radix>(v);
-        if (twiddling.after >= 0) twiddle<Radix>(v, tile.table, twiddling.after, at.twiddleStep);
+        // nvcc would otherwise keep more than the step across the butterfly, and spill it.
+        if (twiddling.after >= 0) twiddle<Radix>(v, tile.table, twiddling.after, loadHere(at.twiddleStep));
         WAVEMD_UNROLL
         for (int r = 0, i = at.first; r < Radix; ++r, i += at.step) tile.values[i] = v[r];
     }

@@ -10,7 +10,9 @@ namespace wavemd::md {
 template <LjForm form>
 class LjLookup {
 public:
-    static constexpr int atomsPerLoad = gpu::hasFewRegisters ? 2 : 4;
+    // A force switch has four coefficients for each atom.
+    static constexpr int atomsPerLoad =
+        gpu::hasFewRegisters || (form == LjForm::forceSwitch && gpu::packWidth<gpu::FloatPack> == 1) ? 2 : 4;
 
     struct alignas(atomsPerLoad * sizeof(float)) Part : std::array<float, atomsPerLoad> {};
 

@@ -166,8 +166,13 @@ private:
     }
 
     WAVEMD_DEVICE unsigned maskAt(int place) const {
-        const auto masks = a_.list.maskRow(cluster_).template viewAs<std::uint16_t>();
-        return masks[static_cast<unsigned>(std::min(place, a_.list.maskRowLength - 1))];
+        const auto inRow = static_cast<unsigned>(std::min(place, a_.list.maskRowLength - 1));
+        // The address of the row would be the one value that these kernels spill on sm_90.
+        if constexpr (lj == LjForm::forceSwitch && sums == PairSums::floats && !withTotals && width == 1) {
+            return a_.list.masks
+                .template viewAs<std::uint16_t>()[cluster_ * static_cast<unsigned>(a_.list.maskRowLength) + inRow];
+        }
+        return a_.list.maskRow(cluster_).template viewAs<std::uint16_t>()[inRow];
     }
 
     /// Adds the forces of the partner on the cluster, and returns the force on the partner.

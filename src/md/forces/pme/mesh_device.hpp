@@ -75,25 +75,32 @@ WAVEMD_DEVICE void spreadStencil(int order, const Vec3<Splines>& splines, float 
     }
 }
 
+/// The potential that valueAt(y, z) gives in one plane of a stencil, and its slopes along y and z.
+template <class Splines, class Value>
+WAVEMD_DEVICE Float3 planeOfStencil(int order, const Vec3<Splines>& splines, const Value& valueAt) {
+    Float3 plane;
+    WAVEMD_UNROLL
+    for (int y = 0; y < order; ++y) {
+        float value = 0;
+        float slope = 0;
+        WAVEMD_UNROLL
+        for (int z = 0; z < order; ++z) {
+            const float potential = valueAt(y, z);
+            value += potential * splines.z.weights[z];
+            slope += potential * splines.z.slopes[z];
+        }
+        plane += {value * splines.y.weights[y], value * splines.y.slopes[y], slope * splines.y.weights[y]};
+    }
+    return plane;
+}
+
 /// The gradient of the potential that valueAt(x, y, z) gives, per cell.
 template <class Splines, class Value>
 WAVEMD_DEVICE Float3 stencilGradient(int order, const Vec3<Splines>& splines, const Value& valueAt) {
     Float3 gradient;
     WAVEMD_UNROLL
     for (int x = 0; x < order; ++x) {
-        Float3 plane;  // the value, and its slopes along y and z
-        WAVEMD_UNROLL
-        for (int y = 0; y < order; ++y) {
-            float value = 0;
-            float slope = 0;
-            WAVEMD_UNROLL
-            for (int z = 0; z < order; ++z) {
-                const float potential = valueAt(x, y, z);
-                value += potential * splines.z.weights[z];
-                slope += potential * splines.z.slopes[z];
-            }
-            plane += {value * splines.y.weights[y], value * splines.y.slopes[y], slope * splines.y.weights[y]};
-        }
+        const Float3 plane = planeOfStencil(order, splines, [&](int y, int z) { return valueAt(x, y, z); });
         gradient += {plane.x * splines.x.slopes[x], plane.y * splines.x.weights[x], plane.z * splines.x.weights[x]};
         gpu::settle(gradient);  // or AMD's compiler would load the whole stencil first, and spill
         gpu::keepOrder();
@@ -125,11 +132,22 @@ WAVEMD_DEVICE void spreadOnGrid(const MeshView& mesh, const MeshAtom& atom, int 
     });
 }
 
+/// A plane at a time, since the addresses of a whole stencil would not fit in the registers.
 template <class Splines>
-WAVEMD_DEVICE Float3 gradientOnGrid(const MeshView& mesh, const MeshAtom& atom, int order,
-                                    const Vec3<Splines>& splines) {
-    return stencilGradient(order, splines,
-                           [&](int x, int y, int z) { return mesh.potential[gridIndex(mesh, atom, x, y, z)]; });
+WAVEMD_DEVICE Float3 gradientOnGrid(const MeshView& mesh, const MeshAtom& atom, int order, Vec3<Splines> splines) {
+    Float3 gradient;
+    WAVEMD_NO_UNROLL
+    for (int x = 0; x < order; ++x) {
+        const Float3 plane = planeOfStencil(
+            order, splines, [&](int y, int z) { return mesh.potential[gridIndex(mesh, atom, x, y, z)]; });
+        gradient += {plane.x * splines.x.slopes[0], plane.y * splines.x.weights[0], plane.z * splines.x.weights[0]};
+        WAVEMD_UNROLL
+        for (int k = 1; k < order; ++k) {
+            splines.x.slopes[k - 1] = splines.x.slopes[k];
+            splines.x.weights[k - 1] = splines.x.weights[k];
+        }
+    }
+    return gradient;
 }
 
 WAVEMD_DEVICE Float3 meshForce(const MeshView& mesh, const Mat3<float>& reciprocal, const MeshAtom& atom,
