@@ -4,7 +4,7 @@
 #include "gpu/host/simd_targets.hpp"
 // The order matters.
 #include "md/update/constraints/cluster_device.hpp"
-#include "md/update/integration/kernels.hpp"
+#include "md/update/integration/move_device.hpp"
 #include "md/update/vsites/site_formulas.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -19,6 +19,7 @@ namespace wavemd::md::HWY_NAMESPACE {
 using namespace gpu::HWY_NAMESPACE;
 
 /// GroupMover for consecutive triangles, one in each lane.
+template <bool withVirial>
 class TriangleLanes {
     using Vector = Vec3<Lanes>;
     using PerAtom = std::array<Vector, Triangle::atoms>;
@@ -31,7 +32,7 @@ public:
     }
 
     /// Changes nothing, and returns false, if a triangle lacks a site, cannot make its move, or eats into its leeway.
-    bool run() {
+    bool run(Mat3<Lanes>& virial) {
         for (int member = 0; member < Triangle::atoms + a_.ranges.sitesPerTriangle; ++member) {
             if (!load(member)) return false;
         }
@@ -43,6 +44,10 @@ public:
             members_[0].force += force - shares[0] - shares[1];
             members_[1].force += shares[0];
             members_[2].force += shares[1];
+            if constexpr (withVirial) {
+                virial_ += spreadingVirial<Lanes>({arms[1], arms[2], {}}, shares,
+                                                  outOfPlaneOffset(parametersOf(site), arms[1], arms[2]), force);
+            }
         }
         PerAtom moves;
         if (!moveAtoms(arms, moves)) return false;
@@ -52,6 +57,7 @@ public:
             store(Triangle::atoms + site, after - armOf(Triangle::atoms + site));
         }
         for (int k = 0; k < Triangle::atoms; ++k) store(k, moves[k]);
+        if constexpr (withVirial) virial += virial_;
         return true;
     }
 
@@ -71,6 +77,9 @@ private:
     bool load(int member) {
         const auto slots = hn::LoadU(IntTag(), &a_.places.slots[range_.place(group_, member)]);
         if (!hn::AllFalse(IntTag(), hn::Lt(slots, hn::Zero(IntTag())))) return false;
+        for (int lane = 0; withVirial && lane < laneCount; ++lane) {
+            if (a_.places.traits[range_.place(group_ + lane, member)].frozenAxes != 0) return false;
+        }
         Member& m = members_[member];
         const Place* places = storePlaces(slots, m.slots.data());
         m.xq = gatherComponents(gpu::rawPointer(a_.atoms.xq), places);
@@ -79,7 +88,7 @@ private:
     }
 
     /// Writes the velocities if it succeeds.
-    bool moveAtoms(const PerAtom& arms, PerAtom& moves) const {
+    bool moveAtoms(const PerAtom& arms, PerAtom& moves) {
         PerAtom v;
         std::array<Lanes, Triangle::atoms> inverseMasses;
         for (int k = 0; k < Triangle::atoms; ++k) {
@@ -94,6 +103,7 @@ private:
         Vector lambda;
         if (!solver.solveLengths(moves, lambda)) return false;
         const PerAtom shifts = solver.shifts(lambda);
+        if constexpr (withVirial) virial_ += solver.stress(lambda * a_.move.virialFactor);
         for (int k = 0; k < Triangle::atoms; ++k) {
             moves[k] += shifts[k];
             const std::array<Lanes, 4> origin = loadComponents(&a_.places.origins[range_.place(group_, k)]);
@@ -118,13 +128,21 @@ private:
     const GroupRange& range_;
     int item_, group_;
     Box<Lanes> box_;
+    Mat3<Lanes> virial_;
     std::array<Member, Triangle::atoms + GroupRanges::mostSitesPerTriangle> members_;
 };
 
 /// Returns the item at which it stopped.
-HWY_FLATTEN int moveTriangles(const GroupMove& a, int item, int end) {
-    while (item + laneCount <= end && TriangleLanes(a, item).run()) item += laneCount;
+template <bool withVirial>
+HWY_NOINLINE HWY_FLATTEN int moveInLanes(const GroupMove& a, int item, int end) {
+    Mat3<Lanes> virial;
+    while (item + laneCount <= end && TriangleLanes<withVirial>(a, item).run(virial)) item += laneCount;
+    for (int k = 0; withVirial && k < 9; ++k) gpu::addTo(constraintVirialAt(a, k), virial[k / 3][k % 3].sum());
     return item;
+}
+
+int moveTriangles(const GroupMove& a, int item, int end) {
+    return a.move.virialFactor != 0 ? moveInLanes<true>(a, item, end) : moveInLanes<false>(a, item, end);
 }
 
 }  // namespace wavemd::md::HWY_NAMESPACE
@@ -140,12 +158,13 @@ template <class Arguments>
 void leapFrogOnCpu(const Arguments& a) {
     const GroupRange& triangles = a.ranges.triangles;
     const int items = a.items;
+    const bool isPlain = a.move.endsStep && !a.move.coupled && !a.move.stochastic && !a.atoms.forces.floats.empty();
     constexpr int batch = gpu::maxWaveSize;  // so a batch has groups of one kind
 #pragma omp parallel for schedule(dynamic, 4) if (items > 16 * batch)
     for (int first = 0; first < items; first += batch) {
         const int end = std::min(first + batch, items);
         int done = first;
-        if (first >= triangles.firstItem && first > 0) {  // item 0 also counts the step
+        if (isPlain && first >= triangles.firstItem && first > 0) {  // item 0 also counts the step
             done = HWY_DYNAMIC_DISPATCH(moveTriangles)(a, first, std::min(end, triangles.firstItem + triangles.count));
         }
         gpu::runItemsOnHost(a, done, end);
@@ -153,6 +172,7 @@ void leapFrogOnCpu(const Arguments& a) {
 }
 
 const gpu::CpuTwin<LeapFrogGroups> leapFrogTwin(&leapFrogOnCpu);
+const gpu::CpuTwin<MoveGroupsWithVirial> withVirialTwin(&leapFrogOnCpu);
 const gpu::CpuTwin<LeapFrogGroupsWithSites> leapFrogWithSitesTwin(&leapFrogOnCpu);
 
 }  // namespace
