@@ -82,7 +82,9 @@ void addSaltChecks(std::vector<Check>& checks, const Form& form) {
     checks.push_back(againstReference("salt." + form.name, form.kernels, run));
     run.summation = fixedPoint;
     checks.push_back(againstReference("salt." + form.name + ".fixed-point", form.kernels, run));
-    checks.push_back(withHugeForces("huge." + form.name, form.kernels, salt(421, all({form.change, idleBarostat}))));
+    constexpr double mostAreHuge = 0x1p31;  // so that the lanes of a wave take both ways
+    checks.push_back(
+        withHugeForces("huge." + form.name, form.kernels, salt(421, all({form.change, idleBarostat})), mostAreHuge));
     run = {.input = salt(131, all({change, giveAllLj})), .steps = 3};
     checks.push_back(againstReference("all-lj." + form.name, form.kernels, run));
     run = {.input = salt(211, all({change, manyTypes})), .steps = 3, .searchInterval = 50};

@@ -98,6 +98,9 @@ void addWeightedGroups(PullBuilder& pull) {
     const int probe = pull.group({0.5, 0.5, 0.6});
     pull.settings.cylinderRadius = 0.8;
     pull.coordinate(Geometry::cylinder, {layer, probe}, 0.8).rate = 2;
+    // Its members lie on both sides of two faces.
+    alongZ(pull.coordinate(Geometry::cylinder, {pull.group({0.5, 0.5, 0.3}, 131), pull.group({0.02, 0.02, 0.6})}, 0.8))
+        .forceConstant = 5000;
     for (const double height : {0.2, 0.8}) {
         alongZ(pull.coordinate(Geometry::direction, {cosineGroup(pull, height), probe}, 1)).forceConstant = 5000;
     }

@@ -182,8 +182,7 @@ Results resultsOn(gpu::Device* device, const ShortRun& run) {
 }
 
 /// Step 0 takes the kernels with totals, and step 1 those without.
-Results hugeForcesOn(gpu::Device* device, const io::RunInput& plain) {
-    constexpr double factor = 0x1p40;
+Results hugeForcesOn(gpu::Device* device, const io::RunInput& plain, double factor) {
     io::RunInput input = plain;
     magnify(input, factor);
     const modules::Assembly engine(device, input,
@@ -260,9 +259,10 @@ Check againstReference(std::string name, std::vector<std::string> aims, const Sh
             run.summation == md::Summation::fixedPoint};
 }
 
-Check withHugeForces(std::string name, std::vector<std::string> aims, const Input& input) {
-    return {std::move(name), std::move(aims), [input](gpu::Device& device) { return hugeForcesOn(&device, input()); },
-            [input](const gpu::DeviceProperties&) { return hugeForcesOn(nullptr, input()); }};
+Check withHugeForces(std::string name, std::vector<std::string> aims, const Input& input, double factor) {
+    return {std::move(name), std::move(aims),
+            [=](gpu::Device& device) { return hugeForcesOn(&device, input(), factor); },
+            [=](const gpu::DeviceProperties&) { return hugeForcesOn(nullptr, input(), factor); }};
 }
 
 Check againstOwnConstraints(std::string name, std::vector<std::string> aims, const Input& input) {

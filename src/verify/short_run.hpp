@@ -25,7 +25,7 @@ struct ShortRun {
 Check againstReference(std::string name, std::vector<std::string> aims, const ShortRun& run);
 
 /// Compares the forces of a magnified system, which are too large for the fixed-point sums and take a way round them.
-Check withHugeForces(std::string name, std::vector<std::string> aims, const Input& input);
+Check withHugeForces(std::string name, std::vector<std::string> aims, const Input& input, double factor = 0x1p40);
 
 /// The reference has no deviations of constraints to compare with, so this compares the deviation that a device reports
 /// with the one that its own positions have.
