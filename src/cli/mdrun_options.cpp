@@ -27,6 +27,7 @@ void addFileFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) 
     flags.add("s", "FILE", files.input, "The run input from gmx grompp (topol.tpr).");
     flags.add("g", "FILE", files.log, "The log (md.log).");
     flags.add("e", "FILE", files.energies, "Energies (ener.edr).");
+    flags.add("dhdl", "FILE", files.dhdl, "dH/dlambda and the energies of other lambda states (dhdl.xvg).");
     flags.add("x", "FILE", files.compressed, "Compressed positions (traj_comp.xtc).");
     flags.add("o", "FILE", files.trajectory, "Positions, velocities and forces (traj.trr).");
     flags.add("c", "FILE", files.structure, "The last structure, as .gro or .pdb (confout.gro).");
@@ -38,7 +39,6 @@ void addFileFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) 
     flags.add("confout", options.finalStructure, "Write no structure and no checkpoint at the last step.");
     flags.add("backup", options.backups, "Overwrite old outputs, which otherwise become #name.N#.");
     flags.add("awh", "FILE", files.awh, "");
-    flags.add("dhdl", "FILE", indirect.unusedFile, "");
     flags.add("field", "FILE", indirect.unusedFile, "");
 }
 

@@ -54,11 +54,21 @@ ReplicaExchange::ReplicaExchange(std::vector<run::DynamicsRun*> runs, std::vecto
 }
 
 std::string ReplicaExchange::openingText() const {
+    const bool ladder = shareOneLadder(traits_);
+    const bool oneTemperature =
+        std::ranges::count(traits_, traits_[0].temperature, &ReplicaTraits::temperature) == replicaCount();
     std::string text = fmt::format(
-        "Initializing Replica Exchange\nRepl  There are {} replicas:\n\nReplica exchange in "
-        "temperature{}\n",
-        replicaCount(), haveOnePotential(traits_) ? "" : " and potential");
-    for (const ReplicaTraits& replica : traits_) text += fmt::format(" {:5.1f}", replica.temperature);
+        "Initializing Replica Exchange\nRepl  There are {} replicas:\n\nReplica exchange in ", replicaCount());
+    if (!ladder || !oneTemperature) {
+        text += ladder                      ? "temperature and lambda state\n"
+                : haveOnePotential(traits_) ? "temperature\n"
+                                            : "temperature and potential\n";
+        for (const ReplicaTraits& replica : traits_) text += fmt::format(" {:5.1f}", replica.temperature);
+    }
+    if (ladder) {
+        text += oneTemperature ? "lambda\n" : "\n";
+        for (const ReplicaTraits& replica : traits_) text += fmt::format(" {:3}", replica.lambdaState);
+    }
     return text + fmt::format("\n\nReplica exchange interval: {}\n\nReplica random seed: {}\n\n", options_.interval,
                               options_.seed);
 }
@@ -136,11 +146,24 @@ void ReplicaExchange::ship(Walkers& walkers, const Route& wanted) const {
     }
 }
 
-/// Where the potentials differ, as between umbrella windows, each replica also evaluates its partners' configurations.
+/// What H gains if a replica's configuration goes to the lambda state of another. `sample` has no motion in it.
+double ReplicaExchange::gainInState(int replica, const md::RunState& state, md::AlchemySample sample, int other) const {
+    const run::DynamicsRun& run = runOf(replica);
+    sample.linearSlopes[md::Lambda::bonded] = run.constraintSlope();
+    const double heating = traits_[other].temperature / traits_[replica].temperature;
+    for (const md::PerturbedAtom& each : run.job().topology().perturbedAtoms)
+        sample.linearSlopes[md::Lambda::mass] +=
+            heating * (each.mass[1] - each.mass[0]) * norm2(state.configuration.v[each.atom]) / 2;
+    return sample.differenceTo(traits_[other].lambdaState, run.job().settings().alchemy.states);
+}
+
+/// Where the potentials differ by more than their lambda states, as between umbrella windows, each replica also
+/// evaluates its partners' configurations.
 ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& walkers) const {
     const bool onePotential = haveOnePotential(traits_);
-    const Route foreign = [&](int from, int to) { return !onePotential && rules_.mayMeet(from, to, step); };
-    if (!onePotential) ship(walkers, foreign);
+    const bool ladder = shareOneLadder(traits_);
+    const Route foreign = [&](int from, int to) { return !onePotential && !ladder && rules_.mayMeet(from, to, step); };
+    if (!onePotential && !ladder) ship(walkers, foreign);
     std::vector<EnergyEntry> own;
     for (int replica = first_; replica < end_; ++replica) {
         run::DynamicsRun& run = runOf(replica);
@@ -148,9 +171,17 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
             if (from != replica && !foreign(from, replica)) continue;
             const md::Configuration& configuration = walker.state.configuration;
             run.modules().adopt(walker.modules);
-            const md::StepReport report =
-                inReplica(run, [&] { return run.simulation().evaluate(step + 1, configuration.x, configuration.box); });
-            own.push_back({replica, from, report.energies.value().potential, determinant(configuration.box)});
+            const md::EnergySample sample = inReplica(run, [&] {
+                return run.simulation().evaluate(step + 1, configuration.x, configuration.box).energies.value();
+            });
+            const double volume = determinant(configuration.box);
+            own.push_back({replica, from, sample.potential, volume});
+            for (int other = 0; ladder && other < replicaCount(); ++other) {
+                if (other != replica && rules_.mayMeet(replica, other, step))
+                    own.push_back({other, from,
+                                   sample.potential + gainInState(replica, walker.state, sample.alchemy, other),
+                                   volume});
+            }
         }
     }
     ReducedEnergies u(replicaCount(), std::vector<double>(replicaCount(), NAN));
@@ -167,9 +198,8 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
 
 /// Scaling the velocities by sqrt(T_new / T_old) takes the kinetic energy out of the acceptance rule.
 void ReplicaExchange::resume(int replica, int source, Walker walker) const {
-    const double heating = traits_[replica].temperature / traits_[source].temperature;
-    for (Float3& velocity : walker.state.configuration.v) velocity *= static_cast<float>(std::sqrt(heating));
-    for (Tensor& kinetic : walker.state.halfStepKinetic) kinetic = kinetic * heating;
+    md::heat(walker.state, traits_[replica].temperature / traits_[source].temperature);
+    if (traits_[replica].particles != traits_[source].particles) walker.state.halfStepKinetic.clear();  // masses differ
     run::DynamicsRun& run = runOf(replica);
     run.modules().adopt(walker.modules);
     run.simulation().restore(walker.state);

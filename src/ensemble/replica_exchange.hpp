@@ -39,6 +39,7 @@ private:
     void exchange(std::int64_t step);
     void ship(Walkers& walkers, const Route& wanted) const;
     ReducedEnergies reducedEnergies(std::int64_t step, Walkers& walkers) const;
+    double gainInState(int replica, const md::RunState& state, md::AlchemySample sample, int other) const;
     void resume(int replica, int source, Walker walker) const;
 
     std::vector<run::DynamicsRun*> runs_;

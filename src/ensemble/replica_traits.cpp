@@ -8,6 +8,7 @@
 #include "base/parcel.hpp"
 #include "io/digest.hpp"
 #include "md/model/interaction_table.hpp"
+#include "md/model/perturbation.hpp"
 #include "md/model/potential_settings.hpp"
 #include "modules/module_list.hpp"
 
@@ -41,6 +42,14 @@ std::string potentialDigest(const md::System& system, const modules::ModuleList&
     return io::digestOf(parcel);
 }
 
+std::string ladderDigest(const md::System& system, const modules::ModuleList& modules) {
+    if (!system.settings.alchemy.perturbs() || system.settings.alchemy.state < 0) return {};
+    md::System first = system;
+    first.settings.alchemy.state = 0;
+    md::setStandIn(first);
+    return potentialDigest(first, modules) + particlesDigest(first, modules);
+}
+
 /// The mean over the axes that can yield.
 double referencePressure(const md::PressureCouplingSettings& barostat) {
     double sum = 0;
@@ -56,6 +65,7 @@ double referencePressure(const md::PressureCouplingSettings& barostat) {
 const char* obstacleToExchange(const run::Job& job) {
     const md::Settings& settings = job.settings();
     if (job.isMinimisation()) return "integrator = steep";
+    if (settings.alchemy.lambdasMove()) return "slow growth, an expanded ensemble or simulated tempering";
     if (settings.thermostat.kind == md::Thermostat::berendsen) return "tcoupl = berendsen, which is not canonical";
     if (settings.thermostat.ensemble != md::EnsembleTemperature::constant ||
         settings.thermostat.ensembleTemperature <= 0) {
@@ -65,10 +75,10 @@ const char* obstacleToExchange(const run::Job& job) {
     return tension && settings.barostat.kind != md::Barostat::none ? "pcoupltype = surface-tension" : nullptr;
 }
 
-const char* differenceBetween(const ReplicaTraits& a, const ReplicaTraits& b) {
+const char* differenceBetween(const ReplicaTraits& a, const ReplicaTraits& b, bool oneLadder) {
     if (a.atoms != b.atoms) return "the number of atoms";
     if (a.dynamics != b.dynamics) return "the integrator, dt or the kinds of coupling";
-    if (a.particles != b.particles) return "masses, constraints, frozen atoms or virtual sites";
+    if (a.particles != b.particles && !oneLadder) return "masses, constraints, frozen atoms or virtual sites";
     if (a.firstStep != b.firstStep) return "the step that they start from";
     return a.lastStep != b.lastStep ? "the last step" : nullptr;
 }
@@ -86,17 +96,24 @@ ReplicaTraits replicaTraitsOf(const run::Job& job) {
             .atoms = job.topology().atomCount(),
             .dynamics = dynamicsDigest(job.settings()),
             .particles = particlesDigest(job.input.system, modules),
-            .potential = potentialDigest(job.input.system, modules)};
+            .potential = potentialDigest(job.input.system, modules),
+            .lambdaState = job.settings().alchemy.state,
+            .ladder = ladderDigest(job.input.system, modules)};
 }
 
 bool haveOnePotential(std::span<const ReplicaTraits> replicas) {
     return std::ranges::all_of(replicas, [&](const ReplicaTraits& r) { return r.potential == replicas[0].potential; });
 }
 
+bool shareOneLadder(std::span<const ReplicaTraits> replicas) {
+    return !replicas[0].ladder.empty() && !haveOnePotential(replicas) &&
+           std::ranges::all_of(replicas, [&](const ReplicaTraits& r) { return r.ladder == replicas[0].ladder; });
+}
+
 void requireExchangeable(std::span<const ReplicaTraits> replicas, const std::vector<std::string>& directories) {
     const bool onePotential = haveOnePotential(replicas);
     for (std::size_t i = 1; i < replicas.size(); ++i) {
-        if (const char* difference = differenceBetween(replicas[0], replicas[i])) {
+        if (const char* difference = differenceBetween(replicas[0], replicas[i], shareOneLadder(replicas))) {
             throw Error(fmt::format("The replicas {} and {} cannot exchange, since they differ in {}.", directories[0],
                                     directories[i], difference));
         }

@@ -19,12 +19,16 @@ struct ReplicaTraits {
     std::string dynamics;   // a digest of the integrator, the time step and the kinds of coupling
     std::string particles;  // of masses, constraints and virtual sites
     std::string potential;  // equal digests mean equal potentials
+    int lambdaState = -1;
+    std::string ladder;  // of the potential and the particles in all lambda states; empty without any
 };
 
 /// Throws an Error if the job cannot be a replica.
 ReplicaTraits replicaTraitsOf(const run::Job& job);
 
 bool haveOnePotential(std::span<const ReplicaTraits> replicas);
+/// Whether they differ in potential only by their lambda states, so that each knows its energy in those of the others.
+bool shareOneLadder(std::span<const ReplicaTraits> replicas);
 
 /// Throws an Error that names the first replica which cannot exchange with the others.
 void requireExchangeable(std::span<const ReplicaTraits> replicas, const std::vector<std::string>& directories);

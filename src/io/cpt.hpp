@@ -7,6 +7,7 @@
 
 #include "base/vector.hpp"
 #include "io/output_file.hpp"
+#include "md/model/alchemy_state.hpp"
 #include "md/model/settings.hpp"
 
 namespace wavemd::io {
@@ -16,6 +17,12 @@ namespace wavemd::io {
 struct KineticState {
     std::vector<Tensor> halfStep;
     std::vector<Tensor> fullStep;
+};
+
+/// Samples of dH/dlambda and the like that wait for the next frame of the energy file.
+struct DhdlSamples {
+    std::vector<std::vector<float>> series;
+    double startTime = 0;
 };
 
 /// The sums behind the averages of the energy file and the log, term by term. They cover the steps before the
@@ -28,6 +35,7 @@ struct EnergyHistory {
     std::int64_t totalSteps = 0;  // since the start of the simulation
     std::int64_t totalSamples = 0;
     std::vector<double> totalSums;
+    DhdlSamples dhdl;
 };
 
 struct PullCoordinateSums {
@@ -68,6 +76,7 @@ struct Checkpoint {
     std::vector<double> noseHooverVelocities;  // the same for dxi/dt
     double barostatIntegral = 0;               // Berendsen and C-rescale
     KineticState kinetic;
+    md::AlchemyState alchemy;
 
     EnergyHistory energies;
     bool pulls = false;  // whether the run has pull coordinates; only writing uses it

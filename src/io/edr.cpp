@@ -55,6 +55,17 @@ EnergyFrame readEnergyFrame(XdrReader& in, std::size_t termCount) {
     return frame;
 }
 
+template <class T>
+void writePart(XdrWriter& out, const std::vector<T>& values) {
+    for (const T value : values) {
+        if constexpr (std::is_floating_point_v<T>) {
+            sizeof(T) == sizeof(float) ? out.real(value) : out.float64(value);
+        } else {
+            sizeof(T) == sizeof(int) ? out.integer(value) : out.integer64(value);
+        }
+    }
+}
+
 }  // namespace
 
 std::string encodeEdrHeader(std::span<const EnergyName> names) {
@@ -82,12 +93,25 @@ std::string encodeEdrFrame(const EnergyFrame& frame) {
     out.integer64(frame.steps);
     out.float64(frame.timeStep);
     const int terms = static_cast<int>(frame.terms.size());
-    for (const int value : {terms, 0, 0, terms * nominalTermSize, 0, 0}) out.integer(value);  // the third: no blocks
+    for (const int value : {terms, 0, static_cast<int>(frame.blocks.size())}) out.integer(value);
+    for (const FrameBlock& block : frame.blocks) {
+        out.integer(block.kind);
+        out.integer(std::ssize(block.parts));
+        for (const FrameBlock::Part& part : block.parts) {
+            out.integer(static_cast<int>(part.index()));
+            out.integer(std::visit([](const auto& values) { return std::ssize(values); }, part));
+        }
+    }
+    for (const int value : {terms * nominalTermSize, 0, 0}) out.integer(value);
     for (const EnergyValue& term : frame.terms) {
         out.real(term.value);
         if (!hasSums) continue;
         out.real(term.squaredDeviations);
         out.real(term.sum);
+    }
+    for (const FrameBlock& block : frame.blocks) {
+        for (const FrameBlock::Part& part : block.parts)
+            std::visit([&](const auto& values) { writePart(out, values); }, part);
     }
     return out.take();
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace wavemd::io {
@@ -18,6 +19,14 @@ struct EnergyValue {
     double squaredDeviations = 0;  // their sum, from the mean of those samples
 };
 
+/// Further data of a frame. The types of its parts stand in the order of their numbers in a file.
+struct FrameBlock {
+    using Part = std::variant<std::vector<int>, std::vector<float>, std::vector<double>, std::vector<std::int64_t>>;
+
+    int kind = 0;
+    std::vector<Part> parts;
+};
+
 struct EnergyFrame {
     std::int64_t step = 0;
     double time = 0;
@@ -25,6 +34,7 @@ struct EnergyFrame {
     std::int64_t steps = 0;  // since the frame before; 1 in a run's first frame
     int samples = 0;         // since the frame before; the sums are stored only if it is above 1, else it reads as 0
     std::vector<EnergyValue> terms;
+    std::vector<FrameBlock> blocks;  // reading passes over them
 };
 
 /// An .edr file is its header and then its frames.

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <numeric>
 #include <optional>
 
+#include "io/dhdl.hpp"
 #include "md/model/interaction_table.hpp"
+#include "md/model/perturbation.hpp"
 #include "md/model/units.hpp"
 
 namespace wavemd::io {
@@ -36,6 +37,8 @@ public:
     std::vector<EnergyColumn> build() && {
         addPotentialTerms();
         if (!kind_.rerun) addTotals();
+        if (settings_.alchemy.perturbs()) addSlopes();
+        if (!kind_.rerun) addConstraintDeviation();
         if (settings_.barostat.kind != md::Barostat::none) addBox();
         if (!kind_.rerun) addTensors();
         if (hasDipoleColumns(settings_)) addDipole();
@@ -104,6 +107,20 @@ private:
         }
         if (hasTail()) add("Pres. DC", "bar", &EnergySample::dispersionPressure);
         add("Pressure", "bar", [](const EnergySample& sample) { return trace(sample.pressure) / 3; });
+    }
+
+    void addSlopes() {
+        constexpr md::PerLambda<const char*> names{
+            {"dVremain/dl", "dEkin/dl", "dVcoul/dl", "dVvdw/dl", "dVbonded/dl", "dVrestraint/dl"}};
+        for (const md::Lambda which : md::allLambdas) {
+            if (!settings_.alchemy.separate[which] || names[which] == nullptr) continue;
+            add(names[which], energyUnit, [alchemy = settings_.alchemy, which](const EnergySample& s) {
+                return writtenSlope(alchemy, s.alchemy, which);
+            });
+        }
+    }
+
+    void addConstraintDeviation() {
         if (hasConnectingConstraints() && settings_.constraints.algorithm == md::ConstraintAlgorithm::lincs) {
             add("Constr. rmsd", "", &EnergySample::constraintRmsd);
             columns_.back().averaged = false;
@@ -118,9 +135,11 @@ private:
         }
         block_ = EnergyBlock::boxDerived;
         const auto volume = [](const EnergySample& sample) { return determinant(sample.box); };
-        const double mass = std::accumulate(topology_.masses.begin(), topology_.masses.end(), 0.0);
+        const auto mass = [ends = md::totalMasses(topology_)](const EnergySample& s) {
+            return md::mixed(ends, s.alchemy.lambdas[md::Lambda::mass]);
+        };
         add("Volume", "nm^3", volume);
-        add("Density", "kg/m^3", [=](const EnergySample& s) { return densityPerMassDensity * mass / volume(s); });
+        add("Density", "kg/m^3", [=](const EnergySample& s) { return densityPerMassDensity * mass(s) / volume(s); });
         if (kind_.rerun || hasShear(settings_.barostat.pressure)) return;
         const double pressure = trace(settings_.barostat.pressure) / 3 / md::barPerEnergyDensity;
         add("pV", energyUnit, [=](const EnergySample& s) { return pressure * volume(s); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct FrameView {
     double time = 0;
     Tensor box;
     std::span<const Float3> x, v, f;
+    double lambda = 0;
 };
 
 /// A frame that was read. What the file lacks is empty.
@@ -24,6 +26,7 @@ struct Frame {
     bool hasTime = false;
     Tensor box;  // all zero if the file has none
     std::vector<Float3> x, v, f;
+    std::optional<double> lambda;
 };
 
 }  // namespace wavemd::io

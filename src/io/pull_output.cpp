@@ -15,23 +15,6 @@ bool hasAngles(const pull::Settings& settings) {
     return std::ranges::any_of(settings.coordinates, pull::isAngle, &pull::CoordinateSettings::geometry);
 }
 
-std::string graphHeader(std::string_view title, std::string_view axis, const std::vector<std::string>& legends,
-                        Plotter plotter) {
-    const bool xmgr = plotter == Plotter::xmgr;
-    std::string text =
-        fmt::format("@    title \"{}\"\n@    xaxis  label \"Time (ps)\"\n@    yaxis  label \"{}\"\n@TYPE {}\n", title,
-                    axis, xmgr ? "nxy" : "xy");
-    if (legends.empty()) return text;
-    text +=
-        "@ view 0.15, 0.15, 0.75, 0.85\n@ legend on\n@ legend box on\n@ legend loctype view\n@ legend 0.78, 0.8\n"
-        "@ legend length 2\n";
-    for (std::size_t set = 0; set < legends.size(); ++set) {
-        text += xmgr ? fmt::format("@ legend string {}", set) : fmt::format("@ s{} legend", set);
-        text += fmt::format(" \"{}\"\n", legends[set]);
-    }
-    return text;
-}
-
 /// Calls `column(value, legend)` for each column of pullx that belongs to a coordinate. `legend()` gives the words
 /// after the coordinate's number.
 template <class Column>

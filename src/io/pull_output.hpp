@@ -4,15 +4,13 @@
 #include <span>
 #include <string>
 
+#include "io/xvg.hpp"
 #include "pull/records.hpp"
 #include "pull/settings.hpp"
 
 // The text of the pull files. The caller owns the files: pullx exists if pull-nstxout is not 0, pullf if pull-nstfout
 // is not 0, and the work file if a coordinate moves and either of the two exists.
 namespace wavemd::io {
-
-/// The plotting program that a header is written for.
-enum class Plotter : std::uint8_t { xmgrace, xmgr };
 
 // The `@` lines of a header. They follow the caller's `#` lines; `-xvg none` and appending drop both.
 std::string pullValuesHeader(const pull::Settings& settings, Plotter plotter = Plotter::xmgrace);

@@ -95,7 +95,9 @@ RunInput parseTpr(std::span<const unsigned char> bytes, const std::string& name)
     start.v = header.hasVelocities ? in.vectors(header.atomCount) : std::vector<Float3>(header.atomCount);
     if (header.hasForces) in.skip(header.atomCount, 3 * in.realSize());
     tpr::readSettings(source);
-    if (input.unsupported.empty()) tpr::checkConsistency(source);
+    if (!input.unsupported.empty()) return input;
+    tpr::checkConsistency(source);
+    tpr::settleEndStates(input);
     return input;
 }
 

@@ -21,7 +21,7 @@ struct RunInput {
     md::System system;
     std::optional<pull::Settings> pull;
     /// Everything in the file that `system` and `pull` cannot express, by .mdp or interaction name, such as
-    /// "free-energy = yes". Unless this is empty, the input must not run.
+    /// "awh = yes". Unless this is empty, the input must not run.
     std::vector<std::string> unsupported;
     std::vector<Parameter> parameters;
     std::string writtenBy;  // such as "VERSION 2026.3"

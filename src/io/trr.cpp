@@ -24,7 +24,7 @@ std::string encodeTrr(const FrameView& frame) {
     out.integer(frame.step);
     out.integer(0);  // energy terms
     out.real(frame.time);
-    out.real(0);  // lambda
+    out.real(frame.lambda);
     out.tensor(frame.box);
     for (const auto& values : {frame.x, frame.v, frame.f}) out.vectors(values);
     return out.take();
@@ -49,7 +49,7 @@ Frame readTrrFrame(XdrReader& in) {
     Frame frame{.step = in.integer(), .hasStep = true, .hasTime = true};
     in.skipIntegers(1);
     frame.time = in.real();
-    in.skipReals(1);
+    frame.lambda = in.real();
     if (isPresent(box, tensorValues)) frame.box = in.tensor();
     if (isPresent(virial, tensorValues)) in.tensor();
     if (isPresent(pressure, tensorValues)) in.tensor();

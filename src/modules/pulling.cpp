@@ -66,7 +66,7 @@ public:
     }
 
     std::vector<FileText> headers(std::string_view plotFormat) const override {
-        const io::Plotter plotter = plotFormat == "xmgr" ? io::Plotter::xmgr : io::Plotter::xmgrace;
+        const io::Plotter plotter = io::plotterNamed(plotFormat);
         std::vector<FileText> files;
         if (settings_.valueInterval != 0) files.push_back({valuesFile, io::pullValuesHeader(settings_, plotter)});
         if (settings_.forceInterval != 0) files.push_back({forcesFile, io::pullForcesHeader(settings_, plotter)});

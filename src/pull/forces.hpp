@@ -5,7 +5,7 @@
 // From the sites' locations to the forces on them. A team runs these stages: one thread, or a block of threads.
 //   team.forEach(first, end, work)   does work(i) for each i, and returns when all of it is done
 //   team.fail(complaint), team.failed()   the latter for a fault of any kind, in this step or before
-//   team.addEnergy(energy), team.addVirial(tensor)
+//   team.addEnergy(energy, dV/dlambda), team.addVirial(tensor), team.lambda()
 namespace wavemd::pull {
 
 WAVEMD_HOST_DEVICE RowHead headOf(const Constants& constants, std::int64_t step, double time) {
@@ -75,11 +75,13 @@ WAVEMD_DEVICE void applyPotential(const Data& data, const Team& team, int index,
     const double reference = referenceAt(coordinate, time);
     if (!isPossible(coordinate.geometry, reference)) team.fail({Trouble::impossibleReference, index, 0, reference});
     if (!std::isfinite(value)) team.fail({Trouble::notFinite, index});
-    const PotentialTerm term = potentialAt(coordinate, value, reference);
+    const double k = coordinate.forceConstant + team.lambda() * coordinate.forceConstantChange;
+    const PotentialTerm term = potentialAt(coordinate, k, value, reference);
     CoordinateState& state = data.coordinateStates[index];
     state.observed.value = value;
     state.observed.reference = reference;
     state.energy = term.energy;
+    state.slope = potentialAt(coordinate, coordinate.forceConstantChange, value, reference).energy;
     state.force = term.force;
     state.power = coordinate.potential == Potential::constantForce ? 0 : term.force * coordinate.rate;
 }
@@ -186,7 +188,7 @@ WAVEMD_DEVICE void computeSiteForces(const Data& data, const Team& team, bool to
     if (!totals) return;
     team.forEach(0, data.coordinateCount(), [&](int index) {
         if (data.coordinates[index].potential == Potential::constraint) return;
-        team.addEnergy(data.coordinateStates[index].energy);
+        team.addEnergy(data.coordinateStates[index].energy, data.coordinateStates[index].slope);
         team.addVirial(virialOf(data.coordinates[index], data.coordinateStates[index]));
     });
 }

@@ -19,7 +19,7 @@ struct Coordinate {
     Double3 mask;                         // 1 along the active dimensions, and 0 along the others
     Double3 origin;                       // added to the first site
     Double3 direction;
-    double initial = 0, rate = 0, forceConstant = 0;
+    double initial = 0, rate = 0, forceConstant = 0, forceConstantChange = 0;
     int firstNode = 0, endNode = 0;  // of a transformation
 };
 
@@ -137,8 +137,7 @@ struct PotentialTerm {
     double force = 0;  // -dV / d value
 };
 
-WAVEMD_HOST_DEVICE PotentialTerm potentialAt(const Coordinate& coordinate, double value, double reference) {
-    const double k = coordinate.forceConstant;
+WAVEMD_HOST_DEVICE PotentialTerm potentialAt(const Coordinate& coordinate, double k, double value, double reference) {
     if (coordinate.potential == Potential::constraint) return {};
     if (coordinate.potential == Potential::constantForce) return {k * value, -k};
     const double deviation =

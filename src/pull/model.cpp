@@ -77,7 +77,8 @@ void addCoordinate(Model& model, int index) {
                           .direction = given.direction,
                           .initial = given.initial * unit,
                           .rate = given.rate * unit,
-                          .forceConstant = given.forceConstant};
+                          .forceConstant = given.forceConstant,
+                          .forceConstantChange = given.forceConstantChange};
     std::copy_n(given.groups.begin(), 2 * coordinate.vectorCount, coordinate.sites.begin());
     if (coordinate.sites[0] == 0) coordinate.origin = given.origin;
     if (given.geometry == Geometry::transformation) addExpression(model, index, coordinate);

@@ -26,6 +26,7 @@ struct ReferencePull::Team {
     const Model* model;
     RowHead now;
     md::BiasTotals* totals;
+    double restraintLambda = 0;
 
     template <class Work>
     void forEach(int first, int end, const Work& work) const {
@@ -33,7 +34,11 @@ struct ReferencePull::Team {
     }
     [[noreturn]] void fail(const Complaint& complaint) const { throw Error(explain(*model, complaint, now.step)); }
     static bool failed() { return false; }  // a fault is thrown at once
-    void addEnergy(double energy) const { totals->energy += energy; }
+    double lambda() const { return restraintLambda; }
+    void addEnergy(double energy, double slope) const {
+        totals->energy += energy;
+        totals->slope += slope;
+    }
     void addVirial(const Tensor& virial) const { totals->virial += virial; }
 };
 
@@ -105,7 +110,7 @@ void ReferencePull::record(const Team& team) {
 md::BiasTotals ReferencePull::addForces(std::int64_t step, const md::BiasPlan& plan, const md::Box<double>& box,
                                         std::span<const Double3> x, std::span<Double3> forces) {
     md::BiasTotals totals;
-    const Team team{&session_->model, headAt(step), &totals};
+    const Team team{&session_->model, headAt(step), &totals, plan.restraintLambda};
     measure(team, box, x, false);
     computeSiteForces(tables(), team, true);
     rememberCentres(tables(), team);

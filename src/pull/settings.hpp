@@ -39,6 +39,7 @@ struct CoordinateSettings {
     double initial = 0;                         // pull-coord1-init in nm or degrees, with pull-coord1-start added
     double rate = 0;                            // pull-coord1-rate, in nm/ps or degrees/ps
     double forceConstant = 0;                   // pull-coord1-k, per nm or per rad
+    double forceConstantChange = 0;             // pull-coord1-kB less that; 0 without free energy
 };
 
 struct Settings {

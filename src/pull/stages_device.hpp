@@ -29,7 +29,9 @@ struct DeviceTeam {
                          {static_cast<float>(complaint.first), static_cast<float>(complaint.second)});
     }
     WAVEMD_DEVICE bool failed() const { return atoms->fault[0].kind != md::FaultKind::none; }
-    WAVEMD_DEVICE void addEnergy(double energy) const {
+    WAVEMD_DEVICE double lambda() const { return atoms->lambdas[0][md::Lambda::restraint]; }
+    WAVEMD_DEVICE void addEnergy(double energy, double slope) const {
+        gpu::addTo(atoms->totals[md::TotalIndex::linearSlope(md::Lambda::restraint)], slope);
         gpu::addTo(atoms->totals[md::TotalIndex::energy(md::EnergyTerm::pull)], energy);
     }
     WAVEMD_DEVICE void addVirial(const Tensor& more) const {

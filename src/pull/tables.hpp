@@ -36,9 +36,9 @@ struct SiteState {
 struct CoordinateState {
     Observation observed;
     Vectors gradients{};
-    double energy = 0;
-    double force = 0;  // its own, and what transformations pass on to it
-    double power = 0;  // dV/dt at fixed positions
+    double energy = 0, slope = 0;  // V and dV/dlambda
+    double force = 0;              // its own, and what transformations pass on to it
+    double power = 0;              // dV/dt at fixed positions
 };
 
 /// The head of a packed State. All of it is doubles, so that it can travel as a list of numbers.

@@ -20,7 +20,7 @@ std::string setUpOf(const md::System& system, const std::set<std::string>& kerne
     settings.firstStep = settings.steps = 0;
     settings.barostat.restraintCentres.clear();
     const md::Topology& topology = system.topology;
-    std::string parcel = pack(settings, topology.charges, topology.ljTypes, topology.ljTable,
+    std::string parcel = pack(settings, topology.charges, topology.ljTypes, topology.ljTable, topology.perturbedAtoms,
                               topology.energyGroups.numbers, hasShear(system.start.box));
     for (const md::InteractionRow& row : md::interactionTable) parcel += pack(topology.interactions[row.kind].size());
     for (const std::string& kernel : kernels) parcel += pack(kernel);

@@ -87,7 +87,8 @@ Due DynamicsRun::plan(std::int64_t step) const {
 
 void DynamicsRun::takeStep(std::int64_t step) {
     const Due due = plan(step);
-    const md::StepRequest request = requestFor(due, job(), options());
+    md::StepRequest request = requestFor(due, job(), options());
+    request.energies |= step + 1 == pauseStep_ && job().settings().alchemy.perturbs();
     const int guardInterval = options().guardInterval;
     if (guardInterval > 0 && step != job().firstStep && (due.checkpoint || fallsOn(step, guardInterval))) {
         catchUp();
@@ -125,6 +126,7 @@ void DynamicsRun::takeArrivedReports() {
         StepRecord& step = arrived_.emplace_back(StepRecord{awaited_.front().due, std::move(*report)});
         awaited_.pop_front();
         step.time = job().settings().timeAt(step.report.step);
+        if (step.report.energies) constraintSlope_ = step.report.energies->alchemy.linearSlopes[md::Lambda::bonded];
         if (step.due.structure) {
             finalStructure_ = {
                 .step = step.report.step, .box = step.report.box, .x = step.report.x, .v = step.report.v};

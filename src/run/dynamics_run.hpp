@@ -36,6 +36,8 @@ public:
     bool paused() const override;
     /// Waits for the device, and hands all steps so far to the writer.
     void catchUp();
+    /// dH/dlambda of the constraints at the last step with energies, which with free energy is the one before a pause.
+    double constraintSlope() const { return constraintSlope_; }
     /// Text for the end of the log.
     void setEpilogue(std::string text) { epilogue_ = std::move(text); }
 
@@ -65,6 +67,7 @@ private:
     std::vector<StepRecord> arrived_;  // not yet with the writer
     md::StepReport finalStructure_;
     std::string epilogue_;
+    double constraintSlope_ = 0;
 
     Stopwatch sinceCheckpoint_;
     Stopwatch timer_;

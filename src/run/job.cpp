@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "io/dhdl.hpp"
 #include "io/safe_files.hpp"
+#include "md/model/perturbation.hpp"
 #include "md/step/simulation.hpp"
 #include "run/schedule.hpp"
 
@@ -47,6 +49,15 @@ void findRestart(const Options& options, Job& job) {
                                     job.firstStep, restart.writtenBy));
 }
 
+void requireRerunnable(const Job& job) {
+    if (job.settings().alchemy.walks())
+        throw Error("-rerun does not support an expanded ensemble or simulated tempering.");
+    if (md::perturbsAtoms(job.topology(), md::Lambda::mass) || md::perturbsConstraints(job.topology())) {
+        throw Error(
+            "-rerun does not support perturbed masses or constraints: their share of dH/dlambda needs the motion.");
+    }
+}
+
 std::int64_t stepAfter(std::int64_t first, std::int64_t steps) {
     std::int64_t last = 0;
     return steps < 0 || __builtin_add_overflow(first, steps, &last) ? endless : last;
@@ -82,13 +93,13 @@ Job prepareJob(const Options& options, const std::string& directory) {
     Job job{.files = nameRunFiles(options.files, directory), .notes = options.notes};
     job.input = io::readTpr(job.files.pathOf(job.files.input));
     requireSupported(job.input, job.files.pathOf(job.files.input));
+    if (job.isRerun()) requireRerunnable(job);
     job.part = job.settings().simulationPart;
     job.firstStep = job.isMinimisation() ? 0 : job.settings().firstStep;
     findRestart(options, job);
     findLastStep(options, job);
-    if (options.appending == Appending::never || (job.restart && !job.appending)) {
-        job.files = nameRunFiles(options.files, directory, job.part);
-    }
+    const bool numbered = options.appending == Appending::never || (job.restart && !job.appending);
+    job.files = nameRunFiles(options.files, directory, numbered ? job.part : 0, io::writesDhdlFile(job.settings()));
     return job;
 }
 

@@ -13,7 +13,7 @@ namespace wavemd::run {
 /// The file flags as they were typed. An empty string stands for a flag without a value.
 struct FileChoices {
     std::string defaultName;  // -deffnm
-    std::optional<std::string> input, trajectory, compressed, structure, energies, log;
+    std::optional<std::string> input, trajectory, compressed, structure, energies, log, dhdl;
     std::optional<std::string> checkpointIn, checkpointOut, rerun, awh;
     std::map<std::string, std::optional<std::string>> ofModules;  // by flag
 };

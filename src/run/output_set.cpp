@@ -49,8 +49,8 @@ OutputSet::OutputSet(const Job& job, bool backups, LogSink tell)
     const std::vector<Output> outputs = allOutputs();
     for (const io::FileMark& mark : job.restart->outputs) {
         const std::string path = names.pathOf(mark.name);
-        const auto output =
-            std::ranges::find_if(outputs, [&](Output o) { return io::samePath(names.pathOf(o), path); });
+        const auto output = std::ranges::find_if(
+            outputs, [&](Output o) { return !names.outputs[o].empty() && io::samePath(names.pathOf(o), path); });
         if (output == outputs.end()) {
             throw Error(
                 fmt::format("The checkpoint lists the output {}, but this run has no file of that name. Give "

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "io/file_name.hpp"
 #include "io/gro.hpp"
+#include "io/lambda_log.hpp"
 #include "io/pdb.hpp"
 #include "io/safe_files.hpp"
 #include "io/trr.hpp"
@@ -91,6 +92,7 @@ Recorder::Recorder(const Job& job, const Options& options, OutputSet& outputs, c
       samplesAllEnergies_(job.settings().integrator == md::Integrator::velocityVerlet && !job.isRerun() &&
                           !md::hasWholeStepForm(job.input.system, !options.directories.empty())),
       energies_(makeEnergyRecord(job, modules)),
+      dhdl_(job.settings(), energies_.history().dhdl),
       checkpoints_(job.files, job.input, options.numberCheckpoints,
                    job.restart ? job.restart->companionRecords : std::vector<io::CompanionRecord>{}) {
     // A name that cannot be written should not come to light after the last step.
@@ -107,6 +109,7 @@ void Recorder::openFiles() {
     wanted[Output::trajectory] =
         job_.isMinimisation() || output.positionInterval > 0 || output.velocityInterval > 0 || output.forceInterval > 0;
     wanted[Output::compressed] = !job_.isMinimisation() && !job_.isRerun() && output.compressedInterval > 0;
+    wanted[Output::dhdl] = io::writesDhdlFile(job_.settings());
     std::vector<modules::FileText> headers;
     for (const auto& each : modules_) {
         if (!job_.isMinimisation()) std::ranges::move(each->headers(options_.plotFormat), std::back_inserter(headers));
@@ -115,11 +118,13 @@ void Recorder::openFiles() {
     outputs_.open(wanted);
 
     if (outputs_.isNew(Output::energies)) outputs_.write(Output::energies, io::encodeEdrHeader(energies_.names()));
-    for (const auto& [stem, header] : headers) {
-        if (options_.plotFormat == "none" || !outputs_.isNew(moduleOutput(stem))) continue;
-        outputs_.write(moduleOutput(stem), fmt::format("# Written by {} on {}\n# Command line:\n#   {}\n{}",
-                                                       versionText(), io::dateText(), options_.commandLine, header));
-    }
+    const auto startGraph = [&](Output graph, const std::string& header) {
+        if (options_.plotFormat == "none" || !outputs_.isNew(graph)) return;
+        outputs_.write(graph, fmt::format("# Written by {} on {}\n# Command line:\n#   {}\n{}", versionText(),
+                                          io::dateText(), options_.commandLine, header));
+    };
+    if (wanted[Output::dhdl]) startGraph(Output::dhdl, dhdl_.header(io::plotterNamed(options_.plotFormat)));
+    for (const auto& [stem, header] : headers) startGraph(moduleOutput(stem), header);
 }
 
 void Recorder::record(StepRecord& step) {
@@ -136,8 +141,8 @@ void Recorder::record(StepRecord& step) {
     writeFrames(step);
     if (!sample || !step.due.energies()) return;
     if (io::hasDipoleColumns(job_.settings())) {
-        sample->dipole =
-            md::dipoleOfWholeMolecules(job_.topology(), step.report.box, job_.settings().periodicAxes, step.report.x);
+        sample->dipole = md::dipoleOfWholeMolecules(job_.topology(), step.report.box, job_.settings().periodicAxes,
+                                                    step.report.x, sample->alchemy.lambdas);
     }
     writeEnergies(step, *sample);
 }
@@ -149,6 +154,7 @@ void Recorder::writeCheckpoint(StepRecord& step) {
     restart.state = std::move(step.report.state).value();
     restart.modules = modules_.save(restart.state);
     restart.energies = energies_.history();
+    restart.energies.dhdl = dhdl_.pending();
     restart.part = job_.part;
     outputs_.syncAndMark(restart);
     checkpoints_.write(restart);
@@ -157,7 +163,8 @@ void Recorder::writeCheckpoint(StepRecord& step) {
 void Recorder::writeFrames(const StepRecord& step) {
     const Due& due = step.due;
     const md::StepReport& report = step.report;
-    io::FrameView frame{.step = report.step, .time = step.time, .box = report.box, .x = report.x};
+    io::FrameView frame{
+        .step = report.step, .time = step.time, .box = report.box, .x = report.x, .lambda = report.lambda};
     if (due.compressed) outputs_.write(Output::compressed, encodeCompressed(job_, frame));
     if (!due.positions) frame.x = {};
     if (due.velocities) frame.v = report.v;
@@ -172,11 +179,21 @@ void Recorder::writeEnergies(const StepRecord& step, const md::EnergySample& sam
     energies_.add(sample, step.due.sample || samplesAllEnergies_);
     lastConserved_ = {step.time, md::conservedOrTotalEnergy(settings, sample)};
     if (!firstConserved_) firstConserved_ = lastConserved_;
-    if (step.due.log)
-        log(io::stepText(step.report.step, step.time) + annealingText(job_, sample) + io::energiesText(energies_));
+    if (step.due.dhdl) {
+        dhdl_.add(step.time, sample);
+        if (outputs_.isOpen(Output::dhdl)) outputs_.write(Output::dhdl, dhdl_.line(step.time, sample));
+    }
+    if (step.due.log) {
+        const md::AlchemySettings& alchemy = settings.alchemy;
+        log(io::stepText(step.report.step, step.time) + annealingText(job_, sample) +
+            (step.report.walk ? io::walkText(alchemy, *step.report.walk, sample.alchemy.state, step.report.step) : "") +
+            io::energiesText(energies_) + (alchemy.rate != 0 ? io::lambdasText(sample.alchemy.lambdas, false) : ""));
+    }
     if (!step.due.energyFrame) return;
-    const double timeStep = job_.isMinimisation() ? 0 : settings.timeStep;
-    outputs_.write(Output::energies, io::encodeEdrFrame(energies_.takeFrame(step.report.step, step.time, timeStep)));
+    io::EnergyFrame frame =
+        energies_.takeFrame(step.report.step, step.time, job_.isMinimisation() ? 0 : settings.timeStep);
+    frame.blocks = dhdl_.takeBlocks();
+    outputs_.write(Output::energies, io::encodeEdrFrame(frame));
 }
 
 void Recorder::record(const modules::Records& records) {

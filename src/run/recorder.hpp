@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "io/dhdl.hpp"
 #include "io/energy_record.hpp"
 #include "io/log.hpp"
 #include "md/step/simulation.hpp"
@@ -53,6 +54,7 @@ private:
     LogSink tell_;
     bool samplesAllEnergies_;  // GROMACS's modular md-vv also counts the steps of the log and the last one
     io::EnergyRecord energies_;
+    io::DhdlRecord dhdl_;
     CheckpointWriter checkpoints_;
     std::int64_t framesRecorded_ = 0;
     std::optional<io::DriftPoint> firstConserved_;

@@ -69,9 +69,10 @@ private:
         record_ = {.due = {.sample = true,
                            .energyFrame = true,
                            .log = true,
+                           .dhdl = job().settings().output.dhdlInterval > 0,
                            .positions = byStep.positions,
                            .forces = byStep.forces},
-                   .report = simulation().evaluate(step, frame.x, frame.box),
+                   .report = simulation().evaluate(step, frame.x, frame.box, frame.lambda),
                    .time = time};
         record_.report.x = frame.x;
         modules().flush();

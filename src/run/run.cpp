@@ -8,6 +8,7 @@
 #include "base/build_info.hpp"
 #include "base/failure.hpp"
 #include "gpu/kernels.hpp"
+#include "io/lambda_log.hpp"
 #include "verify/report.hpp"
 #include "verify/tunings.hpp"
 
@@ -102,6 +103,7 @@ std::string Run::openingText(const std::string& setUpText) const {
     text += fmt::format("Reading file {}, {} ({} precision)\n{}\n", job_.files.input, job_.input.writtenBy,
                         job_.input.doublePrecision ? "double" : "single", linesText(job_.notes));
     if (!job_.appending) text += io::parametersText(job_.input.parameters);
+    if (job_.settings().alchemy.hasLambdas()) text += io::lambdasText(job_.settings().startLambdas(), true);
     return text + fmt::format("There are: {} Atoms\n", job_.topology().atomCount()) + setUpText + io::startedText();
 }
 

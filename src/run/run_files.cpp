@@ -73,6 +73,7 @@ private:
 
 void checkDistinct(const RunFiles& files) {
     std::map<std::string, std::string_view> flags;  // by the file's identity
+    if (!files.outputs[Output::dhdl].empty()) flags[io::identityOf(files.pathOf(Output::dhdl))] = "dhdl";
     for (const modules::FileKind& kind : modules::allFileKinds()) {
         const Output output = moduleOutput(kind.stem);
         const auto [first, isNew] = flags.try_emplace(io::identityOf(files.pathOf(output)), kind.flag);
@@ -106,7 +107,7 @@ Output moduleOutput(std::string_view stem) {
 
 std::string RunFiles::pathOf(const std::string& name) const { return std::filesystem::path(directory) / name; }
 
-RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, int part) {
+RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, int part, bool dhdl) {
     RunFiles files{.directory = directory};
     const Namer numbered(flags, files, part);
     const Namer plain(flags, files, 0);
@@ -123,6 +124,7 @@ RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, in
     files.outputs[Output::trajectory] = numbered.output({"-o", "traj", {".trr"}}, flags.trajectory);
     files.outputs[Output::compressed] = numbered.output({"-x", "traj_comp", {".xtc"}}, flags.compressed);
     files.outputs[Output::energies] = numbered.output({"-e", "ener", {".edr"}}, flags.energies);
+    if (dhdl) files.outputs[Output::dhdl] = numbered.output({"-dhdl", "dhdl", {".xvg"}}, flags.dhdl);
     for (const modules::FileKind& kind : modules::allFileKinds()) {
         const auto given = flags.ofModules.find(std::string(kind.flag));
         const std::string typed = given != flags.ofModules.end() ? given->second.value_or("") : "";
@@ -138,7 +140,9 @@ void requireSeparateOutputs(std::span<const RunFiles> runs) {
     std::map<std::string, const RunFiles*> writers;  // by the file's identity
     for (const RunFiles& run : runs) {
         std::vector paths{run.pathOf(run.checkpointOut), run.pathOf(run.structure)};
-        for (const Output output : allOutputs()) paths.push_back(run.pathOf(output));
+        for (const Output output : allOutputs()) {
+            if (!run.outputs[output].empty()) paths.push_back(run.pathOf(output));
+        }
         for (const std::string& path : paths) {
             const RunFiles* first = writers.try_emplace(io::identityOf(path), &run).first->second;
             if (first == &run) continue;

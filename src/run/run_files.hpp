@@ -13,7 +13,7 @@ namespace wavemd::run {
 
 /// The files that grow during a run, in the order in which a checkpoint lists them. The modules' files count on from
 /// `firstOfModules`.
-enum class Output : std::uint8_t { log, trajectory, compressed, energies, firstOfModules };
+enum class Output : std::uint8_t { log, trajectory, compressed, energies, dhdl, firstOfModules };
 std::vector<Output> allOutputs();
 Output moduleOutput(std::string_view stem);
 
@@ -42,8 +42,9 @@ struct RunFiles {
 };
 
 /// With a `part` above 0, the outputs carry its number, as -noappend asks. Throws an Error for a format that wavemd
-/// lacks, and for an output that has the name of another file of the run.
-RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, int part = 0);
+/// lacks, and for an output that has the name of another file of the run. Without `dhdl`, that file has no name, so
+/// that another may take it.
+RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, int part = 0, bool dhdl = false);
 
 /// Throws an Error if two runs would write the same file, as they do if its name is absolute.
 void requireSeparateOutputs(std::span<const RunFiles> runs);

@@ -22,6 +22,7 @@ struct Due {
     bool sample = false;  // its energies count towards the averages
     bool energyFrame = false;
     bool log = false;
+    bool dhdl = false;
     bool positions = false;
     bool velocities = false;
     bool forces = false;
@@ -29,7 +30,7 @@ struct Due {
     bool checkpoint = false;
     bool structure = false;
 
-    constexpr bool energies() const { return sample || energyFrame || log; }
+    constexpr bool energies() const { return sample || energyFrame || log || dhdl; }
 };
 
 /// What the intervals of the .mdp ask of a step.
@@ -37,6 +38,7 @@ constexpr Due dueAt(std::int64_t step, const md::OutputSettings& output) {
     return {.sample = fallsOn(step, output.energySampleInterval),
             .energyFrame = fallsOn(step, output.energyInterval),
             .log = fallsOn(step, output.logInterval),
+            .dhdl = fallsOn(step, output.dhdlInterval),
             .positions = fallsOn(step, output.positionInterval),
             .velocities = fallsOn(step, output.velocityInterval),
             .forces = fallsOn(step, output.forceInterval),

@@ -65,6 +65,7 @@ std::vector<Check> meshChecks();
 std::vector<Check> forceChecks();
 std::vector<Check> updateChecks();
 std::vector<Check> pullChecks();
+std::vector<Check> alchemyChecks();
 std::vector<Check> faultChecks();
 
 }  // namespace wavemd::verify

@@ -6,10 +6,12 @@
 
 #include "base/error.hpp"
 #include "gpu/runtime.hpp"
+#include "md/forces/alchemy/perturbed_forces.hpp"
 #include "md/forces/bonded/bonded_forces.hpp"
 #include "md/forces/pairs/nonbonded.hpp"
 #include "md/model/built_in.hpp"
 #include "verify/check.hpp"
+#include "verify/lambda_results.hpp"
 #include "verify/read_forces.hpp"
 #include "verify/tolerances.hpp"
 
@@ -19,27 +21,34 @@ namespace {
 constexpr int sampleSize = 2000;
 constexpr md::ForceOptions singlePoint{.everyStepSearches = true};
 
-/// The short-range and bonded forces, with the interface of a ForceField.
+/// The short-range, bonded and perturbed forces, with the interface of a ForceField.
 class LocalForces {
 public:
     LocalForces(gpu::Stream& stream, const md::System& system, const md::Atoms& atoms, const md::ForceOptions& options)
-        : nonbonded_(stream, system, atoms.view(), options), bonded_(stream, system, atoms) {}
+        : nonbonded_(stream, system, atoms.view(), options), bonded_(stream, system, atoms) {
+        if (system.settings.alchemy.perturbs()) perturbed_.emplace(stream, system, atoms, nonbonded_.list());
+    }
 
     void search(gpu::Stream& stream) {
         nonbonded_.sort(stream);
         nonbonded_.startSearch(stream);
         bonded_.onNewSlots(stream);
         nonbonded_.finishSearch(stream);
+        if (!perturbed_) return;
+        perturbed_->onNewSlots(stream);
+        perturbed_->pickPairs(stream, nonbonded_.list(), nonbonded_.schedule().outerRadius);
     }
     void addForces(gpu::Stream& stream, const md::ForcePlan& plan) {
         bonded_.addForces(stream, plan.totals);
         nonbonded_.addForces(stream, plan);
+        if (perturbed_) perturbed_->addForces(stream, plan);
     }
     void join(gpu::Stream& /*stream*/) {}
 
 private:
     md::Nonbonded nonbonded_;
     md::BondedForces bonded_;
+    std::optional<md::PerturbedForces> perturbed_;
 };
 
 /// Ordinary steps and those with energies have kernels of their own.
@@ -88,6 +97,8 @@ Results allResults(const md::System& system, const DeviceAnswer& answer) {
     const double overlap = overlapAllowance(system, results[0].values);  // times less than 1 nm
     results.push_back({"energy terms", {terms.begin(), terms.end()}, energyTolerance(system, terms) + overlap});
     results.push_back({"virial", flattened(answer.withTotals.virial), virialTolerance(system, terms) + overlap});
+    if (system.settings.alchemy.perturbs())
+        results.push_back(lambdaResults(answer.withTotals.alchemy, 2 * energyTolerance(system, terms) + overlap));
     return results;
 }
 
@@ -143,14 +154,25 @@ std::optional<double> compareSample(gpu::Device& device, const md::System& syste
         for (const int atom : sample) forces.push_back(result.forces[atom]);
         return forces;
     };
+    const auto withSlopes = [&](Results results, const md::ForceResult& result) {
+        // Each perturbed atom may err by the work of an error in its force over a hundredth of the cut-off.
+        const double ofAtom = results[0].tolerance * system.settings.longestCutOff() / 100;
+        const auto atoms = static_cast<double>(system.topology.perturbedAtoms.size() + 1);
+        if (system.settings.alchemy.perturbs())
+            results.push_back(lambdaResults(result.alchemy, ofAtom * std::sqrt(atoms)));
+        return results;
+    };
     const auto expect = [&] {
-        const std::vector<Double3> forces = md::ReferenceForces(system).localForcesOn(sample, md::inDouble(x), box);
-        return forceResults(system, forces, forces);
+        const md::ReferenceForces reference(system);
+        const std::vector<Double3> forces = reference.localForcesOn(sample, md::inDouble(x), box);
+        return withSlopes(forceResults(system, forces, forces),
+                          reference.compute(md::inDouble(x), box, 0, {.perturbed = true}));
     };
     return compare(device, expect, [&]() -> std::optional<Results> {
         const auto answer = answerOf<LocalForces>(device, system, x, box, summation);
         if (!answer) return std::nullopt;
-        return forceResults(system, sampled(answer->plain), sampled(answer->withTotals));
+        return withSlopes(forceResults(system, sampled(answer->plain), sampled(answer->withTotals)),
+                          answer->withTotals);
     });
 }
 
@@ -204,10 +226,12 @@ std::string guardForces(gpu::Device& device, const md::System& system, std::span
     const std::optional<double> share = (whole ? compareAll : compareSample)(device, system, x, box, options.summation);
     if (!share) return "The device's forces were not compared with the CPU's: the configuration is out of their range.";
     std::string compared = whole ? "Forces, energies and virial" : "Short-range and bonded forces of a sample of atoms";
+    if (settings.alchemy.perturbs()) compared += ", with dH/dlambda,";
     if (!whole && (settings.coulomb.kind == md::CoulombKind::pme || settings.vdw.kind == md::VdwKind::pme)) {
         const md::System water = meshStandIn(settings);
         if (compareAll(device, water, water.start.x, water.start.box, options.summation)) {
-            compared += ", and PME on a built-in system,";
+            compared +=
+                settings.alchemy.perturbs() ? " and PME on a built-in system," : ", and PME on a built-in system,";
         }
     }
     return fmt::format("{} agree with the CPU's ({:.0f}% of the tolerance).", compared, 100 * *share);

@@ -54,7 +54,8 @@ std::vector<int> energyParameters(md::InteractionKind kind) {
     switch (kind) {
         case restraintBond: return {3};
         case pair: return {0, 1};
-        case pairWithCharges: return {0, 3, 4};
+        case pairWithCharges:
+        case nonbondedPair: return {0, 3, 4};
         case ureyBradley: return {1, 3};
         case ryckaertBellemans:
         case fourierDihedral: return {0, 1, 2, 3, 4, 5};
@@ -116,14 +117,23 @@ void magnify(io::RunInput& input, double factor) {
     md::Settings& settings = input.system.settings;
     for (float& mass : topology.masses) mass *= static_cast<float>(factor);
     for (float& charge : topology.charges) charge *= static_cast<float>(std::sqrt(factor));
+    for (md::PerturbedAtom& atom : topology.perturbedAtoms) {
+        for (float& mass : atom.mass) mass *= static_cast<float>(factor);
+        for (float& charge : atom.charge) charge *= static_cast<float>(std::sqrt(factor));
+    }
     for (md::LennardJones& lj : topology.ljTable) lj = {lj.c6 * factor, lj.c12 * factor};
     for (md::CmapGrid& grid : topology.cmaps) {
         for (double& value : grid.values) value *= factor;
     }
     for (int number = 0; number < md::interactionKindCount; ++number) {
         const md::InteractionKind kind{number};
-        for (md::InteractionParameters& parameters : topology.interactions[kind].parameters) {
-            for (const int k : energyParameters(kind)) parameters[k] *= factor;
+        md::InteractionList& list = topology.interactions[kind];
+        for (const int k : energyParameters(kind)) {
+            for (md::InteractionParameters& parameters : list.parameters) parameters[k] *= factor;
+            for (auto& [a, b] : list.ends) {
+                a[k] *= factor;
+                b[k] *= factor;
+            }
         }
     }
     for (int axis = 0; axis < 3; ++axis) settings.electricField[axis].amplitude *= std::sqrt(factor);

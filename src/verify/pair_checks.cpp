@@ -5,6 +5,7 @@
 #include "md/model/many_types.hpp"
 #include "md/model/variants.hpp"
 #include "verify/couplings.hpp"
+#include "verify/potentials.hpp"
 #include "verify/short_run.hpp"
 
 namespace wavemd::verify {
@@ -18,22 +19,8 @@ struct Form {
     std::vector<std::string> kernels;
 };
 
-Change switchedBy(md::Modifier modifier, double share) {
-    return [=](System& system) {
-        system.settings.vdw.modifier = modifier;
-        system.settings.vdw.switchRadius = share * system.settings.vdw.cutOff;
-    };
-}
-
-Change forceSwitch() { return switchedBy(md::Modifier::forceSwitch, 0.7); }
-Change potentialSwitch() { return switchedBy(md::Modifier::potentialSwitch, 0.4); }
-
-void reactionField(System& system) { system.settings.coulomb.kind = md::CoulombKind::reactionField; }
 void tightEwald(System& system) { system.settings.pme.tolerance = 1e-7; }
-void ljMesh(System& system) { system.settings.vdw.kind = md::VdwKind::pme; }
-void shorterLj(System& system) { system.settings.vdw.cutOff *= 0.8; }
 void shorterCoulomb(System& system) { system.settings.coulomb.cutOff *= 0.9; }
-void energyGroups(System& system) { md::addEnergyGroups(system, 3); }
 void idleBarostat(System& system) { system.settings.barostat = {.kind = md::Barostat::berendsen, .interval = 2}; }
 
 /// Lists then end in a loop with LJ.

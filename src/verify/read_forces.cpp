@@ -6,15 +6,13 @@ using md::TotalIndex;
 
 md::ForceResult readForces(gpu::Stream& stream, const md::Atoms& atoms) {
     md::ForceResult result{.forces = md::inDouble(atoms.forces(stream))};
-    const std::vector<gpu::Sum> totals = gpu::toHost(stream, atoms.view().totals);
-    for (int term = 0; term < md::energyTermCount; ++term) result.energies[term] = totals[term].value();
-    for (int k = 0; k < 9; ++k) result.virial[k / 3][k % 3] = totals[TotalIndex::virial(k / 3, k % 3)].value();
-    for (int pair = 0; TotalIndex::groupPair(pair, {}) < std::ssize(totals); ++pair) {
-        auto& energies = result.groupPairEnergies.emplace_back();
-        for (int term = 0; term < md::groupPairTermCount; ++term) {
-            energies[term] = totals[TotalIndex::groupPair(pair, static_cast<md::GroupPairTerm>(term))].value();
-        }
-    }
+    std::vector<double> totals;
+    for (const gpu::Sum& sum : gpu::toHost(stream, atoms.view().totals)) totals.push_back(sum.value());
+    md::TotalParts parts = md::TotalParts::of(totals, atoms.differences().size());
+    result.energies = parts.energies;
+    result.groupPairEnergies = std::move(parts.groupPairs);
+    result.alchemy = std::move(parts.alchemy);
+    for (int k = 0; k < 9; ++k) result.virial[k / 3][k % 3] = totals[TotalIndex::virial(k / 3, k % 3)];
     return result;
 }
 

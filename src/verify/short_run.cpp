@@ -10,6 +10,7 @@
 #include "io/energy_columns.hpp"
 #include "md/model/units.hpp"
 #include "modules/assembly.hpp"
+#include "verify/lambda_results.hpp"
 #include "verify/tolerances.hpp"
 
 namespace wavemd::verify {
@@ -90,6 +91,12 @@ void appendEnergies(Results& results, const io::RunInput& input, const md::StepR
                             (hasConstraints(system) ? ConstraintNoise(system, 1).virial : 0) +
                             pullConstraintNoise(input) * system.start.box.x.x / 4;
     results.push_back({"virial" + when, flattened(sample.virial), ofVirial});
+    if (system.settings.alchemy.perturbs()) {
+        // A constraint's slope is its share of the virial, times the relative change of its length.
+        constexpr double mostChange = 0.1;
+        const double ofConstraints = hasConstraints(system) ? mostChange * ConstraintNoise(system, 1).virial : 0;
+        results.push_back(lambdaResults(sample.alchemy, 2 * tolerance + ofConstraints, when));
+    }
     results.push_back({"pressure" + when, flattened(sample.pressure),
                        (ofVirial + 2 * tolerance) * 2 * md::barPerEnergyDensity / determinant(sample.box)});
     constexpr double shortestBond = 0.09;

@@ -16,6 +16,7 @@ inline constexpr int newestVersion = 23;  // GROMACS 2026
 enum class ValueType { integer, float32, float64 };
 
 enum class StateEntry {
+    lambdas = 0,
     box = 1,
     relativeBox = 2,
     boxVelocity = 3,
@@ -25,6 +26,7 @@ enum class StateEntry {
     x = 7,
     v = 8,
     noseHooverVelocities = 18,
+    lambdaState = 24,
     barostatIntegral = 27,
     previousPullCentres = 28,
 };
@@ -42,7 +44,41 @@ enum class KineticEntry {
     total
 };
 
-enum class EnergyEntry { count, squaredDeviations, sums, samples, totalSums, totalSamples, steps, totalSteps };
+enum class EnergyEntry {
+    count,
+    squaredDeviations,
+    sums,
+    samples,
+    totalSums,
+    totalSamples,
+    steps,
+    totalSteps,
+    dhdlCount,
+    dhdlSeries,
+    dhdlStartTime,
+    dhdlStartLambda
+};
+
+/// Calls visit(its name in the modular simulator's tree, member, whether the walk uses it) for each entry of a walk, in
+/// the order of their bits.
+template <class History, class Visit>
+void forWalkEntries(History& history, const md::WalkSettings& walk, const Visit& visit) {
+    visit("bEquil", history.weightsAreDone, true);
+    visit("numSamplesAtLambdaForStatistics", history.samples, true);
+    visit("numSamplesAtLambdaForEquilibration", history.visits, true);
+    visit("wl_histo", history.histogram, walk.byWangLandau());
+    visit("wl_delta", history.increment, walk.byWangLandau());
+    visit("sum_weights", history.weights, true);
+    visit("sum_dg", history.freeEnergies, true);
+    visit("sum_minvar", history.varianceWeights, walk.byTransitions());
+    visit("sum_variance", history.errors, walk.byTransitions());
+    visit("accum_p", history.up, walk.byTransitions());
+    visit("accum_m", history.down, walk.byTransitions());
+    visit("accum_p2", history.upSquares, walk.byTransitions());
+    visit("accum_m2", history.downSquares, walk.byTransitions());
+    visit("Tij", history.chances, true);
+    visit("Tij_empirical", history.moves, true);
+}
 
 inline constexpr unsigned allPullEntries = 0b1111;
 
@@ -57,9 +93,9 @@ constexpr bool contains(unsigned bits, Entry entry) {
 }
 
 /// The entries that GROMACS demands for these settings, apart from those of pulling.
-constexpr unsigned stateEntriesFor(const md::Settings& settings) {
+inline unsigned stateEntriesFor(const md::Settings& settings) {
     using enum StateEntry;
-    unsigned bits = bitsOf(box, x, v);
+    unsigned bits = bitsOf(box, x, v) | (settings.alchemy.hasLambdas() ? bitsOf(lambdas, lambdaState) : 0);
     const md::Thermostat thermostat = settings.thermostat.kind;
     if (thermostat != md::Thermostat::none) {
         bits |= thermostat == md::Thermostat::noseHoover ? bitsOf(noseHooverPositions, noseHooverVelocities)

@@ -1,5 +1,9 @@
 #include "io/cpt/modular_state.hpp"
 
+#include <algorithm>
+
+#include "io/cpt/layout.hpp"
+
 namespace wavemd::io::cpt {
 namespace {
 
@@ -10,20 +14,34 @@ public:
 
     void object(std::string_view key, int members) { head(key, 'O').integer(members); }
     /// An object whose first member is its version. `members` counts the others.
-    void versioned(std::string_view key, const std::string& type, int members) {
+    void versioned(std::string_view key, const std::string& type, int members, int version = 0) {
         object(key, members + 1);
-        integer(type + " version", 0);
+        integer(type + " version", version);
     }
 
     void integer(std::string_view key, std::int64_t value) { head(key, 'i').integer(value); }
     void integer64(std::string_view key, std::int64_t value) { head(key, 'l').integer64(value); }
-    void no(std::string_view key) { head(key, 'b').integer(0); }
+    void truth(std::string_view key, bool value) { head(key, 'b').integer(value ? 1 : 0); }
     void real(std::string_view key, double value) { head(key, 'f').real(value); }
     void float64(std::string_view key, double value) { head(key, 'd').float64(value); }
 
     void reals(std::string_view key, std::span<const double> values) {
         head(key, 'A').integer(std::ssize(values));
         for (const double value : values) tag('f').real(value);
+    }
+
+    template <class T>
+    void any(std::string_view key, const T& value) {
+        if constexpr (std::is_same_v<T, bool>) {
+            truth(key, value);
+        } else if constexpr (std::is_same_v<T, float>) {
+            real(key, value);
+        } else if constexpr (std::is_same_v<T, std::vector<float>>) {
+            reals(key, std::vector<double>(value.begin(), value.end()));
+        } else {
+            head(key, 'A').integer(std::ssize(value));
+            for (const int each : value) tag('i').integer(each);
+        }
     }
 
     void doubles(std::string_view key, std::span<const double> values) {
@@ -61,9 +79,9 @@ private:
 void writeEnergyElement(TreeWriter& tree) {
     tree.versioned("EnergyElement", "EnergyData", 2);
     tree.versioned("energy history", "energyhistory_t", 1);
-    tree.no("useCheckpoint");
+    tree.truth("useCheckpoint", false);
     tree.versioned("ekinstate", "ekinstate_t", 1);
-    tree.no("bUpToDate");
+    tree.truth("bUpToDate", false);
 }
 
 void writeAtomsElement(TreeWriter& tree, const Checkpoint& state) {
@@ -126,6 +144,27 @@ void writeBarostatElement(TreeWriter& tree, const Checkpoint& state, md::Barosta
     tree.tensor("relative box vector", state.relativeBox);
 }
 
+void writeLambdaElement(TreeWriter& tree, const md::AlchemyState& state, bool walks) {
+    tree.versioned("FreeEnergyPerturbationData", "FreeEnergyPerturbationData", walks ? 5 : 3, 1);
+    tree.integer("current FEP state", state.state);
+    tree.reals("lambda vector", state.lambdas.values);
+    tree.truth("External lambda setting", walks);
+    if (!walks) return;
+    tree.integer("Requested new FEP state", state.state);
+    tree.integer64("Step at which new FEP state is applied", -1);
+}
+
+void writeWalkElement(TreeWriter& tree, const md::WalkHistory& history, const md::WalkSettings& walk) {
+    int members = 1;
+    forWalkEntries(history, walk, [&](const char*, const auto&, bool used) { members += used ? 1 : 0; });
+    tree.versioned("ExpandedEnsembleElement", "ExpandedEnsembleElement", 1);
+    tree.versioned("dfhist", "df_history_t", members);
+    tree.integer("nlambda", std::ssize(history.weights));
+    forWalkEntries(history, walk, [&](const char* name, const auto& values, bool used) {
+        if (used) tree.any(name, values);
+    });
+}
+
 }  // namespace
 
 void writeModularState(XdrWriter& out, const Checkpoint& state, const md::Settings& settings) {
@@ -133,10 +172,15 @@ void writeModularState(XdrWriter& out, const Checkpoint& state, const md::Settin
     // Beside Nose-Hoover, GROMACS runs no barostat and would refuse its element. The usual entries have that state too.
     const bool hasBarostat =
         settings.barostat.kind != md::Barostat::none && settings.thermostat.kind != md::Thermostat::noseHoover;
-    out.integer(2 + (state.pulls ? 1 : 0) + (hasThermostat ? 1 : 0) + (hasBarostat ? 1 : 0));
+    const md::AlchemySettings& alchemy = settings.alchemy;
+    out.integer(2 +
+                std::ranges::count(
+                    std::array{state.pulls, hasThermostat, hasBarostat, alchemy.perturbs(), alchemy.walks()}, true));
     TreeWriter tree(out);
     writeEnergyElement(tree);
     writeAtomsElement(tree, state);
+    if (alchemy.perturbs()) writeLambdaElement(tree, state.alchemy, alchemy.walks());
+    if (alchemy.walks()) writeWalkElement(tree, state.alchemy.walk, alchemy.walk);
     if (state.pulls) writePullElement(tree, state);
     if (settings.thermostat.kind == md::Thermostat::noseHoover) {
         writeChainsElement(tree, state, settings);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/error.hpp"
 #include "io/cpt.hpp"
@@ -25,6 +26,11 @@ public:
         readKinetic();
         readEnergies(state_.energies);
         if (pullEntries_ != 0) readPull(state_.pull);
+        unsigned bits = walkEntries_;
+        forWalkEntries(state_.alchemy.walk, {}, [&](const char*, auto& values, bool) {
+            if ((std::exchange(bits, bits >> 1U) & 1U) != 0) assign(values, readAnyNumbers());
+        });
+        in_.require(bits == 0, "the list of expanded-ensemble entries");
         readOutputs();
         if (version_ >= versionWithModules && !readKeyValueTree(in_).empty()) refuse("a GROMACS module");
         if (version_ >= versionWithModularSimulator) {
@@ -70,7 +76,8 @@ private:
         state_.origin.stateEntries = in_.integer();
         kineticEntries_ = in_.integer();
         energyEntries_ = in_.integer();
-        for (const char* feature : {"an expanded ensemble", "essential dynamics", "ion swapping", "AWH"}) {
+        walkEntries_ = in_.integer();
+        for (const char* feature : {"essential dynamics", "ion swapping", "AWH"}) {
             if (in_.integer() != 0) refuse(feature);
         }
         pullEntries_ = in_.integer();
@@ -83,6 +90,8 @@ private:
     void readState() {
         for (unsigned bits = state_.origin.stateEntries; bits != 0; bits &= bits - 1) {
             switch (static_cast<StateEntry>(std::countr_zero(bits))) {
+                case StateEntry::lambdas: takeLambdas(readNumbers()); break;
+                case StateEntry::lambdaState: assign(state_.alchemy.state, readAnyNumbers()); break;
                 case StateEntry::box: state_.box = tensorOf(readNumbers()); break;
                 case StateEntry::relativeBox: state_.relativeBox = tensorOf(readNumbers()); break;
                 case StateEntry::boxVelocity: state_.boxVelocity = tensorOf(readNumbers()); break;
@@ -96,7 +105,7 @@ private:
                 case StateEntry::previousPullCentres:
                     state_.previousPullCentres = centresOf(readUncheckedNumbers());
                     break;
-                default: refuse("free energy, time-averaged restraints or MTTK");
+                default: refuse("time-averaged restraints or MTTK");
             }
         }
     }
@@ -107,6 +116,7 @@ private:
                 case KineticEntry::count: in_.skipIntegers(3); break;
                 case KineticEntry::halfStep: state_.kinetic.halfStep = readGroupTensors(); break;
                 case KineticEntry::fullStep: state_.kinetic.fullStep = readGroupTensors(); break;
+                case KineticEntry::lambdaDerivative: state_.alchemy.massSlope = readNumber(); break;
                 case KineticEntry::oldHalfStep: readGroupTensors(); break;
                 default: readNumbers();
             }
@@ -124,7 +134,13 @@ private:
                 case EnergyEntry::totalSamples: history.totalSamples = in_.integer64(); break;
                 case EnergyEntry::steps: history.steps = in_.integer64(); break;
                 case EnergyEntry::totalSteps: history.totalSteps = in_.integer64(); break;
-                default: refuse("free energy");
+                case EnergyEntry::dhdlCount: history.dhdl.series.resize(in_.count(2 * sizeof(int))); break;
+                case EnergyEntry::dhdlSeries:
+                    for (std::vector<float>& series : history.dhdl.series) assign(series, readUncheckedNumbers());
+                    break;
+                case EnergyEntry::dhdlStartTime: history.dhdl.startTime = readNumber(); break;
+                case EnergyEntry::dhdlStartLambda: readNumber(); break;
+                default: refuse("a newer GROMACS");
             }
         }
         in_.require(std::min({history.samples, history.totalSamples, history.steps, history.totalSteps}) >= 0 &&
@@ -185,6 +201,42 @@ private:
         if (isNamed("/VelocityScaling", "/xi velocities")) state_.noseHooverVelocities = numbers;
         if (isNamed("/NoseHooverChains", "/xi")) appendTo(state_.noseHooverPositions);
         if (isNamed("/NoseHooverChains", "/xi velocities")) appendTo(state_.noseHooverVelocities);
+        if (isNamed("/FreeEnergy", "/lambda vector")) takeLambdas(numbers);
+        if (isNamed("/FreeEnergy", "/current FEP state")) assign(state_.alchemy.state, numbers);
+        if (isNamed("/FreeEnergy", "/Requested new FEP state")) assign(requestedState_, numbers);
+        if (isNamed("/FreeEnergy", "state is applied") && onlyOne(numbers) == static_cast<double>(state_.step))
+            state_.alchemy.state = requestedState_;
+        if (!leaf.path.starts_with("/ExpandedEnsemble")) return;
+        forWalkEntries(state_.alchemy.walk, {}, [&](const std::string& name, auto& values, bool) {
+            if (leaf.path.ends_with('/' + name)) assign(values, numbers);
+        });
+    }
+
+    void takeLambdas(const std::vector<double>& numbers) {
+        in_.require(numbers.size() == md::lambdaCount, "the length of an entry");
+        std::ranges::copy(numbers, state_.alchemy.lambdas.values.begin());
+    }
+
+    template <class T>
+    void assign(T& to, const std::vector<double>& numbers) const {
+        if constexpr (std::is_arithmetic_v<T>) {
+            const double number = onlyOne(numbers);
+            in_.require(std::is_floating_point_v<T> || std::abs(number) <= INT32_MAX, "a number");
+            to = static_cast<T>(number);
+        } else {
+            to.resize(numbers.size());
+            for (std::size_t k = 0; k < numbers.size(); ++k) assign(to[k], {numbers[k]});
+        }
+    }
+
+    /// An entry of integers or of reals.
+    std::vector<double> readAnyNumbers() {
+        const int count = in_.count(sizeof(int));
+        const auto type = static_cast<ValueType>(in_.index(3, "the type of an entry"));
+        in_.setDoublePrecision(type == ValueType::float64);
+        if (type != ValueType::integer) return in_.reals(count);
+        const std::vector<int> integers = in_.integers(count);
+        return {integers.begin(), integers.end()};
     }
 
     void takeModularVector(const std::vector<double>& numbers, std::size_t& taken, std::vector<Float3>& vectors) const {
@@ -256,9 +308,31 @@ private:
     unsigned kineticEntries_ = 0;
     unsigned energyEntries_ = 0;
     unsigned pullEntries_ = 0;
+    unsigned walkEntries_ = 0;
+    int requestedState_ = 0;
     std::size_t positionsTaken_ = 0;
     std::size_t velocitiesTaken_ = 0;
 };
+
+std::string differenceInLambdas(const Checkpoint& checkpoint, const md::AlchemySettings& alchemy) {
+    const md::AlchemyState& state = checkpoint.alchemy;
+    if (contains(checkpoint.origin.stateEntries, StateEntry::lambdas) != alchemy.hasLambdas())
+        return "only one of the two has free energy";
+    if (!alchemy.walks()) {
+        return !alchemy.hasLambdas() || state.state == alchemy.state
+                   ? ""
+                   : fmt::format("it is in lambda state {}, and the .tpr in {}", state.state, alchemy.state);
+    }
+    const std::size_t count = alchemy.states.size();
+    bool fits = state.state >= 0 && state.state < std::ssize(alchemy.states);
+    forWalkEntries(state.walk, alchemy.walk, [&](std::string_view name, const auto& values, bool used) {
+        if constexpr (requires { values.size(); }) {
+            const bool isMatrix = name.starts_with("accum") || name.starts_with("Tij");
+            fits = fits && (!used || values.size() == (isMatrix ? count * count : count));
+        }
+    });
+    return fits ? "" : "its expanded ensemble has other states or another lmc-stats";
+}
 
 /// What keeps a checkpoint from continuing a run with these settings, or nothing.
 std::string differenceBetween(const Checkpoint& checkpoint, const md::Settings& settings, int atomCount) {
@@ -269,6 +343,9 @@ std::string differenceBetween(const Checkpoint& checkpoint, const md::Settings& 
     if (origin.temperatureGroups != static_cast<int>(groups))
         return fmt::format("it has {} tc-grps, and the .tpr has {}", origin.temperatureGroups, groups);
     if (origin.integrator != integratorNumber(settings.integrator)) return "its integrator differs";
+
+    if (std::string difference = differenceInLambdas(checkpoint, settings.alchemy); !difference.empty())
+        return difference;
 
     const unsigned expected = stateEntriesFor(settings);
     const unsigned optional = bitsOf(StateEntry::previousPullCentres);

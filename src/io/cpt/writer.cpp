@@ -23,6 +23,9 @@ public:
         if (kineticEntries() != 0) writeKinetic();
         if (energyEntries() != 0) writeEnergies(state_.energies);
         if (hasPullHistory()) writePull(state_.pull);
+        forWalkEntries(state_.alchemy.walk, settings_.alchemy.walk, [&](const char*, const auto& values, bool used) {
+            if (used && hasWalkSection()) writeEntry(values);
+        });
         writeOutputs();
         out_.integer(0);  // an empty tree of modules
         if (isModular()) {
@@ -39,6 +42,17 @@ private:
         return settings_.integrator == md::Integrator::velocityVerlet && !state_.fullStepVelocities;
     }
 
+    bool hasWalkSection() const { return settings_.alchemy.walks() && !isModular(); }
+
+    unsigned walkEntries() const {
+        unsigned bits = 0;
+        unsigned next = 0;
+        forWalkEntries(state_.alchemy.walk, settings_.alchemy.walk, [&](const char*, const auto&, bool used) {
+            bits |= (used && hasWalkSection() ? 1U : 0U) << next++;
+        });
+        return bits;
+    }
+
     unsigned kineticEntries() const {
         using enum KineticEntry;
         if (state_.kinetic.fullStep.empty() && (state_.kinetic.halfStep.empty() || state_.fullStepVelocities)) return 0;
@@ -50,9 +64,10 @@ private:
         using enum EnergyEntry;
         const unsigned recent = state_.energies.samples > 0 ? bitsOf(squaredDeviations, sums, samples) : 0;
         const unsigned total = state_.energies.totalSamples > 0 ? bitsOf(totalSums, totalSamples) : 0;
-        return (recent | total) == 0 && state_.energies.totalSteps == 0
-                   ? 0
-                   : recent | total | bitsOf(count, steps, totalSteps);
+        const unsigned dhdl =
+            state_.energies.dhdl.series.empty() ? 0 : bitsOf(dhdlCount, dhdlSeries, dhdlStartTime, dhdlStartLambda);
+        const unsigned all = recent | total | dhdl;
+        return all == 0 && state_.energies.totalSteps == 0 ? 0 : all | bitsOf(count, steps, totalSteps);
     }
 
     bool hasPullHistory() const { return state_.pull.valueSamples > 0 || state_.pull.forceSamples > 0; }
@@ -72,14 +87,14 @@ private:
         out_.integer(static_cast<int>(groups_));
         out_.integer(settings_.thermostat.chainLength);
         out_.integer(0);  // barostat chains
-        out_.integer(0);  // lambda states
+        out_.integer(hasWalkSection() ? std::ssize(settings_.alchemy.states) : 0);
         out_.integer(integratorNumber(settings_.integrator));
         out_.integer(state_.simulationPart);
         out_.integer64(state_.step);
         out_.float64(state_.time);
         for (const int ranks : {1, 1, 1, 1, 0}) out_.integer(ranks);
-        // The zeros are free energy, essential dynamics, ion swapping and AWH.
-        for (const unsigned bits : {stateEntries_, kineticEntries(), energyEntries(), 0U, 0U, 0U, 0U,
+        // The zeros are essential dynamics, ion swapping and AWH.
+        for (const unsigned bits : {stateEntries_, kineticEntries(), energyEntries(), walkEntries(), 0U, 0U, 0U,
                                     hasPullHistory() ? allPullEntries : 0U, isModular() ? 1U : 0U}) {
             out_.integer(bits);
         }
@@ -88,6 +103,7 @@ private:
     void writeState() {
         using enum StateEntry;
         const std::size_t links = groups_ * settings_.thermostat.chainLength;
+        if (contains(stateEntries_, lambdas)) writeEntry(state_.alchemy.lambdas.as<float>().values);
         writeTensors({state_.box});
         if (contains(stateEntries_, relativeBox)) writeTensors({state_.relativeBox});
         if (contains(stateEntries_, boxVelocity)) writeTensors({state_.boxVelocity});
@@ -99,6 +115,7 @@ private:
             out_.vectors(*vectors);
         }
         if (contains(stateEntries_, noseHooverVelocities)) writeDoubles(filled(state_.noseHooverVelocities, links));
+        if (contains(stateEntries_, lambdaState)) writeEntry(state_.alchemy.state);
         if (contains(stateEntries_, barostatIntegral)) writeDoubles({state_.barostatIntegral});
         if (!contains(stateEntries_, previousPullCentres)) return;
         beginEntry(3 * state_.previousPullCentres.size(), ValueType::float64);
@@ -108,20 +125,18 @@ private:
     }
 
     void writeKinetic() {
-        writeInteger(groups_);
+        writeEntry(groups_);
         out_.integer(static_cast<int>(groups_));
         writeTensors(filled(state_.kinetic.halfStep, groups_));
-        for (int unused = 0; unused < 2; ++unused) {
-            beginEntry(1, ValueType::float32);
-            out_.real(0);
-        }
+        writeEntry(static_cast<float>(state_.alchemy.massSlope));
+        writeEntry(0.F);  // the momentum of a cosine acceleration
         out_.integer(static_cast<int>(groups_));
         writeTensors(filled(state_.kinetic.fullStep, groups_));
         for (int scale = 0; scale < 3; ++scale) writeDoubles(std::vector(groups_, 1.0));
     }
 
     void writeEnergies(const EnergyHistory& history) {
-        writeInteger(std::max(history.sums.size(), history.totalSums.size()));
+        writeEntry(std::max(history.sums.size(), history.totalSums.size()));
         if (history.samples > 0) {
             writeDoubles(history.squaredDeviations);
             writeDoubles(history.sums);
@@ -133,6 +148,11 @@ private:
         }
         out_.integer64(history.steps);
         out_.integer64(history.totalSteps);
+        if (history.dhdl.series.empty()) return;
+        out_.integer(std::ssize(history.dhdl.series));
+        for (const std::vector<float>& series : history.dhdl.series) writeEntry(series);
+        writeDoubles({history.dhdl.startTime});
+        writeDoubles({settings_.alchemy.lambda});
     }
 
     void writePull(const PullHistory& history) {
@@ -174,9 +194,18 @@ private:
         out_.integer(static_cast<int>(type));
     }
 
-    void writeInteger(std::size_t value) {
-        beginEntry(1, ValueType::integer);
-        out_.integer(static_cast<std::int64_t>(value));
+    /// Integers or floats, one or several.
+    template <class T>
+    void writeEntry(const T& values) {
+        if constexpr (std::is_arithmetic_v<T>) {
+            writeEntry(std::array{values});
+        } else if constexpr (std::is_floating_point_v<typename T::value_type>) {
+            beginEntry(values.size(), ValueType::float32);
+            for (const float value : values) out_.real(value);
+        } else {
+            beginEntry(values.size(), ValueType::integer);
+            for (const auto value : values) out_.integer(static_cast<std::int64_t>(value));
+        }
     }
 
     void writeDoubles(const std::vector<double>& values) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/tpr/source.hpp"
+#include "md/model/interaction_table.hpp"
 
 // grompp writes no file that fails these checks, so one that does is damaged.
 namespace wavemd::io::tpr {
@@ -95,6 +96,35 @@ public:
         weightedSites(lists[siteN]);
     }
 
+    void lambdas() const {
+        const AlchemySettings& alchemy = settings_.alchemy;
+        if (!alchemy.hasLambdas()) return;
+        require(alchemy.state < std::ssize(alchemy.states) &&
+                    (alchemy.state >= 0 || (alchemy.lambda >= 0 && !alchemy.walks())),
+                "init-lambda-state");
+        require(std::ranges::all_of(alchemy.temperatures, [](double each) { return each > 0; }), "sim-temp-low");
+        require(alchemy.walk.move == WalkMove::none || !alchemy.temperatures.empty() || alchemy.walk.temperature > 0,
+                "mc-temperature");
+        require(alchemy.dhdl.histogramSize < (1 << 24), "dh-hist-size");
+    }
+
+    void stateB() const {
+        if (!settings_.alchemy.perturbs()) return;
+        for (const PerturbedAtom& atom : topology_.perturbedAtoms) {
+            require(std::isfinite(atom.mass[1] + atom.charge[1]) && atom.mass[1] >= 0 &&
+                        atom.ljType[1] < topology_.ljTypeCount,
+                    "an atom of state B");
+        }
+        const auto isFinite = [](double value) { return std::isfinite(value); };
+        for (const InteractionRow& row : interactionTable) {
+            for (const auto& ends : topology_.interactions[row.kind].ends) {
+                require(std::ranges::all_of(ends[1], isFinite) &&
+                            (row.kind != InteractionKind::constraint || ends[1][0] > 0),
+                        "a parameter of state B");
+            }
+        }
+    }
+
 private:
     static constexpr double longestLength = 1e6;  // nm
     static constexpr int mostIterations = 10000;
@@ -137,6 +167,8 @@ void checkConsistency(const Source& source) {
     checks.box(source.input.system.start);
     checks.groups();
     checks.interactions();
+    checks.lambdas();
+    checks.stateB();
 }
 
 }  // namespace wavemd::io::tpr

@@ -13,6 +13,7 @@ struct Function {
     int number;
     const char* name;
     /// Its parameters in the file: 'r' is a real and 'i' an int that is kept, '-' a real and '.' an int that is not.
+    /// Each 'b' is a real that replaces the next of those in state B.
     std::string_view layout;
     std::optional<md::InteractionKind> kind;  // none: unsupported
 };
@@ -23,55 +24,55 @@ constexpr int tholeFunction = 50;
 constexpr int unconnectedConstraintFunction = 63;
 
 constexpr auto functions = std::to_array<Function>({
-    {0, "Bond", "rr--", bond},
-    {1, "G96Bond", "rr--", gromosBond},
-    {2, "Morse", "rrr---", morseBond},
+    {0, "Bond", "rrbb", bond},
+    {1, "G96Bond", "rrbb", gromosBond},
+    {2, "Morse", "rrrbbb", morseBond},
     {3, "Cubic Bonds", "---"},
     {4, "Connect Bonds", "", connection},
-    {5, "Harmonic Pot.", "rr--", harmonicPotential},
+    {5, "Harmonic Pot.", "rrbb", harmonicPotential},
     {6, "FENE Bonds", "--"},
     {7, "Tab. Bonds", "-.-"},
     {8, "Tab. Bonds NC", "-.-"},
-    {9, "Restraint Pot.", "rrrr----", restraintBond},
-    {10, "Angle", "rr--", angle},
-    {11, "G96Angle", "rr--", gromosAngle},
-    {12, "Restr. Angles", "rr--", restrictedAngle},
+    {9, "Restraint Pot.", "rrrrbbbb", restraintBond},
+    {10, "Angle", "rrbb", angle},
+    {11, "G96Angle", "rrbb", gromosAngle},
+    {12, "Restr. Angles", "rrbb", restrictedAngle},
     {13, "Lin. Angle", "----"},
     {14, "Bond-Cross", "---"},
     {15, "BA-Cross", "----"},
-    {16, "U-B", "rrrr----", ureyBradley},
+    {16, "U-B", "rrrrbbbb", ureyBradley},
     {17, "Quartic Angles", "------"},
     {18, "Tab. Angles", "-.-"},
-    {19, "Proper Dih.", "rr--i", properDihedral},
-    {20, "Ryckaert-Bell.", "rrrrrr------", ryckaertBellemans},
-    {21, "Restr. Dih.", "rr--", restrictedTorsion},
-    {22, "CBT Dih.", "rrrrrr------", bendingTorsion},
-    {23, "Fourier Dih.", "rrrrrr------", fourierDihedral},
-    {24, "Improper Dih.", "rr--", improperDihedral},
-    {25, "Per. Imp. Dih.", "rr--i", periodicImproper},
+    {19, "Proper Dih.", "rrbbi", properDihedral},
+    {20, "Ryckaert-Bell.", "rrrrrrbbbbbb", ryckaertBellemans},
+    {21, "Restr. Dih.", "rrbb", restrictedTorsion},
+    {22, "CBT Dih.", "rrrrrrbbbbbb", bendingTorsion},
+    {23, "Fourier Dih.", "rrrrrrbbbbbb", fourierDihedral},
+    {24, "Improper Dih.", "rrbb", improperDihedral},
+    {25, "Per. Imp. Dih.", "rrbbi", periodicImproper},
     {26, "Tab. Dih.", "-.-"},
     {27, "CMAP Dih.", "i.", cmap},
     {28, "GB 1-2 Pol.", ""},
     {29, "GB 1-3 Pol.", ""},
     {30, "GB 1-4 Pol.", ""},
-    {33, "LJ-14", "rr--", pair},
+    {33, "LJ-14", "rrbb", pair},
     {35, "LJC-14 q", "rrrrr", pairWithCharges},
-    {36, "LJC Pairs NB", "----"},
+    {36, "LJC Pairs NB", "rrrr", nonbondedPair},
     {lennardJonesFunction, "LJ (SR)", "rr"},
     {38, "Buckingham", "---"},
     {48, "Polarization", "-"},
     {49, "Water Pol.", "------"},
     {tholeFunction, "Thole Pol.", "---"},
     {51, "Anharm. Pol.", "---"},
-    {52, "Position Rest.", "rrrrrr------", positionRestraint},
+    {52, "Position Rest.", "rrrrrrbbbbbb", positionRestraint},
     {53, "Flat-b. P-R.", "irrrrr", flatBottomRestraint},
     {54, "Dis. Rest. (disre)", "..----"},
     {56, "Orient. Rest. (orire)", "...---"},
-    {58, "Angle Rest.", "rr--i", angleRestraint},
-    {59, "Angle Rest. Z", "rr--i", angleRestraintZ},
-    {60, "Dih. Rest.", "rrr---", dihedralRestraint},
-    {62, "Constraint", "r-", constraint},
-    {unconnectedConstraintFunction, "Constr. No Co.", "r-", constraint},
+    {58, "Angle Rest.", "rrbbi", angleRestraint},
+    {59, "Angle Rest. Z", "rrbbi", angleRestraintZ},
+    {60, "Dih. Rest.", "rrrbbb", dihedralRestraint},
+    {62, "Constraint", "rb", constraint},
+    {unconnectedConstraintFunction, "Constr. No Co.", "rb", constraint},
     {64, "Settle", "rr", settle},
     {65, "Virtual site 1", "", site1},
     {66, "Virtual site 2", "r", site2},
@@ -115,18 +116,23 @@ std::string_view layoutIn(const Source& source, const Function& function) {
     return function.layout;
 }
 
-md::InteractionParameters readParameterValues(const Source& source, const Function& function) {
+md::Ends<md::InteractionParameters> readParameterValues(const Source& source, const Function& function) {
     md::InteractionParameters values{};
+    std::vector<double> ofStateB;
     std::size_t kept = 0;
+    if (function.kind == nonbondedPair) values[kept++] = 1;  // it has no scale
     for (const char type : layoutIn(source, function)) {
-        const double value = type == 'r' || type == '-' ? source.in.real() : source.in.integer();
+        const double value = type == 'i' || type == '.' ? source.in.integer() : source.in.real();
+        if (type == 'b') ofStateB.push_back(value);
         if (type != 'r' && type != 'i') continue;
         source.in.require(std::isfinite(value), "a force-field parameter");
         values[kept++] = value;
     }
     if (function.number == unconnectedConstraintFunction) values[1] = 1;
     if (function.kind == flatBottomRestraint) std::ranges::rotate(values, values.begin() + 1);  // the shape goes last
-    return values;
+    md::Ends<md::InteractionParameters> ends{values, values};
+    std::ranges::copy(ofStateB, ends[1].begin());
+    return ends;
 }
 
 }  // namespace
@@ -141,14 +147,14 @@ ParameterTable::ParameterTable(Source& source) : source_(source), functionsInFil
         set.function = functionsInFile_[in.index(functionsInFile_.size(), "the type of an interaction")];
     if (in.float64() != 12) source.refuse("a repulsion power other than 12");
     topology.pairChargeScale = in.reals(1)[0];
-    for (ParameterSet& set : sets_) set.values = readParameterValues(source, functionNumbered(in, set.function));
+    for (ParameterSet& set : sets_) set.ends = readParameterValues(source, functionNumbered(in, set.function));
 
     const std::int64_t pairs = std::int64_t{topology.ljTypeCount} * topology.ljTypeCount;
     in.require(pairs > 0 && pairs <= std::ssize(sets_), "the number of atom types");
     for (const ParameterSet& set : std::span(sets_).first(pairs)) {
         if (set.function != lennardJonesFunction)
             source.refuse(std::string("interaction ") + functionNumbered(in, set.function).name);
-        topology.ljTable.push_back({set.values[0], set.values[1]});
+        topology.ljTable.push_back({set.ends[0][0], set.ends[0][1]});
     }
 }
 
@@ -181,12 +187,12 @@ void ParameterTable::readList(int function, int atomCount, md::InteractionLists&
 }
 
 int ParameterTable::placeParameters(int set, md::InteractionKind kind, md::InteractionList& local) {
-    if (kind == constraint && sets_[set].values[0] == 0) source_.refuse("flexible constraints (of length 0)");
-    auto& table =
-        isPositionRestraint(kind) ? local.parameters : source_.input.system.topology.interactions[kind].parameters;
+    if (kind == constraint && sets_[set].ends[0][0] == 0) source_.refuse("flexible constraints (of length 0)");
+    md::InteractionList& table = isPositionRestraint(kind) ? local : source_.input.system.topology.interactions[kind];
     if (isPositionRestraint(kind) || places_[set] < 0) {
-        places_[set] = static_cast<int>(table.size());
-        table.push_back(sets_[set].values);
+        places_[set] = static_cast<int>(table.parameters.size());
+        table.parameters.push_back(sets_[set].ends[0]);
+        table.ends.push_back(sets_[set].ends);
     }
     return places_[set];
 }

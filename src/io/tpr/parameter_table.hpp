@@ -10,7 +10,7 @@ namespace wavemd::io::tpr {
 /// One of a .tpr's parameter sets.
 struct ParameterSet {
     int function = 0;  // GROMACS 2026's number for the interaction
-    md::InteractionParameters values{};
+    md::Ends<md::InteractionParameters> ends{};
 };
 
 /// The table of parameter sets that all of a .tpr's interactions point into.

@@ -79,7 +79,9 @@ pull::CoordinateSettings readPullCoordinate(Source& source, const std::string& p
     coordinate.initial = source.real(prefix + "init");
     coordinate.rate = source.real(prefix + "rate");
     coordinate.forceConstant = source.real(prefix + "k");
-    source.in.skipReals(1);  // state B
+    const bool perturbs = source.input.system.settings.alchemy.perturbs();
+    const double ofStateB = perturbs ? source.real(prefix + "kB") : source.in.real();
+    if (perturbs) coordinate.forceConstantChange = ofStateB - coordinate.forceConstant;
     return coordinate;
 }
 

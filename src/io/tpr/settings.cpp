@@ -164,8 +164,8 @@ void readRestraintCentres(Source& source, PressureCouplingSettings& barostat) {
         source.choice<ReferenceScaling>("refcoord-scaling", {{"No", none}, {"All", all}, {"COM", centreOfMass}});
     const int centres = source.has(Version::severalRestraintCentres) ? source.in.count(6 * source.in.realSize()) : 1;
     for (int i = 0; i < centres; ++i) barostat.restraintCentres.push_back(source.vector("posres-com"));
-    source.in.skip(centres, 3 * source.in.realSize());  // state B
-    if (barostat.referenceScaling != centreOfMass) barostat.restraintCentres.clear();
+    for (int i = 0; i < centres; ++i) barostat.restraintCentresB.push_back(source.in.vector());
+    if (barostat.referenceScaling != centreOfMass) barostat.restraintCentres = barostat.restraintCentresB = {};
 }
 
 void readBarostat(Source& source, PressureCouplingSettings& barostat) {
@@ -359,7 +359,7 @@ void readSettings(Source& source) {
     readThermostat(source, settings.thermostat);
     readBarostat(source, settings.barostat);
     settings.constraints.shakeTolerance = source.real("shake-tol");
-    passFreeEnergy(source);
+    readAlchemy(source);
     passNmrRestraints(source);
     readSolvers(source, settings);
     passFlowAndUserValues(source);

@@ -100,12 +100,14 @@ private:
 void readTopology(Source& source, int atomCount);
 void readSettings(Source& source);
 void readPull(Source& source);
+void readAlchemy(Source& source);
+/// Once all is read and checked: drops state B if the run has no use for it, and otherwise sets the stand-in.
+void settleEndStates(RunInput& input);
 
 /// The settings of features that wavemd lacks. Each refuses its feature if it is on, and steps over its data.
 void passMultipleTimeSteps(Source& source);
 void passTwinRange(Source& source, double listRadius);
 void passImplicitSolvent(Source& source);
-void passFreeEnergy(Source& source);
 void passAdaptiveResolution(Source& source);
 void passAwh(Source& source);
 void passRotation(Source& source);

@@ -14,9 +14,8 @@ using namespace md;
 constexpr std::size_t mostEntriesPerAtom = 2000;
 
 struct MoleculeAtom {
-    float mass = 0;
-    float charge = 0;
-    int ljType = 0;
+    Ends<float> mass{}, charge{};
+    Ends<int> ljType{};
     ParticleKind kind{};
     int residue = 0;
     AtomLabel label;
@@ -34,7 +33,7 @@ struct MoleculeType {
 struct StoredBlock {
     const MoleculeType* type = nullptr;
     int molecules = 0;
-    std::vector<Double3> references;  // of position restraints, for all of the block's atoms
+    Ends<std::vector<Double3>> references;  // of position restraints, for all of the block's atoms
 };
 
 InteractionKind kindNumbered(int number) { return static_cast<InteractionKind>(number); }
@@ -51,12 +50,14 @@ ParticleKind readParticleKind(Source& source) {
 
 MoleculeAtom readMoleculeAtom(Source& source, int residueCount) {
     XdrReader& in = source.in;
-    MoleculeAtom atom{static_cast<float>(in.real()), static_cast<float>(in.real())};
-    in.require(std::isfinite(atom.mass) && atom.mass >= 0 && std::isfinite(atom.charge), "a mass or charge");
-    in.skipReals(2);  // state B
-    atom.ljType = in.unsignedShort();
-    in.require(atom.ljType < source.input.system.topology.ljTypeCount, "an atom type");
-    in.unsignedShort();
+    MoleculeAtom atom;
+    for (const int end : {0, 1}) {
+        atom.mass.at(end) = static_cast<float>(in.real());
+        atom.charge.at(end) = static_cast<float>(in.real());
+    }
+    in.require(std::isfinite(atom.mass[0]) && atom.mass[0] >= 0 && std::isfinite(atom.charge[0]), "a mass or charge");
+    for (int& type : atom.ljType) type = in.unsignedShort();
+    in.require(atom.ljType[0] < source.input.system.topology.ljTypeCount, "an atom type");
     atom.kind = readParticleKind(source);
     atom.residue = in.index(residueCount, "an atom's residue");
     atom.label.atomicNumber = static_cast<std::uint8_t>(std::clamp(in.integer(), 0, 255));
@@ -126,16 +127,17 @@ StoredBlock readStoredBlock(XdrReader& in, const std::vector<MoleculeType>& type
     StoredBlock block{&types[in.index(types.size(), "a molecule type")], in.count(1)};
     in.require(block.molecules == 0 || !block.type->atoms.empty(), "a molecule's number of atoms");
     in.skipIntegers(1);
-    block.references.resize(in.count(3 * in.realSize()));
-    for (Double3& reference : block.references) {
-        reference = in.vector();
-        in.require(std::isfinite(norm2(reference)), "a restraint's reference position");
+    for (std::vector<Double3>& references : block.references) {
+        references.resize(in.count(3 * in.realSize()));
+        for (Double3& reference : references) reference = in.vector();
     }
-    in.skip(in.integer(), 3 * in.realSize());  // state B
+    for (const Double3& reference : block.references[0])
+        in.require(std::isfinite(norm2(reference)), "a restraint's reference position");
+    if (block.references[1].size() != block.references[0].size()) block.references[1] = block.references[0];
 
     const InteractionLists& lists = block.type->interactions;
     if (!lists[InteractionKind::positionRestraint].empty() || !lists[InteractionKind::flatBottomRestraint].empty()) {
-        in.require(block.references.size() == block.molecules * block.type->atoms.size(),
+        in.require(block.references[0].size() == block.molecules * block.type->atoms.size(),
                    "the number of reference positions");
     }
     return block;
@@ -170,15 +172,20 @@ void reserveTopology(const XdrReader& in, std::size_t fileSize, const std::vecto
         topology.interactions[kindNumbered(kind)].entries.reserve(entries[kind]);
 }
 
-/// Appends `from` with its atoms moved up by `firstAtom`. `references` is indexed as the atoms of `from` are.
-void appendInteractions(const InteractionList& from, int firstAtom, const Double3* references, InteractionList& to) {
+/// Appends `from` for the molecule of a block that starts `offset` atoms into it, at `firstAtom`.
+void appendInteractions(const InteractionList& from, const StoredBlock& block, int offset, int firstAtom,
+                        InteractionKind kind, InteractionList& to) {
     for (std::size_t i = 0; i < from.size(); ++i) {
         if (from.parameters.empty()) {
             to.entries.push_back(from.parameterIndex(i));
         } else {
             to.entries.push_back(static_cast<int>(to.parameters.size()));
-            InteractionParameters& values = to.parameters.emplace_back(from.parametersOf(i));
-            for (int axis = 0; axis < 3; ++axis) values[axis] = references[from.atoms(i)[0]][axis];
+            Ends<InteractionParameters>& ends = to.ends.emplace_back(from.endsOf(i));
+            for (const int end : {0, 1}) {
+                const auto& references = block.references.at(kind == InteractionKind::positionRestraint ? end : 0);
+                for (int axis = 0; axis < 3; ++axis) ends.at(end)[axis] = references[offset + from.atoms(i)[0]][axis];
+            }
+            to.parameters.push_back(ends[0]);
         }
         for (const int atom : from.atoms(i)) to.entries.push_back(firstAtom + atom);
     }
@@ -189,9 +196,11 @@ void appendAtoms(const MoleculeType& type, std::optional<std::int64_t> firstResi
     const int firstAtom = topology.atomCount();
     for (int i = 0; i < std::ssize(type.atoms); ++i) {
         const MoleculeAtom& atom = type.atoms[i];
-        topology.masses.push_back(atom.mass);
-        topology.charges.push_back(atom.charge);
-        topology.ljTypes.push_back(atom.ljType);
+        topology.masses.push_back(atom.mass[0]);
+        topology.charges.push_back(atom.charge[0]);
+        topology.ljTypes.push_back(atom.ljType[0]);
+        if (atom.mass[0] != atom.mass[1] || atom.charge[0] != atom.charge[1] || atom.ljType[0] != atom.ljType[1])
+            topology.perturbedAtoms.push_back({firstAtom + i, atom.mass, atom.charge, atom.ljType});
         topology.particleKinds.push_back(atom.kind);
         topology.labels.push_back(atom.label);
         if (firstResidue) topology.labels.back().residueNumber = static_cast<int>(*firstResidue + atom.residue);
@@ -205,8 +214,8 @@ void appendBlockInteractions(const StoredBlock& block, const MoleculeBlock& plac
         const InteractionList& list = block.type->interactions[kindNumbered(kind)];
         for (int molecule = 0; molecule < place.molecules && !list.empty(); ++molecule) {
             const int offset = molecule * place.atomsPerMolecule;
-            const Double3* references = list.parameters.empty() ? nullptr : &block.references[offset];
-            appendInteractions(list, place.firstAtom + offset, references, topology.interactions[kindNumbered(kind)]);
+            appendInteractions(list, block, offset, place.firstAtom + offset, kindNumbered(kind),
+                               topology.interactions[kindNumbered(kind)]);
         }
     }
 }

@@ -10,30 +10,6 @@ void skipValues(XdrReader& in, std::string_view layout) {
     }
 }
 
-/// Returns the number of lambda states.
-int passLambdas(Source& source) {
-    constexpr int components = 7;
-    XdrReader& in = source.in;
-    skipValues(in, "idd");
-    const int states = in.count(components * sizeof(double));
-    for (int component = 0; states > 0 && component < components; ++component) {
-        in.skip(states, sizeof(double));
-        in.skip(components, in.byteSize());
-    }
-    skipValues(in, "rirrbiiiidi");
-    if (source.has(Version::gapsysSoftCore)) skipValues(in, "irrr");
-    skipValues(in, "i");
-    return states;
-}
-
-void passExpandedEnsemble(Source& source, int states) {
-    source.refuse("free-energy = expanded");
-    source.in.skipReals(states);
-    if (states > 0 && !source.has(Version::histogramCounts)) skipValues(source.in, "b");
-    skipValues(source.in, "iiiiiiirbiiirrrbiiiirr");
-    if (source.has(Version::histogramCounts)) source.in.skip(states, 2 * source.in.realSize());
-}
-
 void passAwhBias(Source& source) {
     XdrReader& in = source.in;
     skipValues(in, source.has(Version::awhGrowthFactor) ? "iddidi" : "iddii");
@@ -72,16 +48,6 @@ void passAdaptiveResolution(Source& source) {
     skipValues(in, "r");
     const std::int64_t energyGroups = in.count(sizeof(int));
     in.skipIntegers(1 + forceGroups + energyGroups);
-}
-
-void passFreeEnergy(Source& source) {
-    source.choice<bool>("free-energy", {{"no", false}, {"yes"}, {"static"}, {"slow-growth"}, {"expanded"}});
-    const int states = passLambdas(source);
-    if (source.unsupportedSwitch("simulated-tempering")) {
-        skipValues(source.in, "irr");
-        source.in.skipReals(states);
-    }
-    if (source.in.boolean()) passExpandedEnsemble(source, states);
 }
 
 void passAwh(Source& source) {

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/error.hpp"
 #include "gpu/launch.hpp"
@@ -30,8 +32,21 @@ float fixedStepsPerForce(const System& system) { return std::ldexp(1.F, 33 - std
 
 }  // namespace
 
+TotalParts TotalParts::of(std::span<const double> totals, std::size_t states) {
+    TotalParts parts;
+    std::copy_n(totals.begin(), energyTermCount, parts.energies.begin());
+    for (const Lambda which : allLambdas) {
+        parts.alchemy.curvedSlopes[which] = totals[TotalIndex::curvedSlope(which)];
+        parts.alchemy.linearSlopes[which] = totals[TotalIndex::linearSlope(which)];
+    }
+    for (std::size_t first = TotalIndex::groupPair(0, {}); first + states < totals.size(); first += groupPairTermCount)
+        std::copy_n(&totals[first], groupPairTermCount, parts.groupPairs.emplace_back().begin());
+    parts.alchemy.curvedDifferences.assign(totals.last(states).begin(), totals.last(states).end());
+    return parts;
+}
+
 Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
-    : periodicAxes_(system.settings.periodicAxes) {
+    : periodicAxes_(system.settings.periodicAxes), states_(system.settings.alchemy.states.size()) {
     const Topology& topology = system.topology;
     const int atoms = topology.atomCount();
     if (atoms > mostAtoms) {
@@ -41,6 +56,7 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
 
     std::vector<Float4> xq(slots, {farAway, farAway, farAway, 0});
     for (int atom = 0; atom < atoms; ++atom) xq[atom] = withW(system.start.x[atom], topology.charges[atom]);
+    for (const PerturbedAtom& perturbed : topology.perturbedAtoms) xq[perturbed.atom].w = 0;
     xq.back() = {-farAway, -farAway, -farAway, 0};  // pads the pair list, and is far from unused slots too
     xq_ = gpu::toDevice(stream, xq);
 
@@ -58,11 +74,12 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
         floatForces_ = {device, xq.size()};
     }
     const int groupPairs = groupPairCount(topology.energyGroups.count());
-    totals_ = {device, static_cast<std::size_t>(TotalIndex::groupPair(groupPairs > 1 ? groupPairs : 0, {}))};
+    totals_ = {device, TotalIndex::groupPair(groupPairs > 1 ? groupPairs : 0, {}) + states_};
     fault_ = {device, 1};
     cell_ = {device, 1};
     uploadCell(stream, system.start.box, periodicAxes_, cell_.span());
     step_ = gpu::toDevice(stream, std::vector{system.settings.firstStep});
+    lambdas_ = gpu::toDevice(stream, std::vector{system.settings.startLambdas().as<float>()});
 
     const float steps = fixedStepsPerForce(system);
     view_ = {.xq = xq_.span(),
@@ -72,7 +89,19 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
              .cell = cell_.span(),
              .totals = totals_.span(),
              .fault = fault_.span(),
-             .step = step_.span()};
+             .step = step_.span(),
+             .lambdas = lambdas_.span()};
+}
+
+Atoms::Atoms(gpu::Stream& stream, const System& system, const Atoms& lead) : Atoms(stream, system, lead.summation()) {
+    const AtomsView own = std::exchange(view_, lead.view_);
+    view_.xq = own.xq;
+    view_.forces = own.forces;
+    view_.totals = own.totals;
+}
+
+void Atoms::setLambdas(gpu::Stream& stream, const Lambdas& lambdas) const {
+    gpu::upload(stream, std::vector{lambdas.as<float>()}, view_.lambdas);
 }
 
 void Atoms::setPositions(gpu::Stream& stream, std::span<const Float3> positions, const Tensor& box) {

@@ -8,6 +8,7 @@
 #include "gpu/sum.hpp"
 #include "md/atoms/cell.hpp"
 #include "md/atoms/fault.hpp"
+#include "md/model/alchemy_state.hpp"
 #include "md/model/energy_terms.hpp"
 
 namespace wavemd::md {
@@ -33,17 +34,29 @@ struct TotalIndex {
     static constexpr int energy(EnergyTerm term) { return static_cast<int>(term); }
     /// The virial of the forces, -1/2 sum r (x) F in kJ/mol: each term adds its own, as there is no sum over atoms.
     static constexpr int virial(int row, int column) { return energyTermCount + 3 * row + column; }
+    // As in AlchemySample. Its differences, one for each lambda state, come last of all.
+    static constexpr int curvedSlope(Lambda which) { return virial(3, 0) + static_cast<int>(which); }
+    static constexpr int linearSlope(Lambda which) { return curvedSlope(which) + lambdaCount; }
     /// Present with two or more energy groups, in addition to the term's total.
     static constexpr int groupPair(int pair, GroupPairTerm term) {
-        return virial(3, 0) + groupPairTermCount * pair + static_cast<int>(term);
+        return virial(3, 0) + 2 * lambdaCount + groupPairTermCount * pair + static_cast<int>(term);
     }
+};
+
+/// What totals in that order say.
+struct TotalParts {
+    std::array<double, energyTermCount> energies{};
+    std::vector<std::array<double, groupPairTermCount>> groupPairs;
+    AlchemySample alchemy;
+
+    static TotalParts of(std::span<const double> totals, std::size_t states);
 };
 
 /// What kernels share. Positions and forces are in slots: the order of the pair list's clusters, which each search
 /// changes, with unused slots between them. A search also wraps each atom into the box on its own, so molecules are
 /// not whole and every difference vector needs Box::nearestImage. The spans never move.
 struct AtomsView {
-    gpu::DeviceSpan<Float4> xq;  // position and charge in e
+    gpu::DeviceSpan<Float4> xq;  // position and charge in e; a perturbed atom has none
     ForceSums forces;            // whoever consumes a force clears it
     gpu::DeviceSpan<int> slotOfAtom;
     gpu::DeviceSpan<int> atomOfSlot;   // -1 for an unused slot
@@ -53,6 +66,7 @@ struct AtomsView {
     /// One element: the step that the device is on. Only the last kernel of a step changes it, so that the launches
     /// of ordinary steps are all alike.
     gpu::DeviceSpan<std::int64_t> step;
+    gpu::DeviceSpan<PerLambda<float>> lambdas;  // one element
 };
 
 /// Owns the positions, forces and box on a device.
@@ -60,6 +74,8 @@ class Atoms {
 public:
     /// Starts from the system's own positions and box.
     Atoms(gpu::Stream& stream, const System& system, Summation summation);
+    /// Other charges, forces and totals in the slots and the box of `lead`. Whoever uses them copies the positions.
+    Atoms(gpu::Stream& stream, const System& system, const Atoms& lead);
 
     const AtomsView& view() const { return view_; }
     int count() const { return static_cast<int>(view_.slotOfAtom.size()); }
@@ -67,6 +83,10 @@ public:
 
     /// A search must follow before forces are computed.
     void setPositions(gpu::Stream& stream, std::span<const Float3> positions, const Tensor& box);
+
+    void setLambdas(gpu::Stream& stream, const Lambdas& lambdas) const;
+    /// The last of the totals.
+    gpu::DeviceSpan<gpu::Sum> differences() const { return view_.totals.subspan(totals_.size() - states_, states_); }
 
     // These give atoms in their original order, and leave the forces in place.
     void gatherPositions(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const;
@@ -79,6 +99,7 @@ public:
 
 private:
     int periodicAxes_;
+    std::size_t states_;
     gpu::DeviceBuffer<Float4> xq_;
     gpu::DeviceBuffer<Float4> floatForces_;
     gpu::DeviceBuffer<Float4> clashForces_;
@@ -89,6 +110,7 @@ private:
     gpu::DeviceBuffer<gpu::Sum> totals_;
     gpu::DeviceBuffer<Fault> fault_;
     gpu::DeviceBuffer<std::int64_t> step_;
+    gpu::DeviceBuffer<PerLambda<float>> lambdas_;
     AtomsView view_;
 };
 

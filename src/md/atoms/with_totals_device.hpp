@@ -6,24 +6,24 @@
 // Both variants of a force kernel from one function: `Term::add(item, arguments, tally)`, a template on the tally.
 namespace wavemd::md {
 
-/// The energies and then the virial, as in AtomsView::totals.
-using TermSums = std::array<float, TotalIndex::virial(3, 0)>;
-
 struct NoTally {
     static constexpr bool counts = false;
     WAVEMD_DEVICE void addEnergy(EnergyTerm, float) const {}
     WAVEMD_DEVICE void addVirial(const Mat3<float>&) const {}
+    WAVEMD_DEVICE void addSlope(Lambda, float) const {}
 };
 
-/// The sums stay in registers as long as every term is a constant.
+/// The first of AtomsView::totals. The sums stay in registers as long as every term is a constant.
+template <std::size_t count>
 struct Tally {
     static constexpr bool counts = true;
-    TermSums* sums;
+    std::array<float, count>* sums;
 
     WAVEMD_DEVICE void addEnergy(EnergyTerm term, float energy) const { (*sums)[TotalIndex::energy(term)] += energy; }
     WAVEMD_DEVICE void addVirial(const Mat3<float>& virial) const {
         gpu::addElements(*sums, virial, TotalIndex::virial(0, 0));
     }
+    WAVEMD_DEVICE void addSlope(Lambda which, float slope) const { (*sums)[TotalIndex::curvedSlope(which)] += slope; }
 };
 
 template <class Term>
@@ -32,12 +32,12 @@ struct ForcesOnlyBody {
     static WAVEMD_DEVICE void run(int item, const Arguments& a) { Term::add(item, a, NoTally{}); }
 };
 
-template <class Term>
+template <class Term, int count = TotalIndex::virial(3, 0)>
 struct WithTotalsBody {
     using Arguments = WithTotals<typename Term::Arguments>;
-    static constexpr int sumCount = std::tuple_size_v<TermSums>;
-    static WAVEMD_DEVICE void run(int item, const Arguments& a, TermSums& sums) {
-        Term::add(item, a.terms, Tally{&sums});
+    static constexpr int sumCount = count;
+    static WAVEMD_DEVICE void run(int item, const Arguments& a, std::array<float, count>& sums) {
+        Term::add(item, a.terms, Tally<count>{&sums});
     }
     static WAVEMD_DEVICE gpu::Sum& sumAt(const Arguments& a, int k) { return a.terms.atoms.totals[k]; }
 };

@@ -22,6 +22,7 @@ struct BiasPlan {
     /// The simulation has gone back to an earlier state(), and this step's output was made the first time round.
     /// A void step (see Fault) makes none either.
     bool repeated = false;
+    double restraintLambda = 0;  // for the reference; a device has it in AtomsView::lambdas
 };
 
 struct BiasConstraintPlan {
@@ -71,7 +72,8 @@ public:
 
 struct BiasTotals {
     double energy = 0;
-    Tensor virial;  // -1/2 sum r (x) F
+    Tensor virial;     // -1/2 sum r (x) F
+    double slope = 0;  // dV/dlambda
 };
 
 /// The same in double precision, with atoms in their own order. Faults are thrown as Errors.

@@ -2,21 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
+#include "md/forces/alchemy/end_states.hpp"
+#include "md/forces/alchemy/perturbed_forces.hpp"
 #include "md/forces/bonded/bonded_forces.hpp"
-#include "md/forces/corrections/corrections.hpp"
-#include "md/forces/external/external_forces.hpp"
 #include "md/forces/pairs/nonbonded.hpp"
-#include "md/forces/pme/mesh.hpp"
-#include "md/model/system.hpp"
+#include "md/model/perturbation.hpp"
 
 namespace wavemd::md {
 namespace {
 
-std::vector<Mesh> makeMeshes(gpu::Stream& stream, const System& system, const AtomsView& atoms) {
-    std::vector<Mesh> meshes;
-    for (const MeshSource& source : meshSources(system)) meshes.emplace_back(stream, system, atoms, source);
-    return meshes;
-}
+/// The long-range terms of a system with perturbed atoms.
+struct MixedLongRange {
+    MixedLongRange(gpu::Stream& stream, const System& system, const Atoms& atoms, gpu::DeviceSpan<const AtomEnds> ends)
+        : coulomb(stream, system, atoms, Lambda::coulomb, ends),
+          vdw(stream, system, atoms, Lambda::vdw, ends),
+          secondMeshStream(stream, gpu::Priority::high) {}
+
+    EndStates coulomb, vdw;
+    gpu::Stream secondMeshStream;
+};
 
 }  // namespace
 
@@ -24,25 +30,31 @@ std::vector<Mesh> makeMeshes(gpu::Stream& stream, const System& system, const At
 // The pairs fill the device around it.
 struct ForceField::Parts {
     Nonbonded nonbonded;
-    std::vector<Mesh> meshes;
     BondedForces bonded;
-    ExternalForces external;
-    Corrections corrections;
-    PmeSettings pme;
+    std::optional<PmeSettings> pme;
     gpu::Stream pairStream;
     gpu::Stream listedStream;
+    std::optional<PerturbedForces> perturbed;
+    std::optional<LongRange> longRange;  // one of these two
+    std::optional<MixedLongRange> mixed;
     bool hasTotals = false;
 };
 
 ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& atoms, const ForceOptions& options)
     : parts_(new Parts{.nonbonded{stream, system, atoms.view(), options},
-                       .meshes = makeMeshes(stream, system, atoms.view()),
                        .bonded{stream, system, atoms},
-                       .external{stream, system, atoms},
-                       .corrections{stream, system, atoms},
-                       .pme = system.settings.pme,
                        .pairStream = gpu::Stream(stream, gpu::Priority::normal),
-                       .listedStream = gpu::Stream(stream, gpu::Priority::high)}) {}
+                       .listedStream = gpu::Stream(stream, gpu::Priority::high)}) {
+    Parts& p = *parts_;
+    const Settings& settings = system.settings;
+    if (settings.coulomb.kind == CoulombKind::pme || settings.vdw.kind == VdwKind::pme) p.pme = settings.pme;
+    if (settings.alchemy.perturbs()) p.perturbed.emplace(stream, system, atoms, p.nonbonded.list());
+    if (p.perturbed && !system.topology.perturbedAtoms.empty()) {
+        p.mixed.emplace(stream, system, atoms, p.perturbed->endsOfSlots());
+    } else {
+        p.longRange.emplace(stream, system, atoms);
+    }
+}
 
 ForceField::~ForceField() = default;
 
@@ -51,28 +63,41 @@ const ListSchedule& ForceField::schedule() const { return parts_->nonbonded.sche
 void ForceField::startSearch(gpu::Stream& stream) {
     Parts& p = *parts_;
     p.nonbonded.sort(stream);
+    if (p.perturbed) p.perturbed->onNewSlots(stream);
     p.pairStream.waitFor(stream);
     p.nonbonded.startSearch(p.pairStream);
-    for (Mesh& mesh : p.meshes) mesh.onNewSlots(stream);
+    if (p.longRange) p.longRange->onNewSlots(stream);
+    if (p.mixed) {
+        p.mixed->coulomb.onNewSlots(stream);
+        p.mixed->vdw.onNewSlots(stream);
+    }
     p.bonded.onNewSlots(stream);
 }
 
 void ForceField::finishSearch(gpu::Stream& stream) {
-    parts_->nonbonded.finishSearch(parts_->pairStream);
-    stream.waitFor(parts_->pairStream);
+    Parts& p = *parts_;
+    p.nonbonded.finishSearch(p.pairStream);
+    if (p.perturbed) p.perturbed->pickPairs(p.pairStream, p.nonbonded.list(), schedule().outerRadius);
+    stream.waitFor(p.pairStream);
+}
+
+void ForceField::growLambdas(gpu::Stream& stream) const {
+    if (parts_->perturbed) parts_->perturbed->growLambdas(stream);
 }
 
 void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     Parts& p = *parts_;
     p.pairStream.waitFor(stream);
     p.listedStream.waitFor(stream);
-    for (Mesh& mesh : p.meshes) mesh.spread(stream);
+    if (p.longRange) p.longRange->spread(stream);
+    if (p.mixed) p.mixed->coulomb.addForces(stream, p.mixed->secondMeshStream, plan.totals);
     p.bonded.addForces(p.listedStream, plan.totals);
-    p.external.addForces(p.listedStream, plan.totals);
-    p.corrections.addForces(p.listedStream, plan.totals);
+    if (p.perturbed) p.perturbed->addForces(p.listedStream, plan);
+    if (p.mixed) p.mixed->vdw.addForces(p.listedStream, p.listedStream, plan.totals);
+    if (p.longRange) p.longRange->addBesideMeshes(p.listedStream, plan.totals);
     p.nonbonded.computePairs(p.pairStream, plan);
     p.hasTotals = plan.totals;
-    for (Mesh& mesh : p.meshes) mesh.convolveAndGather(stream, plan.totals);
+    if (p.longRange) p.longRange->convolveAndGather(stream, plan.totals);
 }
 
 void ForceField::joinForces(gpu::Stream& stream) {
@@ -87,8 +112,9 @@ void ForceField::joinTotals(gpu::Stream& stream) {
 
 std::vector<std::string> ForceField::describe() const {
     std::vector<std::string> lines = parts_->nonbonded.describe();
-    if (const PmeSettings& pme = parts_->pme; !parts_->meshes.empty()) {
-        lines.push_back(fmt::format("PME grid: {} x {} x {}, order {}", pme.grid.x, pme.grid.y, pme.grid.z, pme.order));
+    if (const std::optional<PmeSettings>& pme = parts_->pme) {
+        lines.push_back(
+            fmt::format("PME grid: {} x {} x {}, order {}", pme->grid.x, pme->grid.y, pme->grid.z, pme->order));
     }
     return lines;
 }

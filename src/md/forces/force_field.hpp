@@ -38,6 +38,9 @@ public:
     void startSearch(gpu::Stream& stream);
     void finishSearch(gpu::Stream& stream);
 
+    /// Under slow growth, sets the lambdas of this step, for its forces and its move.
+    void growLambdas(gpu::Stream& stream) const;
+
     /// Starts to add the forces, partly on streams of its own. Until join(), `stream` may take other work that only
     /// reads positions and adds to forces and totals.
     void addForces(gpu::Stream& stream, const ForcePlan& plan);

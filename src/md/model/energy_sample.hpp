@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/vector.hpp"
+#include "md/model/alchemy_state.hpp"
 #include "md/model/energy_terms.hpp"
 
 namespace wavemd::md {
@@ -31,6 +32,7 @@ struct EnergySample {
     Tensor boxVelocity;
     Double3 dipole;             // e nm, of whole molecules; whoever writes it out computes it from the positions
     double constraintRmsd = 0;  // relative, over the constraints other than SETTLE
+    AlchemySample alchemy;
 
     double operator[](EnergyTerm term) const { return terms[static_cast<int>(term)]; }
 };

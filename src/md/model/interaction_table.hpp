@@ -38,6 +38,7 @@ inline constexpr auto interactionTable = [] {
         {restraintBond, 2, Family::spring, "Restraint Pot.", EnergyTerm::restraintBond, asStored},
         {pair, 2, Family::pair},
         {pairWithCharges, 2, Family::pair},
+        {nonbondedPair, 2, Family::pair},
         {angle, 3, Family::angular, "Angle", EnergyTerm::angle, firstIsAngle},
         {gromosAngle, 3, Family::angular, "G96Angle", EnergyTerm::g96Angle, asStored},
         {restrictedAngle, 3, Family::angular, "Restr. Angles", EnergyTerm::restrictedAngle, firstAsCosine},

@@ -5,10 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "md/model/lambdas.hpp"
+
 namespace wavemd::md {
 
-/// The interactions that are listed atom by atom. Each comment gives the parameters in order, as a .tpr stores those
-/// of state A. Angles are in degrees unless the comment says otherwise. A virtual site is the first of its atoms.
+/// The interactions that are listed atom by atom. Each comment gives the parameters in order, as a .tpr stores
+/// them. Angles are in degrees unless the comment says otherwise. A virtual site is the first of its atoms.
 /// Each kind has a row in interaction_table.hpp.
 enum class InteractionKind {
     // Two atoms
@@ -20,6 +22,7 @@ enum class InteractionKind {
     restraintBond,      // low, up1, up2, k ("Restraint Pot.")
     pair,               // c6, c12; the charges are the atoms', times Topology::pairChargeScale
     pairWithCharges,    // scale, qi, qj, c6, c12 ("LJC-14 q"; it adds to LJ-14 and Coulomb-14)
+    nonbondedPair,      // the same ("LJC Pairs NB"; it adds to the short-range terms)
     // Three atoms
     angle,            // theta0, k:           V = k (theta - theta0)^2 / 2
     gromosAngle,      // cos(theta0), k:      V = k (cos(theta) - cos(theta0))^2 / 2
@@ -69,6 +72,7 @@ struct InteractionList {
     int atomsPerEntry = 0;
     std::vector<int> entries;  // for each interaction, the index into `parameters` and then its atoms
     std::vector<InteractionParameters> parameters;
+    std::vector<Ends<InteractionParameters>> ends;  // of each of `parameters`; empty without free energy
 
     bool empty() const { return entries.empty(); }
     std::size_t stride() const { return static_cast<std::size_t>(atomsPerEntry) + 1; }
@@ -77,11 +81,17 @@ struct InteractionList {
     const InteractionParameters& parametersOf(std::size_t i) const { return parameters[parameterIndex(i)]; }
     std::span<const int> atoms(std::size_t i) const { return {&entries[i * stride() + 1], stride() - 1}; }
 
+    Ends<InteractionParameters> endsOf(std::size_t i) const {
+        return ends.empty() ? Ends<InteractionParameters>{parametersOf(i), parametersOf(i)} : ends[parameterIndex(i)];
+    }
+    bool isPerturbed(std::size_t i) const { return endsOf(i)[0] != endsOf(i)[1]; }
+
     /// Appends one interaction with parameters of its own.
     void add(const std::vector<int>& atoms, const InteractionParameters& values) {
         entries.push_back(static_cast<int>(parameters.size()));
         entries.insert(entries.end(), atoms.begin(), atoms.end());
         parameters.push_back(values);
+        if (!ends.empty()) ends.push_back({values, values});
     }
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "md/model/alchemy_state.hpp"
 #include "md/model/system.hpp"
 
 namespace wavemd::md {
@@ -19,6 +20,14 @@ struct RunState {
     std::vector<Tensor> halfStepKinetic;      // ekinh of each group
     std::vector<std::vector<double>> biases;  // the own state of each
     bool fullStepVelocities = false;          // md-vv: they have had this step's first half kick
+    AlchemyState alchemy;
 };
+
+/// Multiplies the temperature by a factor.
+inline void heat(RunState& state, double factor) {
+    for (Float3& velocity : state.configuration.v) velocity *= static_cast<float>(std::sqrt(factor));
+    for (Tensor& kinetic : state.halfStepKinetic) kinetic = kinetic * factor;
+    state.alchemy.massSlope *= factor;
+}
 
 }  // namespace wavemd::md

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/vector.hpp"
+#include "md/model/alchemy_settings.hpp"
 
 // The run settings of an .mdp file, as plain data. Defaults are GROMACS's, and comments give the .mdp names.
 // Intervals count steps, and an interval of 0 means never.
@@ -20,6 +21,7 @@ struct OutputSettings {
     int forceInterval = 0;              // nstfout
     int compressedInterval = 0;         // nstxout-compressed
     double compressedPrecision = 1000;  // compressed-x-precision, 1/nm
+    int dhdlInterval = 0;               // nstdhdl; 0 without lambdas
 };
 
 enum class MotionRemoval { none, linear, angular, linearAccelerationCorrection };
@@ -116,6 +118,7 @@ struct PressureCouplingSettings {
     /// Under `centreOfMass`, the centres of the restrained atoms in fractions of the box vectors. One centre serves all
     /// atoms. With several, an atom's motion-removal group picks its centre.
     std::vector<Double3> restraintCentres;
+    std::vector<Double3> restraintCentresB;  // those of state B; empty: the same
 };
 
 enum class ConstraintAlgorithm { lincs, shake };
@@ -179,7 +182,9 @@ struct Settings {
     Vec3<ElectricField> electricField;   // electric-field-x, -y, -z
     std::vector<Vec3<bool>> frozenAxes;  // freezedim, for each freeze group; empty: nothing is frozen
     MinimisationSettings minimisation;
+    AlchemySettings alchemy;
 
+    Lambdas startLambdas() const { return alchemy.lambdasAt(firstStep, alchemy.state); }
     double timeAt(std::int64_t step) const { return startTime + static_cast<double>(step) * timeStep; }
     double longestCutOff() const { return coulomb.cutOff > vdw.cutOff ? coulomb.cutOff : vdw.cutOff; }
 };

@@ -26,6 +26,10 @@ void appendTile(Topology& all, const Topology& unit, int firstAtom) {
         all.exclusions.starts.push_back(partnersBefore + unit.exclusions.starts[at]);
     }
     for (const int partner : unit.exclusions.partners) all.exclusions.partners.push_back(firstAtom + partner);
+    for (PerturbedAtom perturbed : unit.perturbedAtoms) {
+        perturbed.atom += firstAtom;
+        all.perturbedAtoms.push_back(perturbed);
+    }
     for (MoleculeBlock block : unit.moleculeBlocks) {
         block.firstAtom += firstAtom;
         all.moleculeBlocks.push_back(block);

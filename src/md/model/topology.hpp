@@ -62,7 +62,15 @@ struct AtomLabel {
     char insertionCode = ' ';
 };
 
-/// The system's particles and interactions, flat over all atoms.
+/// An atom that differs between the states A and B. As in GROMACS, a change of mass is enough to soften its pairs.
+struct PerturbedAtom {
+    int atom = 0;
+    Ends<float> mass{}, charge{};
+    Ends<int> ljType{};
+};
+
+/// The system's particles and interactions, flat over all atoms. With free energy, `perturbedAtoms` and the lists'
+/// `ends` define the two states, and the plain values stand in for both: see setStandIn().
 struct Topology {
     std::string title;
 
@@ -70,6 +78,7 @@ struct Topology {
     std::vector<float> charges;
     std::vector<int> ljTypes;
     std::vector<ParticleKind> particleKinds;
+    std::vector<PerturbedAtom> perturbedAtoms;  // in ascending order
 
     int ljTypeCount = 0;
     std::vector<LennardJones> ljTable;  // at i ljTypeCount + j

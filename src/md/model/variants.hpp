@@ -15,6 +15,10 @@ void addWalls(System& system, WallKind kind);
 /// Restates the position restraints for a kind of reference scaling, so that they point at the same places.
 void setReferenceScaling(System& system, ReferenceScaling scaling);
 
+/// Gives the system three lambda states with Beutler's soft core, and puts it in the middle one. Every `stride`th atom
+/// changes: by turns it vanishes, appears, or takes another charge and type. So does every other set of parameters.
+void addPerturbation(System& system, int stride);
+
 void excludePair(Topology& topology, int i, int j);
 
 }  // namespace wavemd::md

@@ -5,6 +5,7 @@
 
 #include "md/model/box.hpp"
 #include "md/model/interaction_table.hpp"
+#include "md/model/perturbation.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -102,10 +103,12 @@ void makeMoleculesWhole(const Topology& topology, const Tensor& box, int periodi
     for (std::size_t atom = 0; atom < x.size(); ++atom) x[atom] = (x[atom].as<double>() + shifts[atom]).as<float>();
 }
 
-Double3 dipoleOfWholeMolecules(const Topology& topology, const Tensor& box, int periodicAxes, std::vector<Float3> x) {
+Double3 dipoleOfWholeMolecules(const Topology& topology, const Tensor& box, int periodicAxes, std::vector<Float3> x,
+                               const Lambdas& lambdas) {
+    const std::vector<float> charges = chargesAt(topology, lambdas);
     makeMoleculesWhole(topology, box, periodicAxes, x);
     Double3 dipole;
-    for (std::size_t atom = 0; atom < x.size(); ++atom) dipole += x[atom].as<double>() * topology.charges[atom];
+    for (std::size_t atom = 0; atom < x.size(); ++atom) dipole += x[atom].as<double>() * charges[atom];
     return dipole;
 }
 

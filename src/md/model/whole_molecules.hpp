@@ -21,6 +21,7 @@ std::vector<Branch> moleculeTrees(const Topology& topology);
 void makeMoleculesWhole(const Topology& topology, const Tensor& box, int periodicAxes, std::span<Float3> x);
 
 /// In e nm.
-Double3 dipoleOfWholeMolecules(const Topology& topology, const Tensor& box, int periodicAxes, std::vector<Float3> x);
+Double3 dipoleOfWholeMolecules(const Topology& topology, const Tensor& box, int periodicAxes, std::vector<Float3> x,
+                               const Lambdas& lambdas = {});
 
 }  // namespace wavemd::md

@@ -134,6 +134,7 @@ AtomClasses classifyAtoms(const Topology& topology) {
 double bathTemperature(const Settings& settings) {
     if (settings.thermostat.kind == Thermostat::none && settings.integrator != Integrator::stochastic) return 0;
     double highest = 0;
+    for (const double tempered : settings.alchemy.temperatures) highest = std::max(highest, tempered);
     for (const TemperatureGroup& group : settings.thermostat.groups) {
         if (group.couplingTime < 0) continue;
         highest = std::max(highest, group.temperature);

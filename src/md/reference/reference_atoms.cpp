@@ -23,6 +23,16 @@ void addAt(std::vector<double>& sums, int first, const std::array<double, Count>
     for (std::size_t k = 0; k < Count; ++k) sums[first + k] += terms[k];
 }
 
+/// A device solves sets of up to three constraints exactly, and the others by LINCS.
+void markNetworks(ConstraintList& constraints, int atomCount) {
+    const CoupledSets sets(constraints, atomCount);
+    std::vector<bool> inNetwork(atomCount);
+    for (int set = 0; set < sets.count(); ++set) {
+        for (const DistanceConstraint& c : sets[set]) inNetwork[c.from] = sets[set].size() > 3;
+    }
+    for (DistanceConstraint& c : constraints.mobile) c.hasNominalLever = inNetwork[c.from];
+}
+
 }  // namespace
 
 ReferenceAtoms::ReferenceAtoms(const System& system)
@@ -31,6 +41,7 @@ ReferenceAtoms::ReferenceAtoms(const System& system)
       totals(TotalIndex::groupPair(0, {})),
       parameters_(couplingParameters(system.settings)),
       settings_(system.settings),
+      perturbedAtoms_(system.topology.perturbedAtoms),
       masses_(system.topology.masses.begin(), system.topology.masses.end()),
       motions_(bulkMotions<double>(system)),
       annealingPoints_(annealingPoints(system.settings)),
@@ -40,12 +51,16 @@ ReferenceAtoms::ReferenceAtoms(const System& system)
         inverseMasses_.push_back(inverseMassOf(system, atom));
         traits_.push_back(AtomTraits::of(system, atom));
     }
+    if (settings_.constraints.algorithm == ConstraintAlgorithm::lincs)
+        markNetworks(constraints, system.topology.atomCount());
     if (settings_.integrator == Integrator::stochastic) noise_ = makeNoiseTable();
 }
 
 void ReferenceAtoms::load(const RunState& state) {
     const Configuration& from = state.configuration;
     step = state.step;
+    lambdas = state.alchemy.lambdas;
+    followLambdas(0);
     coupling = CouplingData<double>::from(settings_, state);
     x = v = f = std::vector<Double3>(from.x.size());
     for (std::size_t atom = 0; atom < x.size(); ++atom) {
@@ -55,7 +70,28 @@ void ReferenceAtoms::load(const RunState& state) {
     }
 }
 
+void ReferenceAtoms::followLambdas(int stepsAhead) {
+    if (settings_.integrator == Integrator::steepestDescent) return;
+    for (const PerturbedAtom& each : perturbedAtoms_) {
+        const auto mass = mixed<double>({each.mass[0], each.mass[1]}, lambdas[Lambda::mass]);
+        const std::size_t group = traits_[each.atom].motionGroup;
+        if (group < motions_.size()) motions_[group].mass += mass - masses_[each.atom];
+        masses_[each.atom] = mass;
+        if (inverseMasses_[each.atom] > 0) inverseMasses_[each.atom] = 1 / mass;
+    }
+    for (DistanceConstraint& c : constraints.mobile) {
+        if (c.change != 0)
+            c.length = c.start + (lambdas[Lambda::bonded] + stepsAhead * settings_.alchemy.rate) * c.change;
+    }
+}
+
+void ReferenceAtoms::addConstraintSums(const ShakeResult& result, double virialFactor) {
+    addConstraintVirial(result.stress * virialFactor);
+    measures_[MeasureIndex::constraintSlope] += 2 * virialFactor * result.slope;
+}
+
 void ReferenceAtoms::move(const Move<double>& move) {
+    followLambdas(move.stepsAhead());
     kick(move);
     if (move.projects) {
         project(move.virialFactor);
@@ -79,7 +115,7 @@ void ReferenceAtoms::kick(const Move<double>& move) {
 void ReferenceAtoms::project(double virialFactor) {
     const ShakeResult result = shake().rates(v);
     for (std::size_t atom = 0; atom < v.size(); ++atom) v[atom] += traits_[atom].withoutFrozen(result.shifts[atom]);
-    if (virialFactor != 0) addConstraintVirial(result.stress * virialFactor);
+    if (virialFactor != 0) addConstraintSums(result, virialFactor);
 }
 
 bool ReferenceAtoms::drift(const Move<double>& move) {
@@ -118,7 +154,7 @@ bool ReferenceAtoms::constrain(std::vector<Double3>& moves, double perShift, dou
         moves[atom] += result.shifts[atom];
         v[atom] += traits_[atom].withoutFrozen(result.shifts[atom]) * perShift;
     }
-    addConstraintVirial(result.stress * virialFactor);
+    addConstraintSums(result, virialFactor);
     return true;
 }
 
@@ -135,6 +171,10 @@ void ReferenceAtoms::measure(const CouplingPlan& plan) {
         if (parameters_.motionRemoval == MotionRemoval::angular) {
             addAt(measures_, index.moments(traits.motionGroup), momentsOf(x[atom], v[atom], mass));
         }
+    }
+    for (const PerturbedAtom& each : perturbedAtoms_) {
+        if (plan.takesKinetic)
+            measures_[MeasureIndex::massSlope] += (each.mass[1] - each.mass[0]) * norm2(v[each.atom]) / 2;
     }
     for (int i = 0; i < constraints.measuredCount && plan.measuresConstraints; ++i) {
         const DistanceConstraint& c = constraints.mobile[i];

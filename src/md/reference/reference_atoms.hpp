@@ -25,9 +25,10 @@ public:
     void addForceVirial(const Tensor& virial) { addTo(totals, TotalIndex::virial(0, 0), virial); }
     void addConstraintVirial(const Tensor& virial) { addTo(measures_, MeasureIndex::constraintVirial, virial); }
 
-    const ConstraintList constraints;
+    ConstraintList constraints;
     const SiteList sites;
     std::int64_t step = 0;
+    Lambdas lambdas;
     std::vector<Double3> x, v, f;
     std::vector<double> totals;  // as in TotalIndex
     CouplingData<double> coupling;
@@ -36,6 +37,8 @@ public:
 private:
     static void addTo(std::vector<double>& sums, int first, const Tensor& tensor);
     Shake shake() const { return {constraints.mobile, inverseMasses_, box(), x}; }
+    void followLambdas(int stepsAhead);
+    void addConstraintSums(const ShakeResult& result, double virialFactor);
     void kick(const Move<double>& move);
     void project(double virialFactor);
     bool drift(const Move<double>& move);
@@ -45,6 +48,7 @@ private:
 
     CouplingParameters parameters_;
     const Settings& settings_;
+    const std::vector<PerturbedAtom>& perturbedAtoms_;
     std::vector<double> masses_, inverseMasses_;
     std::vector<AtomTraits> traits_;
     std::vector<float> noise_;

@@ -57,17 +57,27 @@ public:
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice /*sites*/) override {
         check();
+        const AlchemySettings& alchemy = system_.settings.alchemy;
+        if (alchemy.rate != 0) atoms_.lambdas = alchemy.lambdasAt(atoms_.step, alchemy.state);
         ForceResult result = forceFieldForces();
+        const BiasPlan biasPlan{
+            .totals = plan.totals, .record = biasRecords, .restraintLambda = atoms_.lambdas[Lambda::restraint]};
         for (const JoinedBias& bias : biases_) {
-            const BiasTotals totals = bias.form->addForces(atoms_.step, {.totals = plan.totals, .record = biasRecords},
-                                                           atoms_.box(), atoms_.x, result.forces);
+            const BiasTotals totals =
+                bias.form->addForces(atoms_.step, biasPlan, atoms_.box(), atoms_.x, result.forces);
             if (bias.term) result.energy(*bias.term) += totals.energy;
             result.virial += totals.virial;
+            result.alchemy.linearSlopes[Lambda::restraint] += totals.slope;
         }
         atoms_.f = std::move(result.forces);
         atoms_.totals.assign(result.energies.begin(), result.energies.end());
         atoms_.totals.resize(TotalIndex::groupPair(0, {}));
+        for (const Lambda which : allLambdas) {
+            atoms_.totals[TotalIndex::curvedSlope(which)] = result.alchemy.curvedSlopes[which];
+            atoms_.totals[TotalIndex::linearSlope(which)] = result.alchemy.linearSlopes[which];
+        }
         for (const auto& pair : result.groupPairEnergies) std::ranges::copy(pair, std::back_inserter(atoms_.totals));
+        std::ranges::copy(result.alchemy.curvedDifferences, std::back_inserter(atoms_.totals));
         atoms_.addForceVirial(result.virial);
         atoms_.spreadSites();
     }
@@ -146,7 +156,7 @@ private:
     ForceResult forceFieldForces() const {
         const double time = system_.settings.timeAt(atoms_.step);
         try {
-            return forces_.compute(atoms_.x, atoms_.coupling.state.box, time);
+            return forces_.compute(atoms_.x, atoms_.coupling.state.box, time, ForceParts::all(), atoms_.lambdas);
         } catch (const Error& error) {
             throw Error(fmt::format("At step {}: {}", atoms_.step, error.what()));
         }

@@ -88,6 +88,7 @@ public:
         joinAside();
         repeatedThrough_.reset();
         atoms_.setPositions(stream_, state.configuration.x, state.configuration.box);
+        atoms_.setLambdas(stream_, state.alchemy.lambdas);
         integrator_.load(stream_, state.step, state.configuration.v);
         coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
         for (DeviceBias* bias : biases_) bias->afterSearch(stream_);
@@ -104,6 +105,7 @@ public:
     }
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
+        forceField_.growLambdas(stream_);
         for (DeviceBias* bias : biases_)
             bias->start(stream_,
                         {.totals = plan.totals, .record = biasRecords, .repeated = isRepeated(integrator_.step())});
@@ -238,6 +240,7 @@ private:
         const AtomsView& atoms = atoms_.view();
         add(atoms.xq, atoms.slotOfAtom, atoms.cell, integrator_.velocities(), coupling_.view().state,
             coupling_.view().baths);
+        if (!integrator_.growingMasses().empty()) add(integrator_.growingMasses());
         for (DeviceBias* bias : biases_) add(bias->state());
         return arrays;
     }

@@ -4,6 +4,7 @@
 
 #include "md/atoms/slots.hpp"
 #include "md/model/atom_traits.hpp"
+#include "md/model/perturbation.hpp"
 #include "md/step/simulation.hpp"
 #include "md/update/constraints/constraint_list.hpp"
 #include "md/update/coupling/coupling_state.hpp"
@@ -41,7 +42,7 @@ std::vector<std::string> unsupportedDynamics(const System& system) {
     const Settings& settings = system.settings;
     const bool dynamics = settings.integrator != Integrator::steepestDescent;
     const auto& constraints = system.topology.interactions[InteractionKind::constraint].parameters;
-    std::vector<std::string> names;
+    std::vector<std::string> names = unsupportedPerturbations(system);
     if (std::ranges::any_of(constraints, [](const InteractionParameters& p) { return !(p[0] > 0); })) {
         names.emplace_back("flexible constraints (a constraint of length 0)");
     }
@@ -63,7 +64,8 @@ bool hasWholeStepForm(const System& system, bool inEnsemble) {
         return false;
     const auto anneals = [](const TemperatureGroup& group) { return group.annealing != Annealing::none; };
     const auto freezes = [](const Vec3<bool>& axes) { return axes != Vec3<bool>{}; };
-    return inEnsemble || std::ranges::any_of(settings.thermostat.groups, anneals) ||
+    return inEnsemble || !settings.alchemy.temperatures.empty() ||
+           std::ranges::any_of(settings.thermostat.groups, anneals) ||
            std::ranges::any_of(settings.frozenAxes, freezes) ||
            std::ranges::count(system.topology.particleKinds, ParticleKind::virtualSite) > 0;
 }

@@ -41,6 +41,8 @@ struct StepReport {
     std::vector<Float3> x, v, f;
     std::optional<EnergySample> energies;
     std::optional<RunState> state;
+    double lambda = 0;                // the component `fep`
+    std::optional<WalkHistory> walk;  // with the energies of a walk, after this step's move
 };
 
 /// One trial of steepest descent. Trial 0 evaluates the start and is always accepted.
@@ -84,13 +86,19 @@ public:
     /// Whether enqueued steps are unfinished. It never waits.
     virtual bool busy() = 0;
 
-    /// Waits, and gives the state from which step() would start. With restore(), it serves replica exchange.
+    /// Waits, and gives the state from which step() would start. With restore(), it serves replica exchange: the
+    /// simulation keeps its own lambda state.
     virtual RunState currentState() = 0;
     virtual void restore(const RunState& state) = 0;
 
     /// The potential energy and forces of these very positions, as of `step`: a new search, and no constraints, update
-    /// or placing of virtual sites. It waits. Steps may follow only after restore().
-    virtual StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box) = 0;
+    /// or placing of virtual sites. It waits. Steps may follow only after restore(). `lambda` replaces an init-lambda
+    /// that does not grow.
+    virtual StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box,
+                                std::optional<double> lambda) = 0;
+    StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box) {
+        return evaluate(step, x, box, {});
+    }
 
     /// Makes the next trial of steepest descent, and waits. Only for `integrator = steep`.
     virtual DescentTrial descend() = 0;

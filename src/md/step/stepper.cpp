@@ -5,13 +5,23 @@
 
 #include "base/error.hpp"
 #include "md/forces/corrections/dispersion.hpp"
+#include "md/model/perturbation.hpp"
 #include "md/step/descent.hpp"
 #include "md/step/faults.hpp"
 #include "md/step/stages.hpp"
+#include "md/step/state_walk.hpp"
 #include "md/step/step_plan.hpp"
 
 namespace wavemd::md {
 namespace {
+
+Ends<DispersionTail> dispersionTails(const System& system) {
+    if (system.topology.perturbedAtoms.empty()) {
+        const DispersionTail tail = dispersionTail(system);
+        return {tail, tail};
+    }
+    return {dispersionTail(endState(system, 0)), dispersionTail(endState(system, 1))};
+}
 
 /// The order of the stages, for every back end.
 ///
@@ -27,14 +37,16 @@ public:
           settings_(system.settings),
           biases_(options.biases),
           totalMass_(std::reduce(system.topology.masses.begin(), system.topology.masses.end(), 0.0)),
-          dispersion_(dispersionTail(system)),
+          dispersion_(dispersionTails(system)),
           descent_(*stages_, system, biasConstrains()),
           context_{.searchInterval = stages_->searchInterval(),
                    .fresh = restart == nullptr,
                    .reproducible = options.summation == Summation::fixedPoint,
                    .biasConstrains = biasConstrains(),
-                   .wholeStepForm = hasWholeStepForm(system, options.inEnsemble)} {
+                   .wholeStepForm = hasWholeStepForm(system, options.inEnsemble)},
+          alchemy_{.state = settings_.alchemy.state, .walk = startOfWalk(settings_.alchemy)} {
         if (restart != nullptr) {
+            if (settings_.alchemy.walks() && !restart->alchemy.walk.weights.empty()) alchemy_ = restart->alchemy;
             load(*restart);
         } else {
             start();
@@ -48,10 +60,15 @@ public:
     std::optional<std::int64_t> replayedSteps() const override { return stages_->replayedSteps(); }
     bool busy() override { return stages_->busy(); }
 
-    void advance(const StepRequest& request) override {
-        if (request.any()) requests_.push_back(request);
+    void advance(const StepRequest& asked) override {
+        const AlchemySettings& alchemy = settings_.alchemy;
+        const bool walks = alchemy.walks() && context_.step % alchemy.walk.interval == 0 && !context_.fresh;
+        StepRequest request = asked;
+        request.energies = asked.energies || walks;
+        if (request.any()) requests_.push_back({asked, alchemyNow()});
         sinceSearch_.push_back(request);
         mindingTheList([&] { takeStep(request, true); });
+        if (walks) changeState();
     }
 
     std::optional<StepReport> takeReport() override {
@@ -59,10 +76,10 @@ public:
         if (reports_.empty()) mindingTheList([&] { stages_->receiveReports(reports_, false); });
         if (reports_.empty()) return {};
         StepReport report = std::move(reports_.front());
-        const StepRequest request = requests_.front();
+        const auto [request, alchemy] = std::move(requests_.front());
         reports_.pop_front();
         requests_.pop_front();
-        complete(report);
+        complete(report, alchemy);
         if (report.energies) requireSoundEnergy(system_, totalMass_, report.step, *report.energies);
         if (report.state) report.state->fullStepVelocities = context_.wholeStepForm;
         if (!request.positions) report.x = {};
@@ -93,8 +110,11 @@ public:
         context_.fullStep = fullStep;
     }
 
-    StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box) override {
+    StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box,
+                        std::optional<double> lambda) override {
         finish();
+        givenLambda_ =
+            settings_.alchemy.perturbs() && alchemy_.state < 0 && settings_.alchemy.rate == 0 ? lambda : std::nullopt;
         const bool fullStep = context_.fullStep;
         load({.step = step, .configuration = {.box = box, .x = {x.begin(), x.end()}}});
         context_.fullStep = fullStep;
@@ -109,13 +129,13 @@ public:
     DescentTrial descend() override {
         finish();
         DescentTrial trial = descent_.next();
-        addDispersionPressure(trial.energies);
+        complete(trial.energies, alchemyNow());
         return trial;
     }
 
     StepReport lowestPoint() override {
         StepReport report = descent_.lowestPoint();
-        complete(report);
+        complete(report, alchemyNow());
         return report;
     }
 
@@ -193,10 +213,43 @@ private:
 
     bool biasConstrains() const { return std::ranges::any_of(biases_, &Bias::constrains); }
 
-    void load(const RunState& state) {
+    /// As of the step that comes next.
+    AlchemyState alchemyNow() const {
+        AlchemyState now = alchemy_;
+        now.lambdas = settings_.alchemy.lambdasAt(context_.step, now.state);
+        if (givenLambda_) now.lambdas.values.fill(*givenLambda_);
+        return now;
+    }
+
+    /// The host decides a walk's move, so it waits for the energies of the step just taken.
+    void changeState() {
+        finish();
+        EnergySample sample = reports_.back().energies.value();
+        complete(sample, requests_.back().alchemy);
+        requireSoundEnergy(system_, totalMass_, context_.step - 1, sample);
+        const int next = walkOn(settings_.alchemy, context_.step - 1, sample, alchemy_.walk);
+        reports_.back().walk = alchemy_.walk;
+        if (!requests_.back().request.any()) {
+            requests_.pop_back();
+            reports_.pop_back();
+        }
+        if (next == alchemy_.state) return;
+        RunState state = currentState();
+        if (const std::vector<double>& temperatures = settings_.alchemy.temperatures; !temperatures.empty()) {
+            const double heating = temperatures[next] / temperatures[alchemy_.state];
+            heat(state, heating);
+            for (double& rate : state.xiRate) rate *= std::sqrt(heating);
+        }
+        alchemy_.state = next;
+        load(std::move(state));
+    }
+
+    void load(RunState state) {
         requireUsableState(system_, state);
-        stages_->load(state);
         context_.step = state.step;
+        state.alchemy.state = alchemy_.state;
+        state.alchemy.lambdas = alchemyNow().lambdas;
+        stages_->load(state);
         context_.hasList = false;
         context_.kineticKnown = !state.halfStepKinetic.empty();
         context_.fullStep = state.fullStepVelocities;
@@ -248,18 +301,23 @@ private:
         finish();
         StepReport report = std::move(reports_.back());
         reports_.pop_back();
-        complete(report);
+        complete(report, alchemyNow());
         return report;
     }
 
-    void complete(StepReport& report) const {
+    void complete(StepReport& report, const AlchemyState& alchemy) const {
         const auto addSiteVelocities = [&](const Tensor& box, const std::vector<Float3>& x, std::vector<Float3>& v) {
             if (!v.empty())
                 stages_->sites().setVelocities(Box<double>::from(box, settings_.periodicAxes), settings_.timeStep, x,
                                                v);
         };
         addSiteVelocities(report.box, report.x, report.v);
-        if (report.energies) addDispersionPressure(*report.energies);
+        report.lambda = alchemy.lambdas[Lambda::fep];
+        if (report.energies) complete(*report.energies, alchemy);
+        // GROMACS leaves the masses out of the first sample of md-vv.
+        if (report.energies && settings_.integrator == Integrator::velocityVerlet && report.step == settings_.firstStep)
+            report.energies->alchemy.linearSlopes[Lambda::mass] = 0;
+        if (report.energies && settings_.alchemy.walks() && !report.walk) report.walk = alchemy.walk;
         if (report.energies && settings_.integrator == Integrator::velocityVerlet && !context_.wholeStepForm) {
             for (TemperatureGroupSample& group : report.energies->groups) group.lambda = 1;  // as GROMACS has it
         }
@@ -267,22 +325,35 @@ private:
             Configuration& configuration = report.state->configuration;
             addSiteVelocities(configuration.box, configuration.x, configuration.v);
             report.state->step = report.step;
+            report.state->alchemy = {alchemy.state, alchemy.lambdas, report.state->alchemy.massSlope, alchemy.walk};
         }
     }
 
-    void addDispersionPressure(EnergySample& sample) const {
-        sample.dispersionPressure = dispersion_.pressure(determinant(sample.box));
+    void complete(EnergySample& sample, const AlchemyState& alchemy) const {
+        sample.alchemy.state = alchemy.state;
+        sample.alchemy.lambdas = alchemy.lambdas;
+        if (settings_.integrator == Integrator::steepestDescent) sample.alchemy.curvedSlopes = {};  // as in GROMACS
+        const double volume = determinant(sample.box);
+        sample.dispersionPressure = mixed<double>({dispersion_[0].pressure(volume), dispersion_[1].pressure(volume)},
+                                                  alchemy.lambdas[Lambda::vdw]);
     }
+
+    struct Awaited {
+        StepRequest request;
+        AlchemyState alchemy;
+    };
 
     std::unique_ptr<Stages> stages_;
     const System& system_;
     const Settings& settings_;
     std::vector<Bias*> biases_;
     double totalMass_;
-    DispersionTail dispersion_;
+    Ends<DispersionTail> dispersion_;
     Descent descent_;
     StepContext context_;
-    std::deque<StepRequest> requests_;  // of the reports that have been sent and not taken
+    AlchemyState alchemy_;  // its lambdas are not kept up
+    std::optional<double> givenLambda_;
+    std::deque<Awaited> requests_;  // of the reports that have been sent and not taken
     std::deque<StepReport> reports_;
 
     /// Going back wastes about one interval between searches, and waiting for each of its moves a third of one.

@@ -1,9 +1,7 @@
 #include "gpu/host/unrolled.hpp"
 // The order matters.
-#include "md/atoms/with_totals_device.hpp"
-#include "md/forces/bonded/bonded_kernels.hpp"
 #include "md/forces/bonded/cmap.hpp"
-#include "md/model/interaction_table.hpp"
+#include "md/forces/bonded/links_device.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -15,78 +13,6 @@ struct RemapStrandsBody {
         a.slots[item] = {a.slotOfAtom[atoms.x], a.slotOfAtom[atoms.y], a.slotOfAtom[atoms.z], a.slotOfAtom[atoms.w]};
     }
 };
-
-/// An atom that repeats gets one force, so a short strand costs no more atomics than it has atoms.
-template <std::size_t Count, class AnyTally>
-WAVEMD_DEVICE void addLinkForces(const ForceSums& forces, const std::array<int, Count + 1>& slots,
-                                 const std::array<Float3, Count>& links, const std::array<Float3, Count>& gradient,
-                                 const AnyTally& tally) {
-    Float3 before;
-    WAVEMD_UNROLL
-    for (std::size_t k = 0; k < Count; ++k) {
-        tally.addVirial(outer(links[k], gradient[k] * 0.5F));
-        if (slots[k] == slots[k + 1]) continue;
-        addForce(forces, slots[k], gradient[k] - before);
-        before = gradient[k];
-    }
-    addForce(forces, slots[Count], -before);
-}
-
-template <std::size_t Count>
-WAVEMD_DEVICE std::array<int, Count> slotsOf(const AtomsView& view, const std::array<int, Count>& atoms) {
-    std::array<int, Count> slots{};
-    WAVEMD_UNROLL
-    for (std::size_t k = 0; k < Count; ++k) slots[k] = view.slotOfAtom[atoms[k]];
-    return slots;
-}
-
-template <std::size_t Count>
-WAVEMD_DEVICE Links<float, Count - 1> linksThrough(const AtomsView& atoms, const std::array<int, Count>& slots) {
-    const Box<float> box = atoms.cell[0].box;
-    std::array<Float3, Count> x;
-    WAVEMD_UNROLL
-    for (std::size_t k = 0; k < Count; ++k) x[k] = positionAt(atoms, slots[k]);
-    Links<float, Count - 1> links;
-    WAVEMD_UNROLL
-    for (std::size_t k = 1; k < Count; ++k) links[k - 1] = shortestImage(box, x[k] - x[k - 1]);
-    return links;
-}
-
-/// A pair's shares for its energy groups. They are few and far apart, so they skip the block's reduction.
-WAVEMD_DEVICE void addGroupShares(const AtomsView& atoms, const EnergyGroupsView& groups, const Int2& slots,
-                                  bool oneFour, const OneFourTerm<float>& term) {
-    if (groups.count < 2) return;
-    const int pair = groups.ofAtom.empty() ? 0
-                                           : groupPairIndex(groups.ofAtom[atoms.atomOfSlot[slots.x]],
-                                                            groups.ofAtom[atoms.atomOfSlot[slots.y]], groups.count);
-    using enum GroupPairTerm;
-    gpu::addTo(atoms.totals[TotalIndex::groupPair(pair, oneFour ? lj14 : ljShortRange)], term.lj);
-    gpu::addTo(atoms.totals[TotalIndex::groupPair(pair, oneFour ? coulomb14 : coulombShortRange)], term.coulomb);
-}
-
-/// A bit for the energy term of each kind that has a plain form, and passes the test.
-constexpr std::uint64_t plainTermsWhere(bool (*test)(const InteractionRow&)) {
-    static_assert(energyTermCount <= 64);
-    std::uint64_t terms = 0;
-    for (const InteractionRow& row : interactionTable) {
-        if (row.plain && row.term && test(row)) terms |= std::uint64_t{1} << static_cast<int>(*row.term);
-    }
-    return terms;
-}
-
-constexpr bool isAnyKind(const InteractionRow& /*row*/) { return true; }
-constexpr bool isTorsion(const InteractionRow& row) { return row.atoms == 4 && row.family == Family::angular; }
-constexpr std::uint64_t plainTerms = plainTermsWhere(isAnyKind), torsionTerms = plainTermsWhere(isTorsion);
-
-/// Adds to one of some terms, which is known only at run time.
-template <std::uint64_t terms, class AnyTally>
-WAVEMD_DEVICE void addEnergyAmong(const AnyTally& tally, EnergyTerm term, float energy) {
-    WAVEMD_UNROLL
-    for (int k = 0; k < energyTermCount; ++k) {
-        if ((terms >> k & 1) != 0)
-            tally.addEnergy(static_cast<EnergyTerm>(k), k == static_cast<int>(term) ? energy : 0);
-    }
-}
 
 WAVEMD_DEVICE Curve<float> seriesPotential(const TorsionSeries& series, const TorsionSeries::Head& head,
                                            const Twist<float>& twist) {
@@ -160,9 +86,7 @@ struct Common {
             const OneFourTerm<float> term = oneFourPair(norm2(across), {p.x, p.y}, a.pairCoulombScale * charges);
             WAVEMD_UNROLL
             for (int k = 0; k < 3; ++k) gradient[k] -= across * term.forceOverR;
-            tally.addEnergy(EnergyTerm::lj14, term.lj);
-            tally.addEnergy(EnergyTerm::coulomb14, term.coulomb);
-            if (AnyTally::counts) addGroupShares(a.atoms, a.groups, {slots.x, slots.w}, true, term);
+            addPairEnergies(a.atoms, a.groups, {slots.x, slots.w}, true, term, tally);
         }
         addLinkForces<3>(a.atoms.forces, {slots.x, slots.y, slots.z, slots.w}, links, gradient, tally);
     }
@@ -202,7 +126,7 @@ struct Rare {
         const std::array<int, 4> slots = slotsOf(a.atoms, lone.atoms);
         const Links<float, 3> links = linksThrough(a.atoms, slots);
         LinkedTerm<float> term;
-        if (lone.isLooseExclusion || lone.kind == InteractionKind::pairWithCharges) {
+        if (lone.term == EnergyTerm::lj14 || lone.term == EnergyTerm::ljShortRange) {
             const float forceOverR = addPair(lone, {slots[0], slots[1]}, norm2(links[0]), a, tally);
             if (forceOverR == 0) return;
             term = alongLink(links[0], {0, forceOverR});
@@ -217,15 +141,11 @@ struct Rare {
     static WAVEMD_DEVICE float addPair(const LoneTerm& lone, const Int2& slots, float r2, const RareTerms& a,
                                        const AnyTally& tally) {
         const std::array<float, 6>& p = lone.parameters;
-        const bool oneFour = !lone.isLooseExclusion;
         const OneFourTerm<float> term =
-            oneFour ? oneFourPair(r2, {6 * p[3], 12 * p[4]}, a.constants.coulombScale * p[0] * p[1] * p[2])
-                    : farExclusion(r2, a.atoms.xq[slots.x].w * a.atoms.xq[slots.y].w, p[0], a.constants);
-        tally.addEnergy(EnergyTerm::lj14, oneFour ? term.lj : 0);
-        tally.addEnergy(EnergyTerm::coulomb14, oneFour ? term.coulomb : 0);
-        tally.addEnergy(EnergyTerm::ljShortRange, oneFour ? 0 : term.lj);
-        tally.addEnergy(EnergyTerm::coulombShortRange, oneFour ? 0 : term.coulomb);
-        if (AnyTally::counts) addGroupShares(a.atoms, a.groups, slots, oneFour, term);
+            lone.isLooseExclusion
+                ? farExclusion(r2, a.atoms.xq[slots.x].w * a.atoms.xq[slots.y].w, p[0], a.constants)
+                : oneFourPair(r2, {6 * p[3], 12 * p[4]}, a.constants.coulombScale * p[0] * p[1] * p[2]);
+        addPairEnergies(a.atoms, a.groups, slots, lone.term == EnergyTerm::lj14, term, tally);
         return term.forceOverR;
     }
 };

@@ -1,10 +1,13 @@
 #include "md/forces/bonded/bonded_forces.hpp"
 
+#include <optional>
+
 #include "gpu/wave_sizes.hpp"
 #include "md/atoms/with_totals.hpp"
 #include "md/forces/bonded/bond_graph.hpp"
 #include "md/forces/bonded/bonded_kernels.hpp"
 #include "md/forces/bonded/cmap.hpp"
+#include "md/model/perturbation.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -14,7 +17,10 @@ void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
     const auto ownLj = [&](int atom) { return topology.lj(topology.ljTypes[atom], topology.ljTypes[atom]); };
     for (const auto [i, j] : looseExclusions(system)) {
         const double c6 = meshC6(ownLj(i), ownLj(j), system.settings.pme.ljCombinationRule);
-        terms.push_back({.atoms = {i, j, j, j}, .parameters = {static_cast<float>(c6)}, .isLooseExclusion = true});
+        terms.push_back({.atoms = {i, j, j, j},
+                         .parameters = {static_cast<float>(c6)},
+                         .term = EnergyTerm::ljShortRange,
+                         .isLooseExclusion = true});
     }
 }
 
@@ -66,8 +72,10 @@ struct BondedForces::Parts {
     }
 };
 
-BondedForces::BondedForces(gpu::Stream& stream, const System& system, const Atoms& atoms)
+BondedForces::BondedForces(gpu::Stream& stream, const System& whole, const Atoms& atoms)
     : parts_(std::make_unique<Parts>()) {
+    std::optional<System> part;
+    const System& system = whole.settings.alchemy.perturbs() ? part.emplace(unperturbedPart(whole)) : whole;
     const Topology& topology = system.topology;
     CommonTerms& common = parts_->common;
     common.atoms = atoms.view();

@@ -7,10 +7,10 @@
 namespace wavemd::md {
 
 /// Every listed interaction with an energy: bonds, angles, dihedrals, CMAP, 1-4 pairs and restraints. It also takes
-/// the mesh part out of excluded pairs that are beyond the cut-off.
+/// the mesh part out of excluded pairs that are beyond the cut-off. What lambda changes is left to PerturbedForces.
 class BondedForces {
 public:
-    BondedForces(gpu::Stream& stream, const System& system, const Atoms& atoms);
+    BondedForces(gpu::Stream& stream, const System& whole, const Atoms& atoms);
     BondedForces(const BondedForces&) = delete;
     BondedForces& operator=(const BondedForces&) = delete;
     ~BondedForces();

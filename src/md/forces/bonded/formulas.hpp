@@ -162,7 +162,8 @@ WAVEMD_HOST_DEVICE Curve<Real> loneDihedralPotential(InteractionKind kind, const
 
 /// Any kind that depends on the dihedral angle alone.
 template <class Real>
-Curve<Real> dihedralPotential(InteractionKind kind, const Twist<Real>& twist, const std::array<Real, 6>& p) {
+WAVEMD_HOST_DEVICE Curve<Real> dihedralPotential(InteractionKind kind, const Twist<Real>& twist,
+                                                 const std::array<Real, 6>& p) {
     if (kind == InteractionKind::improperDihedral) return improperPotential(twist, p[0], p[1]);
     if (kind != InteractionKind::ryckaertBellemans && kind != InteractionKind::fourierDihedral) {
         return loneDihedralPotential(kind, twist, p);
@@ -203,9 +204,10 @@ WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<
     return alongTwist(twist, loneDihedralPotential(kind, twist, p));
 }
 
-/// Any of `plainKinds`. A kernel would hold the further cases as code that never runs.
+/// Any of `plainKinds`.
 template <class Real>
-LinkedTerm<Real> anyPlainTerm(InteractionKind kind, const Links<Real, 3>& links, const std::array<Real, 6>& p) {
+WAVEMD_HOST_DEVICE LinkedTerm<Real> anyPlainTerm(InteractionKind kind, const Links<Real, 3>& links,
+                                                 const std::array<Real, 6>& p) {
     switch (kind) {
         case InteractionKind::angle:
         case InteractionKind::ureyBradley: return harmonicAngle(links, p[0], p[1], p[2], p[3]);

@@ -50,6 +50,8 @@ public:
             }
         }
         for (std::size_t i = 0; i < listOf(pairWithCharges).size(); ++i) addLone(pairWithCharges, EnergyTerm::lj14, i);
+        for (std::size_t i = 0; i < listOf(nonbondedPair).size(); ++i)
+            addLone(nonbondedPair, EnergyTerm::ljShortRange, i);
         addAngles(angle);
         strands_.firstUreyBradley = static_cast<int>(strands_.angles.size());
         addAngles(ureyBradley);

@@ -30,6 +30,7 @@ LjTypes::LjTypes(const Topology& topology) {
     }
     ofAtom.reserve(topology.ljTypes.size());
     for (const int type : topology.ljTypes) ofAtom.push_back(merged[type]);
+    for (const PerturbedAtom& perturbed : topology.perturbedAtoms) ofAtom[perturbed.atom] = 0;
 }
 
 }  // namespace wavemd::md

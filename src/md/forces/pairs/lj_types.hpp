@@ -7,7 +7,7 @@
 namespace wavemd::md {
 
 /// The LJ types that atoms use, with equal ones merged. Type 0 has no LJ interaction with any other, and the
-/// rest follow from the commonest on.
+/// rest follow from the commonest on. Perturbed atoms have type 0.
 struct LjTypes {
     explicit LjTypes(const Topology& topology);
 

@@ -6,24 +6,6 @@
 namespace wavemd::md::reference {
 namespace {
 
-template <std::size_t Count>
-Links<double, Count> linksOf(const Frame& frame, std::span<const int> atoms) {
-    Links<double, Count> links{};
-    for (std::size_t k = 0; k + 1 < atoms.size(); ++k) {
-        links[k] = shortestImage(frame.box, frame.x[atoms[k + 1]] - frame.x[atoms[k]]);
-    }
-    return links;
-}
-
-void addLinkForces(ForceResult& result, std::span<const int> atoms, std::span<const Double3> links,
-                   std::span<const Double3> gradient) {
-    for (std::size_t k = 0; k + 1 < atoms.size(); ++k) {
-        result.forces[atoms[k]] += gradient[k];
-        result.forces[atoms[k + 1]] -= gradient[k];
-        result.virial += outer(links[k], gradient[k] / 2);
-    }
-}
-
 void addPlainKinds(const Frame& frame, ForceResult& result) {
     for (const auto& [kind, energyTerm] : plainKinds()) {
         const InteractionList& list = frame.system->topology.interactions[kind];
@@ -56,7 +38,10 @@ void addCmaps(const Frame& frame, ForceResult& result) {
 void addOneFourPairs(const Frame& frame, ForceResult& result) {
     const Topology& topology = frame.system->topology;
     const double coulombScale = makePairConstants<double>(frame.system->settings).coulombScale;
-    for (const InteractionKind kind : {InteractionKind::pair, InteractionKind::pairWithCharges}) {
+    for (const InteractionKind kind :
+         {InteractionKind::pair, InteractionKind::pairWithCharges, InteractionKind::nonbondedPair}) {
+        using enum GroupPairTerm;
+        const bool oneFour = kind != InteractionKind::nonbondedPair;
         const InteractionList& list = topology.interactions[kind];
         for (std::size_t entry = 0; entry < list.size(); ++entry) {
             const int i = list.atoms(entry)[0];
@@ -68,8 +53,9 @@ void addOneFourPairs(const Frame& frame, ForceResult& result) {
             const Double3 d = shortestImage(frame.box, frame.x[i] - frame.x[j]);
             const OneFourTerm<double> term =
                 oneFourPair(norm2(d), ScaledLj<double>::from({p[3], p[4]}), coulombScale * p[0] * p[1] * p[2]);
-            addGroupEnergy(result, topology, GroupPairTerm::lj14, energyGroupsOf(topology, i, j), term.lj);
-            addGroupEnergy(result, topology, GroupPairTerm::coulomb14, energyGroupsOf(topology, i, j), term.coulomb);
+            addGroupEnergy(result, topology, oneFour ? lj14 : ljShortRange, energyGroupsOf(topology, i, j), term.lj);
+            addGroupEnergy(result, topology, oneFour ? coulomb14 : coulombShortRange, energyGroupsOf(topology, i, j),
+                           term.coulomb);
             addPairForce(result, i, j, d, term.forceOverR);
         }
     }

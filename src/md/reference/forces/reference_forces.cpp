@@ -6,6 +6,7 @@
 #include "md/forces/corrections/dispersion.hpp"
 #include "md/forces/corrections/ewald_terms.hpp"
 #include "md/forces/external/formulas.hpp"
+#include "md/model/perturbation.hpp"
 #include "md/model/whole_molecules.hpp"
 #include "md/reference/forces/parts.hpp"
 
@@ -82,6 +83,12 @@ void addCorrections(const Frame& frame, ForceResult& result) {
     addDipoleTerm(frame, result);
 }
 
+void addLongRange(const Frame& frame, double time, const ForceParts& parts, ForceResult& result) {
+    if (parts.reciprocal) addMeshes(frame, result);
+    if (parts.external) addExternal(frame, time, result);
+    if (parts.corrections) addCorrections(frame, result);
+}
+
 }  // namespace
 
 ForceResult emptyResult(const Topology& topology) {
@@ -90,6 +97,17 @@ ForceResult emptyResult(const Topology& topology) {
     if (topology.energyGroups.count() > 1)
         result.groupPairEnergies.resize(groupPairCount(topology.energyGroups.count()));
     return result;
+}
+
+void addResult(const ForceResult& part, double weight, ForceResult& sum) {
+    for (std::size_t i = 0; i < sum.forces.size(); ++i) sum.forces[i] += part.forces[i] * weight;
+    for (int term = 0; term < energyTermCount; ++term) sum.energies[term] += part.energies[term] * weight;
+    for (std::size_t pair = 0; pair < sum.groupPairEnergies.size(); ++pair) {
+        for (int term = 0; term < groupPairTermCount; ++term) {
+            sum.groupPairEnergies[pair][term] += part.groupPairEnergies[pair][term] * weight;
+        }
+    }
+    sum.virial += part.virial * weight;
 }
 
 void addGroupEnergy(ForceResult& result, const Topology& topology, GroupPairTerm term, const Int2& groups,
@@ -104,23 +122,55 @@ void addGroupEnergy(ForceResult& result, const Topology& topology, GroupPairTerm
 
 }  // namespace reference
 
+struct ReferenceForces::Perturbation {
+    System plainPart;
+    MixedLists<double> lists;
+    std::vector<std::pair<Lambda, Ends<System>>> longRange;
+};
+
+ReferenceForces::ReferenceForces(const System& system) : system_(&system) {
+    if (!system.settings.alchemy.perturbs()) return;
+    Perturbation parts{unperturbedPart(system), MixedLists<double>::of(system)};
+    for (const Lambda which : {Lambda::coulomb, Lambda::vdw}) {
+        parts.longRange.emplace_back(which, Ends<System>{withLongRangeOf(endState(system, 0), which),
+                                                         withLongRangeOf(endState(system, 1), which)});
+    }
+    perturbation_ = std::make_shared<Perturbation>(std::move(parts));
+}
+
+const System& ReferenceForces::plainPart() const { return perturbation_ ? perturbation_->plainPart : *system_; }
+
 ForceResult ReferenceForces::compute(std::span<const Double3> x, const Tensor& box, double time,
-                                     const ForceParts& parts) const {
-    const reference::Frame frame = reference::frameOf(*system_, x, box);
-    ForceResult result = reference::emptyResult(system_->topology);
-    if (parts.shortRange) reference::addShortRange(frame, result);
-    if (parts.reciprocal) reference::addMeshes(frame, result);
-    if (parts.bonded) reference::addBonded(frame, result);
-    if (parts.external) reference::addExternal(frame, time, result);
-    if (parts.corrections) reference::addCorrections(frame, result);
+                                     const ForceParts& parts, const std::optional<Lambdas>& lambdas) const {
+    using namespace reference;
+    const Frame frame = frameOf(plainPart(), x, box);
+    ForceResult result = emptyResult(system_->topology);
+    result.alchemy.curvedDifferences.resize(system_->settings.alchemy.states.size());
+    if (parts.shortRange) addShortRange(frame, result);
+    if (!perturbation_ && parts.reciprocal) addMeshes(frame, result);
+    if (parts.bonded) addBonded(frame, result);
+    if (!perturbation_) {
+        addLongRange(frame, time, {.external = parts.external, .corrections = parts.corrections}, result);
+        return result;
+    }
+    const Lambdas now = result.alchemy.lambdas = lambdas.value_or(system_->settings.startLambdas());
+    if (parts.perturbed) addPerturbed(frameOf(*system_, x, box), perturbation_->lists, now, result);
+    for (const auto& [which, ends] : perturbation_->longRange) {
+        for (const int end : {0, 1}) {
+            ForceResult own = emptyResult(system_->topology);
+            addLongRange(frameOf(ends.at(end), x, box), time, parts, own);
+            addResult(own, end == 0 ? 1 - now[which] : now[which], result);
+            result.alchemy.linearSlopes[which] += end == 0 ? -own.potential() : own.potential();
+        }
+    }
     return result;
 }
 
 std::vector<Double3> ReferenceForces::localForcesOn(std::span<const int> atoms, std::span<const Double3> x,
                                                     const Tensor& box) const {
-    std::vector<Double3> forces = reference::shortRangeForcesOn(reference::frameOf(*system_, x, box), atoms);
-    const ForceResult bonded = compute(x, box, 0, {.bonded = true});
-    for (std::size_t i = 0; i < atoms.size(); ++i) forces[i] += bonded.forces[atoms[i]];
+    std::vector<Double3> forces = reference::shortRangeForcesOn(reference::frameOf(plainPart(), x, box), atoms);
+    const ForceResult listed = compute(x, box, 0, {.bonded = true, .perturbed = true});
+    for (std::size_t i = 0; i < atoms.size(); ++i) forces[i] += listed.forces[atoms[i]];
     return forces;
 }
 

@@ -163,17 +163,6 @@ void addSelfEnergies(const System& system, ForceResult& result) {
     }
 }
 
-void addResult(const ForceResult& part, ForceResult& sum) {
-    for (std::size_t i = 0; i < sum.forces.size(); ++i) sum.forces[i] += part.forces[i];
-    for (int term = 0; term < energyTermCount; ++term) sum.energies[term] += part.energies[term];
-    for (std::size_t pair = 0; pair < sum.groupPairEnergies.size(); ++pair) {
-        for (int term = 0; term < groupPairTermCount; ++term) {
-            sum.groupPairEnergies[pair][term] += part.groupPairEnergies[pair][term];
-        }
-    }
-    sum.virial += part.virial;
-}
-
 }  // namespace
 
 void addShortRange(const Frame& frame, ForceResult& result) {
@@ -195,9 +184,22 @@ void addShortRange(const Frame& frame, ForceResult& result) {
             });
         }
 #pragma omp ordered
-        addResult(own, result);
+        addResult(own, 1, result);
     }
     addSelfEnergies(*frame.system, result);
+}
+
+std::vector<std::pair<Int2, Double3>> pairsAround(const Frame& frame, const std::vector<PerturbedAtom>& atoms) {
+    const CellGrid grid(frame);
+    std::vector<std::pair<Int2, Double3>> pairs;
+    for (const PerturbedAtom& own : atoms) {
+        grid.forNeighbours(own.atom, false, [&](int j, const Double3& d) {
+            const bool listedElsewhere = j < own.atom && std::ranges::binary_search(atoms, j, {}, &PerturbedAtom::atom);
+            if (!listedElsewhere && !std::ranges::binary_search(frame.system->topology.exclusions.of(own.atom), j))
+                pairs.push_back({{own.atom, j}, d});
+        });
+    }
+    return pairs;
 }
 
 std::vector<Double3> shortRangeForcesOn(const Frame& frame, std::span<const int> atoms) {

@@ -49,7 +49,7 @@ public:
         WAVEMD_NO_UNROLL
         for (int iteration = 0; iteration < mostIterations; ++iteration) {
             const Vector excess = present(Vector{norm2(moved.x), norm2(moved.y), norm2(moved.z)} - squaredLengths_);
-            const Vector change = solve(moved, excess * 0.5F);
+            const Vector change = solve(productsWith(moved), excess * 0.5F);
             lambda += change;
             const Vector limit = squaredLengths_ * (2 * almostMet);
             if (isWithin(excess.x, limit.x) && isWithin(excess.y, limit.y) && isWithin(excess.z, limit.z)) return true;
@@ -58,10 +58,15 @@ public:
         return false;
     }
 
-    /// The multipliers with which `velocities` leave the lengths as they are.
+    /// The multipliers with which `velocities` leave the lengths as they are. Like SETTLE, it takes a triangle to have
+    /// its nominal shape, which shows at a start that does not meet the constraints.
     WAVEMD_DEVICE Vector solveRates(const PerAtom& velocities) const {
         const Mat3<Real> rates = differences(velocities);
-        return solve(bonds_, present({dot(bonds_.x, rates.x), dot(bonds_.y, rates.y), dot(bonds_.z, rates.z)}));
+        const Vector along{dot(bonds_.x, rates.x), dot(bonds_.y, rates.y), dot(bonds_.z, rates.z)};
+        if constexpr (Shape::mayLackBonds) return solve(productsWith(bonds_), present(along));
+        const auto [a, b, c] = squaredLengths_;
+        const Real ab = (a + b - c) / 2;
+        return solve({{a, ab, ab - a}, {ab, b, b - ab}, {ab - a, b - ab, c}}, along);
     }
 
     WAVEMD_DEVICE PerAtom shifts(const Vector& lambda) const {
@@ -108,10 +113,15 @@ private:
         return inverseMasses_[to] * (to == Shape::to(b) ? 1 : -1);
     }
 
-    /// Solves sum_b coupling(a, b) (s_a . r_b) x_b = y_a by Cramer's rule.
-    WAVEMD_DEVICE Vector solve(const Mat3<Real>& s, const Vector& y) const {
+    /// s_a . r_b
+    WAVEMD_DEVICE Mat3<Real> productsWith(const Mat3<Real>& s) const {
+        return {bonds_ * s.x, bonds_ * s.y, bonds_ * s.z};
+    }
+
+    /// Solves sum_b coupling(a, b) products_ab x_b = y_a by Cramer's rule.
+    WAVEMD_DEVICE Vector solve(const Mat3<Real>& products, const Vector& y) const {
         const auto row = [&](int a) {
-            const Vector full = scaled(bonds_ * s[a], Vector{coupling(a, 0), coupling(a, 1), coupling(a, 2)});
+            const Vector full = scaled(products[a], Vector{coupling(a, 0), coupling(a, 1), coupling(a, 2)});
             return has(a) ? full : diagonalMatrix(Vector{1, 1, 1})[a];
         };
         const Mat3<Real> m{row(0), row(1), row(2)};

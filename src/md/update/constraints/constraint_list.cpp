@@ -11,11 +11,14 @@ ConstraintList ConstraintList::of(const System& system) {
     const InteractionList& waters = system.topology.interactions[InteractionKind::settle];
     ConstraintList list;
     list.mobile.reserve(pairs.size() + 3 * waters.size());
-    const auto add = [&](int from, int to, double length) {
+    const auto add = [&](int from, int to, double length, double start = 0, double end = 0) {
         const bool moves = inverseMassOf(system, from) > 0 || inverseMassOf(system, to) > 0;
-        (moves ? list.mobile : list.frozen).push_back({from, to, length});
+        (moves ? list.mobile : list.frozen).push_back({from, to, length, start, end - start});
     };
-    for (std::size_t i = 0; i < pairs.size(); ++i) add(pairs.atoms(i)[0], pairs.atoms(i)[1], pairs.parametersOf(i)[0]);
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        const auto [a, b] = pairs.endsOf(i);
+        add(pairs.atoms(i)[0], pairs.atoms(i)[1], pairs.parametersOf(i)[0], a[0], b[0]);
+    }
     list.measuredCount = static_cast<int>(list.mobile.size());
     for (std::size_t i = 0; i < waters.size(); ++i) {
         const std::span<const int> atoms = waters.atoms(i);

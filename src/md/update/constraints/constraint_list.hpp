@@ -10,6 +10,8 @@ namespace wavemd::md {
 struct DistanceConstraint {
     int from, to;
     double length;
+    double start = 0, change = 0;  // if `change` is not 0, the length is start + lambda change
+    bool hasNominalLever = false;  // Shake's stress takes `length` for the distance, as LINCS does
 
     int otherThan(int atom) const { return from == atom ? to : from; }
 };

@@ -69,6 +69,9 @@ public:
         const ConstraintSettings& settings = system_.settings.constraints;
         const NetworkGraph graph(network);
         const std::vector<int> atoms = graph.atoms();
+        for (const DistanceConstraint& c : network) {
+            if (c.change != 0) perturbed_[{c.from, c.to}] = {static_cast<float>(c.start), static_cast<float>(c.change)};
+        }
         for (const int atom : atoms) {
             memberOfAtom_[atom] = static_cast<int>(layout_.members.size());
             layout_.members.push_back(atom);
@@ -104,6 +107,10 @@ public:
         layout_.colourStarts.push_back(edgeCount());
         listIncidences();
         listNeighbours();
+        for (const Edge& edge : layout_.edges) {
+            const auto found = perturbed_.find({atomOf(edge.from), atomOf(edge.to)});
+            layout_.lengths.push_back(found != perturbed_.end() ? found->second : Float2{edge.length, 0});
+        }
         int work = 0;
         for (NetworkBatch& batch : layout_.batches) {
             batch.firstNeighbour = layout_.neighbourStarts[batch.firstEdge];
@@ -119,6 +126,7 @@ private:
         int triangleOrder, corrections;
     };
 
+    int atomOf(int at) const { return layout_.members[layout_.memberOfNode[at]]; }
     int edgeCount() const { return static_cast<int>(layout_.edges.size()); }
     int nodeCount() const { return static_cast<int>(layout_.memberOfNode.size()); }
 
@@ -208,8 +216,7 @@ private:
             std::vector<EdgeNeighbour> inNoTriangle;
             for (const int end : {0, 1}) {
                 const int shared = end == 0 ? edge.from : edge.to;
-                const double weight =
-                    inverseMassOf(system_, layout_.members[layout_.memberOfNode[shared]]) * edge.scale;
+                const double weight = inverseMassOf(system_, atomOf(shared)) * edge.scale;
                 for (const int other : incidencesOf(shared)) {
                     if (other / 2 == e) continue;
                     const double both = weight * layout_.edges[other / 2].scale * (other % 2 == end ? -1 : 1);
@@ -225,6 +232,7 @@ private:
 
     const System& system_;
     std::vector<int> nodeOfAtom_, memberOfAtom_;
+    std::map<std::pair<int, int>, Float2> perturbed_;  // by the atoms
     NetworkLayout layout_;
     NetworkBatch open_{};
 };
@@ -249,6 +257,7 @@ NetworkLayout NetworkLayout::of(const System& system,
 DeviceNetworks::DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout, const ConstraintSettings& settings)
     : batches_(gpu::toDevice(stream, layout.batches)),
       edges_(gpu::toDevice(stream, layout.edges)),
+      lengths_(gpu::toDevice(stream, layout.lengths)),
       memberOfNode_(gpu::toDevice(stream, layout.memberOfNode)),
       nodeOfMember_(gpu::toDevice(stream, layout.nodeOfMember)),
       colourStarts_(gpu::toDevice(stream, layout.colourStarts)),
@@ -261,6 +270,7 @@ DeviceNetworks::DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout,
             layout.batches.empty() ? 0 : layout.batches.back().firstWork + layout.batches.back().workSize()),
       view_{.batches = batches_.span(),
             .edges = edges_.span(),
+            .lengths = lengths_.span(),
             .memberOfNode = memberOfNode_.span(),
             .nodeOfMember = nodeOfMember_.span(),
             .colourStarts = colourStarts_.span(),

@@ -51,6 +51,7 @@ struct NetworkLayout {
     std::vector<int> memberOfNode;
     std::vector<int> nodeOfMember;  // in the batch that owns it
     std::vector<Edge> edges;
+    std::vector<Float2> lengths;  // of each edge: DistanceConstraint::start and ::change
     std::vector<NetworkBatch> batches;
     std::vector<int> colourStarts;
     std::vector<int> neighbourStarts;  // for each edge, and one more
@@ -65,6 +66,7 @@ struct NetworkLayout {
 struct NetworkView {
     gpu::DeviceSpan<const NetworkBatch> batches;
     gpu::DeviceSpan<const Edge> edges;
+    gpu::DeviceSpan<const Float2> lengths;
     gpu::DeviceSpan<const int> memberOfNode, nodeOfMember;
     gpu::DeviceSpan<const int> colourStarts, neighbourStarts, triangleEnds, incidenceStarts, incidences;
     gpu::DeviceSpan<const EdgeNeighbour> neighbours;
@@ -78,12 +80,16 @@ public:
     DeviceNetworks(gpu::Stream& stream, const NetworkLayout& layout, const ConstraintSettings& settings);
 
     const NetworkView& view() const { return view_; }
+    // What follows lambda.
+    gpu::DeviceSpan<Edge> edges() { return edges_.span(); }
+    gpu::DeviceSpan<EdgeNeighbour> neighbours() { return neighbours_.span(); }
     /// The work space of the largest batch.
     std::size_t mostWorkBytes() const { return mostWorkBytes_; }
 
 private:
     gpu::DeviceBuffer<NetworkBatch> batches_;
     gpu::DeviceBuffer<Edge> edges_;
+    gpu::DeviceBuffer<Float2> lengths_;
     gpu::DeviceBuffer<int> memberOfNode_, nodeOfMember_;
     gpu::DeviceBuffer<int> colourStarts_, neighbourStarts_, triangleEnds_, incidenceStarts_, incidences_;
     gpu::DeviceBuffer<EdgeNeighbour> neighbours_;

@@ -10,6 +10,7 @@ namespace wavemd::md {
 struct ShakeResult {
     std::vector<Double3> shifts;               // for each atom
     Tensor stress;                             // the sum of lambda r (x) r
+    double slope = 0;                          // the sum of -lambda |r| DistanceConstraint::change
     std::optional<DistanceConstraint> failed;  // one that could not be met
 };
 
@@ -23,10 +24,12 @@ struct Shake {
     /// The shifts with which x + moves has the constraints' lengths.
     ShakeResult lengths(std::span<const Double3> moves) const { return solve(moves, false); }
     /// The shifts with which the velocities leave the lengths as they are.
-    ShakeResult rates(std::span<const Double3> velocities) const { return solve(velocities, true); }
+    ShakeResult rates(std::span<const Double3> velocities) const;
 
 private:
     ShakeResult solve(std::span<const Double3> changes, bool ofRates) const;
+    void projectTriangle(std::span<const DistanceConstraint> sides, std::span<const Double3> velocities,
+                         ShakeResult& result) const;
 };
 
 }  // namespace wavemd::md

@@ -20,6 +20,10 @@ struct Coupler {
         const bool fullStep = parameters.integrator == Integrator::velocityVerlet;
         if (plan.reducesBox) reduceBox(state);
         for (int bath = 0; bath < bathCount(); ++bath) updateBath(bath, plan);
+        if (plan.takesKinetic) {
+            state.previousMassSlope = state.massSlope;
+            state.massSlope = static_cast<Real>(sums.take(MeasureIndex::massSlope));
+        }
         if (plan.removesMotion) {
             for (int group = 0; group < static_cast<int>(motions.size()); ++group) findMotion(group);
         }
@@ -119,6 +123,8 @@ private:
         observed.virial = {row(0), row(3), row(6)};
         observed.kinetic = trace(kinetic);
         observed.squaredDeviation = sums.take(MeasureIndex::squaredDeviation);
+        observed.massSlope = fullStep ? state.massSlope : (state.massSlope + state.previousMassSlope) / 2;
+        observed.constraintSlope = sums.take(MeasureIndex::constraintSlope) * (fullStep ? 2 : 1);
         const double toPressure = parameters.hasPressure ? 2 * barPerEnergyDensity / determinant(observed.box) : 0;
         observed.pressure = (kinetic - observed.virial) * toPressure;
     }

@@ -39,14 +39,6 @@ HeatBath<Real> makeBath(const Settings& settings, const TemperatureGroup& group,
     return bath;
 }
 
-void copyPotentialTerms(const std::vector<double>& totals, EnergySample& sample) {
-    std::copy_n(totals.begin(), energyTermCount, sample.terms.begin());
-    sample.potential = std::accumulate(sample.terms.begin(), sample.terms.end(), 0.0);
-    for (int first = TotalIndex::groupPair(0, {}); first < std::ssize(totals); first += groupPairTermCount) {
-        std::copy_n(totals.begin() + first, groupPairTermCount, sample.groupPairs.emplace_back().begin());
-    }
-}
-
 }  // namespace
 
 CouplingParameters couplingParameters(const Settings& settings) {
@@ -108,10 +100,13 @@ CouplingData<Real> CouplingData<Real>::from(const Settings& settings, const RunS
     data.state.boxVelocity = start.boxVelocity.as<Real>();
     data.state.previousPressure = run.previousPressure.as<Real>();
     data.state.barostatIntegral = run.barostatIntegral;
+    data.state.massSlope = static_cast<Real>(run.alchemy.massSlope);
 
     const std::size_t links = chainLengthOf(settings);
     int firstPoint = 0;
-    for (const TemperatureGroup& group : settings.thermostat.groups) {
+    for (TemperatureGroup group : settings.thermostat.groups) {
+        if (!settings.alchemy.temperatures.empty() && group.temperature > 0)
+            group.temperature = settings.alchemy.temperatures.at(run.alchemy.state);
         const std::size_t index = data.baths.size();
         HeatBath<Real>& bath = data.baths.emplace_back(makeBath<Real>(settings, group, firstPoint));
         firstPoint += static_cast<int>(group.annealingPoints.size());
@@ -132,6 +127,7 @@ void CouplingData<Real>::saveTo(RunState& run, const Settings& settings) const {
     run.configuration.boxVelocity = state.boxVelocity.template as<double>();
     run.previousPressure = state.previousPressure.template as<double>();
     run.barostatIntegral = state.barostatIntegral;
+    run.alchemy.massSlope = state.massSlope;
     const int links = chainLengthOf(settings);
     for (const HeatBath<Real>& bath : baths) {
         run.halfStepKinetic.push_back(bath.kinetic.template as<double>());
@@ -152,7 +148,13 @@ EnergySample CouplingData<Real>::sample(const Settings& settings, const std::vec
                         .boxVelocity = state.boxVelocity.template as<double>(),
                         .constraintRmsd = std::sqrt(observed.squaredDeviation / std::max(1, measuredConstraints)) /
                                           MeasureIndex::perDeviation};
-    copyPotentialTerms(totals, result);
+    TotalParts parts = TotalParts::of(totals, settings.alchemy.states.size());
+    result.terms = parts.energies;
+    result.groupPairs = std::move(parts.groupPairs);
+    result.alchemy = std::move(parts.alchemy);
+    result.alchemy.linearSlopes[Lambda::mass] = observed.massSlope;
+    result.alchemy.linearSlopes[Lambda::bonded] = observed.constraintSlope;
+    result.potential = std::accumulate(result.terms.begin(), result.terms.end(), 0.0);
     result.conserved = result.potential + observed.kinetic + observed.couplingEnergy;
 
     const int links = chainLengthOf(settings);

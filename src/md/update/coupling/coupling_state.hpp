@@ -69,17 +69,19 @@ struct BulkMotion {
 struct Observation {
     Tensor box, virial, pressure;
     double kinetic = 0;
-    double couplingEnergy = 0;    // what the conserved energy has on top of the total
-    double squaredDeviation = 0;  // as in MeasureIndex
+    double couplingEnergy = 0;                  // what the conserved energy has on top of the total
+    double squaredDeviation = 0;                // as in MeasureIndex
+    double massSlope = 0, constraintSlope = 0;  // dH/dlambda
 };
 
 template <class Real>
 struct CouplingState {
     Mat3<Real> box, relativeBox, boxVelocity, previousPressure;
     double barostatIntegral = 0;
-    Mat3<Real> drag;            // Parrinello-Rahman's, on the velocities of this step
-    Mat3<Real> strain;          // x <- x + x strain
-    Mat3<Real> velocityStrain;  // v <- v + v velocityStrain
+    Mat3<Real> drag;                            // Parrinello-Rahman's, on the velocities of this step
+    Mat3<Real> strain;                          // x <- x + x strain
+    Mat3<Real> velocityStrain;                  // v <- v + v velocityStrain
+    Real massSlope = 0, previousMassSlope = 0;  // dEkin/dlambda, with HeatBath::kinetic
     Observation observed;
 };
 
@@ -111,9 +113,11 @@ struct MeasureIndex {
     int baths;
 
     static constexpr int constraintVirial = 0;  // nine, by rows, as leap-frog defines it
-    static constexpr int squaredDeviation = 9;
+    static constexpr int constraintSlope = 9;   // dH/dlambda, likewise
+    static constexpr int massSlope = 10;
+    static constexpr int squaredDeviation = 11;
     static constexpr float perDeviation = 1e4F;  // lifts the squares above the resolution of a fixed-point sum
-    static constexpr int kinetic(int bath) { return 10 + 6 * bath; }
+    static constexpr int kinetic(int bath) { return 12 + 6 * bath; }
     constexpr int momentum(int group) const { return kinetic(baths) + 15 * group; }
     /// Sums of m x, of m x cross v, and of m x (x) x.
     constexpr int moments(int group) const { return momentum(group) + 3; }

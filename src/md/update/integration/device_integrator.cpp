@@ -6,6 +6,7 @@
 
 #include "gpu/launch.hpp"
 #include "gpu/tuning.hpp"
+#include "md/model/perturbation.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -65,6 +66,17 @@ DeviceIntegrator::DeviceIntegrator(gpu::Stream& stream, const System& system, co
                leeway.stride,
                leeway.penalty};
     networkMove_ = {common, networks_.view(), groups.ranges.networks.firstPlace};
+    if (system.settings.integrator == Integrator::steepestDescent) return;
+    if (!perturbsAtoms(system.topology, Lambda::mass) && !perturbsConstraints(system.topology)) return;
+    perturbed_.emplace(stream, system, constraints, groups,
+                       FollowLambdas{.lambdas = atoms.lambdas,
+                                     .perturbed = {.velocities = velocities_.span()},
+                                     .massOfPlace = masses_.span(),
+                                     .motions = coupling.view().motions,
+                                     .measured = measuredConstraints_.span(),
+                                     .networks = networks_.view(),
+                                     .edges = networks_.edges(),
+                                     .neighbours = networks_.neighbours()});
 }
 
 void DeviceIntegrator::uploadPlaces(gpu::Stream& stream) {
@@ -92,6 +104,7 @@ void DeviceIntegrator::load(gpu::Stream& stream, std::int64_t step, std::span<co
             withW(moves ? AtomTraits::of(system_, atom).withoutFrozen(velocities[atom]) : Float3{}, inverseMass);
     }
     gpu::upload(stream, byPlace, velocities_.span());
+    if (perturbed_) perturbed_->follow(stream, 0);
     setStep(stream, step);
     findSlots(stream);
 }
@@ -107,6 +120,7 @@ void DeviceIntegrator::findSlots(gpu::Stream& stream) const {
 }
 
 void DeviceIntegrator::move(gpu::Stream& stream, const Move<double>& move) {
+    if (grows()) perturbed_.value().follow(stream, move.stepsAhead());
     NetworkMove networks = networkMove_;
     GroupMove groups = groups_;
     networks.move = groups.move = move.as<float>();
@@ -144,6 +158,7 @@ void DeviceIntegrator::measure(gpu::Stream& stream, const CouplingPlan& plan) co
     for (int group = 0; group < motions && system_.settings.motionRemoval.mode == MotionRemoval::angular; ++group) {
         gpu::launch(stream, gpu::items(placeCount()), SumMoments{groups_.atoms, groups_.places, coupling, group});
     }
+    if (perturbed_ && plan.takesKinetic) perturbed_->measure(stream, coupling.measures);
     if (plan.measuresConstraints) {
         gpu::launch(stream, gpu::items(measuredConstraints_.size()),
                     SumDeviations{groups_.atoms, measuredConstraints_.span(), coupling.measures});

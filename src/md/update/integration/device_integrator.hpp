@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "md/bias/bias.hpp"
 #include "md/neighbours/leeway.hpp"
-#include "md/update/integration/kernels.hpp"
+#include "md/update/integration/perturbed_update.hpp"
 
 namespace wavemd::md {
 
@@ -15,12 +16,14 @@ public:
                      const UpdateGroups& groups, const Leeway& leeway, const AtomsView& atoms,
                      const DeviceCoupling& coupling);
 
-    /// `velocities` may be empty, for zeros.
+    /// `velocities` may be empty, for zeros. The atoms must have their lambdas.
     void load(gpu::Stream& stream, std::int64_t step, std::span<const Float3> velocities);
     void setStep(gpu::Stream& stream, std::int64_t step);
     /// AtomsView::step, once all that is enqueued has run.
     std::int64_t step() const { return step_; }
     gpu::DeviceSpan<Float4> velocities() const { return groups_.places.velocities; }
+    /// Empty unless they change from step to step.
+    gpu::DeviceSpan<float> growingMasses() { return grows() ? masses_.span() : gpu::DeviceSpan<float>{}; }
 
     /// Must follow each search.
     void findSlots(gpu::Stream& stream) const;
@@ -41,6 +44,7 @@ public:
 
 private:
     std::size_t placeCount() const { return atomOfPlace_.size(); }
+    bool grows() const { return perturbed_ && system_.settings.alchemy.rate != 0; }
     void uploadPlaces(gpu::Stream& stream);
 
     const System& system_;
@@ -57,6 +61,7 @@ private:
     gpu::DeviceBuffer<Float3> keptPositions_;
     gpu::DeviceBuffer<Float4> keptVelocities_;
     DeviceNetworks networks_;
+    std::optional<PerturbedUpdate> perturbed_;
 
     GroupMove groups_;
     bool stagesNetworks_ = false;

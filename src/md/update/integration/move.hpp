@@ -23,6 +23,8 @@ struct Move {
     bool projects = false;  // the atoms stay, and the constraints act on the velocities
     bool endsStep = false;  // it clears the forces and counts the step
 
+    int stepsAhead() const { return drift > 0 ? 1 : drift < 0 ? -1 : 0; }
+
     template <class To>
     Move<To> as() const {
         const auto to = [](Real value) { return static_cast<To>(value); };

@@ -17,8 +17,8 @@ void moveNetworksOnCpu(const NetworkMove& a) {
 #pragma omp parallel for schedule(dynamic) if (batches > 1)
     for (int batch = 0; batch < batches; ++batch) {
         const OneThread team;
-        const std::array<float, 9> virial = NetworkMover(team, a, batch, workSpaceOf(a.networks, batch)).run();
-        for (int k = 0; k < 9; ++k) gpu::addTo(constraintVirialAt(a, k), virial[k]);
+        const NetworkSums sums = NetworkMover(team, a, batch, workSpaceOf(a.networks, batch)).run();
+        for (int k = 0; k < networkSumCount; ++k) gpu::addTo(constraintVirialAt(a, k), sums[k]);
     }
 }
 

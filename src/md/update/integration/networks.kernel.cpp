@@ -38,14 +38,14 @@ struct MoveNetworksBody {
     static constexpr int blockSize = NetworkLayout::edgesPerBatch;
 
     struct Shared {
-        gpu::BlockSums<9, blockSize> virial;
+        gpu::BlockSums<networkSumCount, blockSize> sums;
         int vote;
     };
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
         const BlockTeam team{thread, shared.vote};
-        const std::array<float, 9> virial = NetworkMover(team, a, thread.block(), workSpace(thread, a)).run();
-        if (a.move.virialFactor != 0) gpu::addAcrossBlock<MoveNetworksBody>(thread, a, virial, shared.virial);
+        const NetworkSums sums = NetworkMover(team, a, thread.block(), workSpace(thread, a)).run();
+        if (a.move.virialFactor != 0) gpu::addAcrossBlock<MoveNetworksBody>(thread, a, sums, shared.sums);
     }
     static WAVEMD_DEVICE gpu::Sum& sumAt(const Arguments& a, int k) { return constraintVirialAt(a, k); }
 };

@@ -5,6 +5,10 @@
 
 namespace wavemd::md {
 
+/// The constraints' virial, and then their dH/dlambda, as in MeasureIndex.
+inline constexpr int networkSumCount = 10;
+using NetworkSums = std::array<float, networkSumCount>;
+
 /// A Move of one batch of constraint networks, by a team as NetworkSolver describes it.
 template <class Team, gpu::Space space>
 class NetworkMover {
@@ -16,11 +20,11 @@ public:
           solver_{team, a.networks, a.networks.batches[batch], NetworkWork<space>::in(work, a.networks.batches[batch]),
                   a.move.projects} {}
 
-    /// Returns this member's part of the virial.
-    WAVEMD_DEVICE std::array<float, 9> run() const {
+    /// Returns this member's part of the sums.
+    WAVEMD_DEVICE NetworkSums run() const {
         const NetworkBatch& batch = solver_.batch;
         const int passes = a_.move.stochastic ? 2 : 1;
-        std::array<float, 9> virial{};
+        NetworkSums sums{};
         WAVEMD_NO_UNROLL
         for (int pass = 0; pass < passes; ++pass) {
             team_.each(batch.firstNode, batch.endNode, [&](int node) { pass == 0 ? kick(node) : addFriction(node); });
@@ -29,11 +33,11 @@ public:
             team_.each(batch.firstEdge, batch.endEdge, [&](int e) {
                 if (!owns(net_.edges[e].from)) return;
                 if (!a_.move.projects) check(e);
-                if (pass == 0 && a_.move.virialFactor != 0) gpu::addElements(virial, virialOf(e));
+                if (pass == 0 && a_.move.virialFactor != 0) addSums(e, sums);
             });
             team_.each(batch.firstNode, batch.endNode, [&](int node) { applyShift(node, pass, pass == passes - 1); });
         }
-        return virial;
+        return sums;
     }
 
 private:
@@ -86,9 +90,13 @@ private:
         raiseFault(a_.atoms, FaultKind::constraint, {atomOf(net_.edges[e].from), atomOf(net_.edges[e].to)});
     }
 
-    WAVEMD_DEVICE Mat3<float> virialOf(int e) const {
+    WAVEMD_DEVICE void addSums(int e, NetworkSums& sums) const {
         const Float4 direction = solver_.work.directions[e];
-        return outer(direction.xyz(), direction.xyz() * (direction.w * solver_.work.moved[e].w * a_.move.virialFactor));
+        const float halfTension = solver_.work.moved[e].w * a_.move.virialFactor;
+        // GROMACS's LINCS takes the nominal length. That shows at a start which does not meet the constraints.
+        const float lever = net_.shakeTolerance > 0 ? direction.w : net_.edges[e].length;
+        gpu::addElements(sums, outer(direction.xyz(), direction.xyz() * (lever * halfTension)));
+        sums[MeasureIndex::constraintSlope] -= 2 * halfTension * net_.lengths[e].y;
     }
 
     /// A move keeps its parts along frozen axes until the last pass, or the next would meet the same constraints again.

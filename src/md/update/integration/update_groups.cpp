@@ -105,7 +105,9 @@ UpdateGroups UpdateGroups::of(const System& system, const ConstraintList& constr
     std::vector<Cluster> triangles;
     std::vector<std::span<const DistanceConstraint>> networks;
     for (int set = 0; set < sets.count(); ++set) {
-        if (const std::optional<Cluster> triangle = asTriangle(sets[set])) {
+        if (std::ranges::any_of(sets[set], [](const DistanceConstraint& c) { return c.change != 0; })) {
+            networks.push_back(sets[set]);  // only their kernel sums dH/dlambda
+        } else if (const std::optional<Cluster> triangle = asTriangle(sets[set])) {
             triangles.push_back(*triangle);
         } else if (const std::optional<Cluster> star = asStar(sets[set])) {
             stars.push_back(*star);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "md/forces/corrections/corrections.hpp"
+#include "md/forces/external/external_forces.hpp"
+#include "md/forces/pme/mesh.hpp"
+
+namespace wavemd::md {
+
+/// The terms that take no list: meshes, walls, fields and corrections.
+class LongRange {
+public:
+    LongRange(gpu::Stream& stream, const System& system, const Atoms& atoms)
+        : external_(stream, system, atoms), corrections_(stream, system, atoms) {
+        for (const MeshSource& source : meshSources(system)) meshes_.emplace_back(stream, system, atoms.view(), source);
+    }
+
+    /// Must follow each search.
+    void onNewSlots(gpu::Stream& stream) {
+        for (Mesh& mesh : meshes_) mesh.onNewSlots(stream);
+    }
+
+    // The first and the last must share a stream.
+    void spread(gpu::Stream& stream) {
+        for (Mesh& mesh : meshes_) mesh.spread(stream);
+    }
+    void addBesideMeshes(gpu::Stream& stream, bool totals) {
+        external_.addForces(stream, totals);
+        corrections_.addForces(stream, totals);
+    }
+    void convolveAndGather(gpu::Stream& stream, bool totals) {
+        for (Mesh& mesh : meshes_) mesh.convolveAndGather(stream, totals);
+    }
+
+private:
+    std::vector<Mesh> meshes_;
+    ExternalForces external_;
+    Corrections corrections_;
+};
+
+}  // namespace wavemd::md
