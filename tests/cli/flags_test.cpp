@@ -16,7 +16,7 @@ using testing::ThrowsMessage;
 run::Options optionsOf(const std::string& line) { return cli::parseMdrunOptions(wordsOf(line)).value(); }
 
 run::RunFiles filesOf(const std::string& line, int part = 0) {
-    return run::nameRunFiles(optionsOf(line).files, "", part);
+    return run::nameRunFiles(optionsOf(line).files, "", part, true);
 }
 
 std::string complaintAbout(const std::string& line) {
@@ -78,7 +78,7 @@ TEST(Flags, FeaturesThatWavemdLacksAreRefusedByName) {
                  "if imdport imdwait imdterm imdpull rerunvsite")) {
         EXPECT_THAT(complaintAbout('-' + name), HasSubstr(fmt::format("-{} is not supported", name)));
     }
-    EXPECT_EQ(complaintAbout("-noimdwait -norerunvsite -dhdl -field f -quiet -nocopyright"), "");
+    EXPECT_EQ(complaintAbout("-noimdwait -norerunvsite -field f -quiet -nocopyright"), "");
 }
 
 TEST(Flags, ThoseOfDomainsAndTasksAreIgnoredWithANote) {
@@ -118,7 +118,7 @@ TEST(FileNames, DefaultsAreThoseOfGromacs) {
                 ElementsAre("topol.tpr", "state.cpt", "state.cpt", "confout.gro"));
     std::vector<std::string> names;
     for (const run::Output output : run::allOutputs()) names.push_back(files.outputs[output]);
-    EXPECT_EQ(names, wordsOf("md.log traj.trr traj_comp.xtc ener.edr pullx.xvg pullf.xvg pullwork.xvg"));
+    EXPECT_EQ(names, wordsOf("md.log traj.trr traj_comp.xtc ener.edr dhdl.xvg pullx.xvg pullf.xvg pullwork.xvg"));
 }
 
 TEST(FileNames, DeffnmMayHoldDotsAndDirectoriesAndYieldsToFlags) {

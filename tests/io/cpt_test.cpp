@@ -33,7 +33,8 @@ TEST(Checkpoint, HoldsTheHistoriesOfEnergiesAndPulling) {
     const Checkpoint checkpoint = readCheckpoint(dataFile("water-pull.cpt"));
     EXPECT_EQ(checkpoint.step, 40);
     // The last frame and rows were at step 30, and energies are sampled every 5 steps.
-    EXPECT_THAT(checkpoint.energies, testing::FieldsAre(9, 1, testing::_, testing::Each(0), 40, 8, testing::_));
+    EXPECT_THAT(checkpoint.energies,
+                testing::FieldsAre(9, 1, testing::_, testing::Each(0), 40, 8, testing::_, testing::_));
     EXPECT_EQ(checkpoint.previousPullCentres.size(), 4U);
     const PullCoordinateSums& distance = checkpoint.pull.coordinates.at(0);
     constexpr double turning = 1e-3;  // the vector turns by far less than sqrt(2e-3) rad in 20 fs

@@ -104,7 +104,7 @@ TEST(Edr, ReadsAndWritesGromacssBytes) {
 
     // The second frame covers steps 1 to 10, with samples at 5 and 10. Two samples a, b have (a - b)^2 / 2.
     const EnergyFrame& frame = file.frames.at(1);
-    EXPECT_THAT(frame, testing::FieldsAre(10, 0.02, 0.002, 10, 2, testing::_));
+    EXPECT_THAT(frame, testing::FieldsAre(10, 0.02, 0.002, 10, 2, testing::_, testing::IsEmpty()));
     const EnergyValue& term = frame.terms.at(0);
     const double difference = 2 * term.value - term.sum;
     const double roundingOfSum = 2 * 0x1p-23 * std::abs(term.sum);
@@ -139,7 +139,7 @@ TEST(Gro, ReadsOtherPrecisionsAndSeveralFrames) {
     EXPECT_FALSE(frames[0].hasTime || frames[0].hasStep);
     EXPECT_THAT(frames[1], testing::FieldsAre(5'000'000'000, 2.5, true, true, diagonalMatrix(Double3{2, 3, 4}),
                                               testing::ElementsAre(Float3{1.23456F, -100.00001F, 0.5F}),
-                                              testing::IsEmpty(), testing::IsEmpty()));
+                                              testing::IsEmpty(), testing::IsEmpty(), testing::_));
 }
 
 TEST(Pdb, WritesGromacssRecordsAndReadsThemBack) {

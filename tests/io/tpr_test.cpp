@@ -163,8 +163,8 @@ TEST(Tpr, NamesEveryUnsupportedFeature) {
     EXPECT_THAT(readTpr(dataFile("chain-refused.tpr")).unsupported,
                 ElementsAre("interaction Cubic Bonds", "interaction FENE Bonds", "interaction Tab. Bonds",
                             "interaction Bond-Cross", "interaction BA-Cross", "interaction Quartic Angles",
-                            "coulombtype = P3M-AD", "free-energy = expanded", "simulated-tempering = yes",
-                            "rotation = yes", "acc-grps", "swapcoords = Z", "density-guided-simulation-active = true"));
+                            "coulombtype = P3M-AD", "rotation = yes", "acc-grps", "swapcoords = Z",
+                            "density-guided-simulation-active = true"));
 }
 
 TEST(Tpr, NamesAVersionThatIsTooOldOrTooNew) {

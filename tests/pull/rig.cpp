@@ -104,6 +104,7 @@ struct Rig::OnDevice {
     gpu::DeviceBuffer<gpu::Sum> totals{device, md::TotalIndex::virial(3, 0)};
     gpu::DeviceBuffer<md::Fault> fault{device, 1};
     gpu::DeviceBuffer<std::int64_t> step{device, 1};
+    gpu::DeviceBuffer<md::PerLambda<float>> lambdas{device, 1};
     md::DeviceBias* bias = nullptr;
 };
 
@@ -124,7 +125,8 @@ Rig::Rig(const Backend& backend, const Scene& scene, const State& start)
                                 .cell = on.cell.span(),
                                 .totals = on.totals.span(),
                                 .fault = on.fault.span(),
-                                .step = on.step.span()},
+                                .step = on.step.span(),
+                                .lambdas = on.lambdas.span()},
                                searchInterval);
 }
 

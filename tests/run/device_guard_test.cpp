@@ -16,12 +16,17 @@ using testing::Not;
 using testing::SizeIs;
 using testing::ThrowsMessage;
 
-/// A device that silently computes no pair forces.
-class LosePairs final : public gpu::LaunchHook {
+/// A device that silently drops the kernels whose names start with a prefix.
+class LoseKernels final : public gpu::LaunchHook {
 public:
+    explicit LoseKernels(const char* prefix) : prefix_(prefix) {}
+
     void launch(gpu::Stream& stream, const gpu::Launch& launch) override {
-        if (!std::string_view(launch.kernel->name).starts_with("pairs.")) stream.queue().launch(launch);
+        if (!std::string_view(launch.kernel->name).starts_with(prefix_)) stream.queue().launch(launch);
     }
+
+private:
+    const char* prefix_;
 };
 
 class Guard : public Sandbox {
@@ -32,13 +37,13 @@ protected:
     }
 
     /// The device goes wrong after so many slices; with 0, from the start.
-    static void runOnFailingDevice(const std::string& flags, int soundSlices) {
+    static void runOnFailingDevice(const std::string& flags, int soundSlices, const char* lost = "pairs.") {
         const run::Options options =
             cli::parseMdrunOptions(wordsOf("-quiet -backend cpu -nt 1 -nstlist 10 " + flags)).value();
 
         const run::Backend backend = run::openBackend(options.backend, comm::Ranks());
         const auto failAfter = [&](int slices) {
-            if (slices == soundSlices) backend.device->runtime().hook = std::make_unique<LosePairs>();
+            if (slices == soundSlices) backend.device->runtime().hook = std::make_unique<LoseKernels>(lost);
         };
         const run::Frontend silent;
         run::DeviceGuard guard(options, backend, silent.tell);
@@ -56,6 +61,13 @@ protected:
 TEST_F(Guard, AWrongDeviceNeverTakesAStep) {
     EXPECT_THROW(runOnFailingDevice("-verify", 0), Error);
     EXPECT_THAT(filesIn("."), SizeIs(1));
+}
+
+TEST_F(Guard, WrongForeignEnergiesAloneStopARun) {
+    take("alchemy/alchemy-window.tpr", "window.tpr");
+    EXPECT_THAT([] { runOnFailingDevice("-s window -verify", 0, "alchemy.pairs.states"); },
+                ThrowsMessage<Error>(HasSubstr("dH/dlambda")));
+    EXPECT_TRUE(succeeds(mdrun("-s window -verifyevery 5 -nsteps 10")));
 }
 
 TEST_F(Guard, ADeviceThatGoesWrongCannotOverwriteTheCheckpoint) {

@@ -46,7 +46,9 @@ TEST_P(SplitRun, EqualsTheUnbrokenRunBitForBit) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Couplings, SplitRun,
-                         testing::Values("water-pull.tpr", "water-nose-hoover.tpr", "water-verlet.tpr"));
+                         testing::Values("water-pull.tpr", "water-nose-hoover.tpr", "water-verlet.tpr",
+                                         "alchemy/alchemy-window.tpr", "alchemy/alchemy-growth.tpr",
+                                         "alchemy/alchemy-walk.tpr", "alchemy/alchemy-histograms.tpr"));
 
 TEST_F(Restarts, DeffnmAppendsToThePullFilesAndCutsTheLog) {
     runFirstPart();

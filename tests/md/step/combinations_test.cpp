@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "md/model/perturbation.hpp"
 #include "md/model/variants.hpp"
 #include "pull/pull.hpp"
 #include "runs.hpp"
@@ -24,6 +25,7 @@ public:
         drawCoupling();
         drawFrozenAtoms();
         drawPulling();
+        drawPerturbation();
     }
 
     System system;
@@ -125,6 +127,14 @@ private:
                                     .rate = *potential == constantForce ? 0 : 0.05,
                                     .forceConstant = 500}},
                    .referencePreviousStep = pick("previous centre", {false, true})};
+    }
+
+    void drawPerturbation() {
+        const int stride = pick("perturbed atoms", {0, 0, 5, 11});
+        if (stride == 0) return;
+        addPerturbation(system, stride);
+        if (system.settings.firstStep < 100) system.settings.alchemy.rate = pick("delta-lambda", {0., 0.002});
+        setStandIn(system);
     }
 
     std::mt19937 random_;
