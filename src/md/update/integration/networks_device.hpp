@@ -94,7 +94,8 @@ private:
         const Float4 direction = solver_.work.directions[e];
         const float halfTension = solver_.work.moved[e].w * a_.move.virialFactor;
         // GROMACS's LINCS takes the nominal length. That shows at a start which does not meet the constraints.
-        const float lever = net_.shakeTolerance > 0 ? direction.w : net_.edges[e].length;
+        const float nominal = gpu::loadHere(net_.edges[e].length);
+        const float lever = net_.shakeTolerance > 0 ? direction.w : nominal;
         gpu::addElements(sums, outer(direction.xyz(), direction.xyz() * (lever * halfTension)));
         sums[MeasureIndex::constraintSlope] -= 2 * halfTension * net_.lengths[e].y;
     }
