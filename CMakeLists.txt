@@ -53,7 +53,7 @@ add_custom_command(OUTPUT embedded_files.cpp DEPENDS ${built_in_inputs} cmake/em
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/data -DOUTPUT=embedded_files.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 add_library(wavemd_core OBJECT ${sources} embedded_files.cpp)
-target_link_libraries(wavemd_core PUBLIC wavemd_gpu INTERFACE $<TARGET_OBJECTS:wavemd_gpu>)
+target_link_libraries(wavemd_core PUBLIC wavemd_gpu ${CMAKE_DL_LIBS} INTERFACE $<TARGET_OBJECTS:wavemd_gpu>)
 wavemd_add_kernels(wavemd_core)
 
 if(WAVEMD_MPI AND MPI_CXX_FOUND)

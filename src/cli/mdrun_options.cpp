@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "base/error.hpp"
 #include "cli/backend_flags.hpp"
 #include "modules/module_list.hpp"
@@ -14,6 +16,7 @@ struct IndirectFlags {
     bool append = true;
     bool verify = true;
     bool tunePme = true;
+    bool acrossPotentials = false;
     bool graphs = false, singleStream = false;
     int totalThreads = 0;
     std::string nonbonded = "auto";
@@ -38,7 +41,8 @@ void addFileFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) 
     flags.addChoice("xvg", {"xmgrace", "xmgr", "none"}, options.plotFormat, "none leaves out the pull files' headers.");
     flags.add("confout", options.finalStructure, "Write no structure and no checkpoint at the last step.");
     flags.add("backup", options.backups, "Overwrite old outputs, which otherwise become #name.N#.");
-    flags.add("awh", "FILE", files.awh, "");
+    flags.add("awh", "FILE", files.awh, "The first PMF and the target, for awh1-user-data (awhinit.xvg).");
+    flags.add("plumed", "FILE", files.plumed, "Run the PLUMED of $PLUMED_KERNEL with this input (plumed.dat).");
     flags.add("field", "FILE", indirect.unusedFile, "");
 }
 
@@ -57,6 +61,7 @@ void addRunFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) {
     flags.section("Many simulations");
     flags.add("multidir", "DIR", options.directories, "Run one simulation in each directory. They share the GPUs.");
     flags.add("replex", options.exchange.interval, "Try to exchange neighbouring replicas every N steps.");
+    flags.add("hrex", indirect.acrossPotentials, "Accepted with -replex, which always judges by the whole potentials.");
     flags.add("nex", options.exchange.randomPairs, "Try N random pairs each time, instead of neighbours.");
     flags.add("reseed", options.exchange.seed, "The seed of the exchanges. -1, the default, draws one.");
 }
@@ -92,7 +97,6 @@ void addForeignFlags(Flags& flags) {
     flags.ignore({"ntmpi", "ntomp_pme", "npme",   "pin",    "pinoffset", "pinstride", "gputasks",   "nbfe",
                   "pme",   "pmefft",    "bonded", "update", "dd",        "ddorder",   "dlb",        "dds",
                   "rdd",   "rcon",      "ddcsx",  "ddcsy",  "ddcsz",     "ddcheck",   "ddbondcomm", "nice"});
-    flags.refuse({"plumed"}, "wavemd has no interface to PLUMED");
     flags.refuse({"ei", "eo"}, "wavemd has no essential dynamics");
     flags.refuse({"membed", "mp", "mn"}, "wavemd has no membrane embedding");
     flags.refuse({"table", "tablep", "tableb"}, "wavemd has no tabulated potentials");
@@ -109,6 +113,11 @@ void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, run
     if (flags.given("verify") || options.guardInterval > 0) options.guard = indirect.verify;
     if (flags.given("graphs")) options.graphs = indirect.graphs;
     if (flags.given("singlestream")) options.singleStream = indirect.singleStream;
+    if (indirect.acrossPotentials && options.exchange.interval <= 0) throw Error("-hrex needs -replex.");
+    for (std::string& directory : options.directories) {
+        // PLUMED's calls change the working directory, while other threads write.
+        if (options.files.plumed) directory = std::filesystem::absolute(directory);
+    }
     run::BackendOptions& backend = options.backend;
     if (indirect.totalThreads != 0 && (backend.threads == 0 || indirect.totalThreads < backend.threads)) {
         backend.threads = indirect.totalThreads;

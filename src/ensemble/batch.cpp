@@ -11,6 +11,7 @@
 #include "ensemble/feeder.hpp"
 #include "ensemble/member_jobs.hpp"
 #include "ensemble/replica_exchange.hpp"
+#include "ensemble/walkers.hpp"
 
 namespace wavemd::ensemble {
 namespace {
@@ -43,16 +44,18 @@ void announceBatch(const std::vector<run::Job>& jobs, const run::RunContext& con
 }
 
 std::vector<MemberOutcome> simulate(std::vector<std::unique_ptr<run::Run>> runs,
-                                    const std::vector<ReplicaTraits>& traits, const run::RunContext& context,
-                                    const comm::Ranks& ranks) {
+                                    const std::vector<ReplicaTraits>& traits, const std::vector<int>& sharingIntervals,
+                                    const run::RunContext& context, const comm::Ranks& ranks) {
     std::vector<run::DynamicsRun*> replicas;
     for (const std::unique_ptr<run::Run>& run : runs) replicas.push_back(dynamic_cast<run::DynamicsRun*>(run.get()));
-    Feeder feeder(std::move(runs), context, !traits.empty());
+    Feeder feeder(std::move(runs), context, !traits.empty() || !sharingIntervals.empty());
     try {
         feeder.admit();
-        std::optional<ReplicaExchange> exchange;
-        if (!traits.empty()) exchange.emplace(replicas, traits, context.options.exchange, ranks);
-        while (feeder.feed() && exchange) exchange->meet();
+        std::unique_ptr<Lockstep> together;
+        if (!traits.empty())
+            together = std::make_unique<ReplicaExchange>(replicas, traits, context.options.exchange, ranks);
+        if (!sharingIntervals.empty()) together = std::make_unique<Walkers>(replicas, sharingIntervals, ranks);
+        while (feeder.feed() && together) together->meet();
     } catch (const std::exception&) {
         feeder.failAll(describeCurrentFailure());
         throw;
@@ -70,6 +73,7 @@ int runBatch(const run::Options& options, const comm::Ranks& ranks, const run::F
              const Stopwatch& sinceLaunch) {
     std::vector<run::Job> jobs = prepareMemberJobs(options, ranks);
     const std::vector<ReplicaTraits> traits = agreeOnReplicas(jobs, options, ranks);
+    const std::vector<int> sharingIntervals = agreeOnSharing(jobs, options, ranks);
     run::Backend backend;
     std::unique_ptr<run::DeviceGuard> guard;
     comm::together(ranks, [&] {
@@ -84,7 +88,7 @@ int runBatch(const run::Options& options, const comm::Ranks& ranks, const run::F
         for (run::Job& job : jobs) runs.push_back(run::makeRun(std::move(job), context));
     });
     const std::vector<MemberOutcome> outcomes =
-        comm::gatherValues(ranks, simulate(std::move(runs), traits, context, ranks));
+        comm::gatherValues(ranks, simulate(std::move(runs), traits, sharingIntervals, context, ranks));
     if (ranks.index() == 0) frontend.tell('\n' + outcomesText(outcomes, options.directories));
     return std::ranges::max(outcomes, {}, &MemberOutcome::exitCode).exitCode;
 }

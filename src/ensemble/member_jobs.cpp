@@ -55,7 +55,8 @@ void checkStarts(const std::vector<run::Job>& jobs, const run::Options& options,
                     options.directories[carriesOn - starts.begin()], options.directories[lost - starts.begin()]));
 }
 
-/// A crash between the replicas' checkpoints leaves some one ahead. They go back to their previous one.
+}  // namespace
+
 void rewindToCommonStep(std::vector<run::Job>& jobs, const run::Options& options, const comm::Ranks& ranks) {
     std::vector<std::int64_t> steps;
     for (const run::Job& job : jobs) steps.push_back(job.firstStep);
@@ -71,8 +72,6 @@ void rewindToCommonStep(std::vector<run::Job>& jobs, const run::Options& options
     });
 }
 
-}  // namespace
-
 std::vector<run::Job> prepareMemberJobs(const run::Options& options, const comm::Ranks& ranks) {
     const comm::Placement placement{static_cast<int>(options.directories.size()), ranks.count()};
     std::vector<run::Job> jobs;
@@ -81,6 +80,9 @@ std::vector<run::Job> prepareMemberJobs(const run::Options& options, const comm:
         for (int member = placement.firstOn(ranks.index()); member < placement.firstOn(ranks.index() + 1); ++member) {
             jobs.push_back(run::prepareJob(options, options.directories[member]));
         }
+        std::vector<run::RunFiles> files(jobs.size());  // only the inputs tell whether there is a dhdl.xvg
+        std::ranges::transform(jobs, files.begin(), &run::Job::files);
+        run::requireSeparateOutputs(files);
     });
     checkStarts(jobs, options, ranks);
     if (options.exchange.interval > 0) rewindToCommonStep(jobs, options, ranks);

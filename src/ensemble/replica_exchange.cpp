@@ -12,22 +12,10 @@
 namespace wavemd::ensemble {
 namespace {
 
-constexpr int mostStepsBetweenMeetings = 1000;  // bounds the wait after a signal when exchanges are rare
-
 run::ExchangeOptions withAgreedSeed(run::ExchangeOptions options, const comm::Ranks& ranks) {
     if (options.seed == -1)
         options.seed = comm::gatherValues(ranks, std::vector{static_cast<int>(std::random_device()() >> 1)})[0];
     return options;
-}
-
-/// Does `work` on one replica, and names the replica if it fails.
-template <class Work>
-auto inReplica(const run::Run& run, const Work& work) {
-    try {
-        return work();
-    } catch (const Error& error) {
-        throw Error(run.attributed(error.what()));
-    }
 }
 
 struct EnergyEntry {
@@ -41,15 +29,14 @@ struct EnergyEntry {
 
 ReplicaExchange::ReplicaExchange(std::vector<run::DynamicsRun*> runs, std::vector<ReplicaTraits> traits,
                                  run::ExchangeOptions options, const comm::Ranks& ranks)
-    : runs_(std::move(runs)),
+    : Lockstep(std::move(runs), ranks),
       traits_(std::move(traits)),
       options_(withAgreedSeed(options, ranks)),
-      ranks_(ranks),
       placement_{static_cast<int>(traits_.size()), ranks.count()},
       first_(placement_.firstOn(ranks.index())),
       end_(placement_.firstOn(ranks.index() + 1)),
       rules_(replicaCount(), options_) {
-    for (run::DynamicsRun* run : runs_) run->log(openingText());
+    for (run::DynamicsRun* run : this->runs()) run->log(openingText());
     planNextMeeting(std::max<std::int64_t>(traits_[0].firstStep, 1));
 }
 
@@ -73,53 +60,24 @@ std::string ReplicaExchange::openingText() const {
                               options_.seed);
 }
 
-/// The replicas meet after a step, which is `earliestStep` or later.
 void ReplicaExchange::planNextMeeting(std::int64_t earliestStep) {
-    const std::int64_t step = std::min(run::nextMultiple(earliestStep - 1, options_.interval),
-                                       options_.interval > mostStepsBetweenMeetings
-                                           ? run::nextMultiple(earliestStep - 1, mostStepsBetweenMeetings)
-                                           : run::endless);
-    for (run::DynamicsRun* run : runs_) {
+    const std::int64_t step = nextMeeting(earliestStep, {options_.interval});
+    for (run::DynamicsRun* run : runs()) {
         run->pauseBefore(step + 1);
         if (run->endsBefore(step + 1)) run->setEpilogue(rules_.statisticsText());
     }
 }
 
-void ReplicaExchange::meet() {
-    const std::int64_t step = runs_[0]->simulation().step() - 1;
-    for (run::DynamicsRun* run : runs_) {
-        inReplica(*run, [&] {
-            run->catchUp();
-            // No replica may get two checkpoints ahead of another, or a crash could leave them without a common step.
-            if (checkpointUnderWay_) run->drainedRecorder();
-        });
-    }
-    const run::Interruption interruption = agreeOnInterruption();
-    if (run::fallsOn(step, options_.interval)) exchange(step);
-    for (run::DynamicsRun* run : runs_) run->interrupt(interruption);
-    planNextMeeting(step + 1);
-}
-
-run::Interruption ReplicaExchange::agreeOnInterruption() {
-    run::Interruption agreed;
-    for (const run::Interruption& wish : comm::gatherValues(ranks_, std::vector{runs_[0]->wantedInterruption()})) {
-        agreed.signals = std::max(agreed.signals, wish.signals);
-        agreed.outOfTime |= wish.outOfTime;
-        agreed.checkpoint |= wish.checkpoint;
-    }
-    checkpointUnderWay_ = agreed.checkpoint;
-    return agreed;
-}
-
-void ReplicaExchange::exchange(std::int64_t step) {
-    Walkers walkers;
+void ReplicaExchange::confer(std::int64_t step) {
+    if (!run::fallsOn(step, options_.interval)) return;
+    Configurations walkers;
     for (int replica = first_; replica < end_; ++replica) {
         run::DynamicsRun& run = runOf(replica);
-        Walker& walker = walkers[replica] = {inReplica(run, [&] { return run.simulation().currentState(); }), {}};
+        Walker& walker = walkers[replica] = {inRun(run, [&] { return run.simulation().currentState(); }), {}};
         walker.modules = run.modules().exchangeStates(walker.state);
     }
     const ReducedEnergies u = reducedEnergies(step, walkers);
-    const ExchangeRound round = rules_.decide(step, runs_[0]->job().settings().timeAt(step), u);
+    const ExchangeRound round = rules_.decide(step, runs()[0]->job().settings().timeAt(step), u);
     ship(walkers, [&round](int from, int to) { return round.sources[to] == from; });
     for (int replica = first_; replica < end_; ++replica) {
         runOf(replica).log(round.logTexts[replica]);
@@ -128,19 +86,19 @@ void ReplicaExchange::exchange(std::int64_t step) {
 }
 
 /// Adds the other ranks' walkers that this rank's replicas want.
-void ReplicaExchange::ship(Walkers& walkers, const Route& wanted) const {
-    std::vector<std::string> parcels(ranks_.count());
-    for (int rank = 0; rank < ranks_.count(); ++rank) {
-        Walkers outgoing;
-        for (int from = first_; from < end_ && rank != ranks_.index(); ++from) {
+void ReplicaExchange::ship(Configurations& walkers, const Route& wanted) const {
+    std::vector<std::string> parcels(ranks().count());
+    for (int rank = 0; rank < ranks().count(); ++rank) {
+        Configurations outgoing;
+        for (int from = first_; from < end_ && rank != ranks().index(); ++from) {
             bool needed = false;
             for (int to = placement_.firstOn(rank); to < placement_.firstOn(rank + 1); ++to) needed |= wanted(from, to);
             if (needed) outgoing[from] = walkers.at(from);
         }
         if (!outgoing.empty()) parcels[rank] = pack(outgoing);
     }
-    for (const std::string& parcel : ranks_.route(parcels)) {
-        Walkers incoming;
+    for (const std::string& parcel : ranks().route(parcels)) {
+        Configurations incoming;
         if (!parcel.empty()) unpack(parcel, incoming);
         walkers.merge(incoming);
     }
@@ -159,7 +117,7 @@ double ReplicaExchange::gainInState(int replica, const md::RunState& state, md::
 
 /// Where the potentials differ by more than their lambda states, as between umbrella windows, each replica also
 /// evaluates its partners' configurations.
-ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& walkers) const {
+ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Configurations& walkers) const {
     const bool onePotential = haveOnePotential(traits_);
     const bool ladder = shareOneLadder(traits_);
     const Route foreign = [&](int from, int to) { return !onePotential && !ladder && rules_.mayMeet(from, to, step); };
@@ -171,7 +129,7 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
             if (from != replica && !foreign(from, replica)) continue;
             const md::Configuration& configuration = walker.state.configuration;
             run.modules().adopt(walker.modules);
-            const md::EnergySample sample = inReplica(run, [&] {
+            const md::EnergySample sample = inRun(run, [&] {
                 return run.simulation().evaluate(step + 1, configuration.x, configuration.box).energies.value();
             });
             const double volume = determinant(configuration.box);
@@ -185,7 +143,7 @@ ReducedEnergies ReplicaExchange::reducedEnergies(std::int64_t step, Walkers& wal
         }
     }
     ReducedEnergies u(replicaCount(), std::vector<double>(replicaCount(), NAN));
-    for (const EnergyEntry& entry : comm::gatherValues(ranks_, own)) {
+    for (const EnergyEntry& entry : comm::gatherValues(ranks(), own)) {
         for (int replica = 0; replica < replicaCount(); ++replica) {
             if (!onePotential && replica != entry.replica) continue;
             const double enthalpy =

@@ -62,7 +62,10 @@ double referencePressure(const md::PressureCouplingSettings& barostat) {
     return axes > 0 ? sum / axes : 0;
 }
 
-const char* obstacleToExchange(const run::Job& job) {
+const char* obstacleToExchange(const run::Job& job, const modules::ModuleList& modules) {
+    for (const auto& each : modules) {
+        if (each->obstacleToExchange() != nullptr) return each->obstacleToExchange();
+    }
     const md::Settings& settings = job.settings();
     if (job.isMinimisation()) return "integrator = steep";
     if (settings.alchemy.lambdasMove()) return "slow growth, an expanded ensemble or simulated tempering";
@@ -86,9 +89,9 @@ const char* differenceBetween(const ReplicaTraits& a, const ReplicaTraits& b, bo
 }  // namespace
 
 ReplicaTraits replicaTraitsOf(const run::Job& job) {
-    if (const char* obstacle = obstacleToExchange(job))
-        throw Error(fmt::format("-replex cannot be used with {}.", obstacle));
     const modules::ModuleList modules(job.input);
+    if (const char* obstacle = obstacleToExchange(job, modules))
+        throw Error(fmt::format("-replex cannot be used with {}.", obstacle));
     return {.temperature = job.settings().thermostat.ensembleTemperature,
             .pressure = referencePressure(job.settings().barostat),
             .firstStep = job.firstStep,

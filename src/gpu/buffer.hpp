@@ -180,4 +180,13 @@ std::vector<std::remove_const_t<T>> toHost(Stream& stream, DeviceSpan<T> from) {
     return values;
 }
 
+/// Takes `count` parts, which are all doubles, off the front of `numbers`.
+template <class Part>
+DeviceSpan<Part> carve(DeviceSpan<double>& numbers, std::size_t count) {
+    const std::size_t size = count * sizeof(Part) / sizeof(double);
+    const DeviceSpan<Part> parts = numbers.subspan(0, size).viewAs<Part>();
+    numbers = numbers.subspan(size, numbers.size() - size);
+    return parts;
+}
+
 }  // namespace wavemd::gpu

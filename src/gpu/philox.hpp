@@ -1,6 +1,6 @@
 #pragma once
 
-// Random123's Philox generator in its portable form, callable from the host and from any kernel.
+// Random123's Philox and Threefry generators in their portable form, callable from the host and from any kernel.
 
 #include "base/qualifiers.hpp"
 
@@ -10,3 +10,4 @@
 #define R123_CUDA_DEVICE __attribute__((host, device))
 #endif
 #include <Random123/philox.h>
+#include <Random123/threefry.h>

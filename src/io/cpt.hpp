@@ -54,6 +54,27 @@ struct PullHistory {
     std::vector<Double3> groupCentres;
 };
 
+struct AwhPointHistory {
+    std::array<double, 11> numbers{};  // in the order of the file
+    std::int64_t updates = 0;
+};
+
+struct AwhBiasHistory {
+    bool inInitialStage = false, equilibrates = false;
+    double histogramSize = 0;
+    std::vector<AwhPointHistory> points;
+    int umbrellaPoint = 0;
+    double logSampleWeight = 0, mostLogSampleWeight = 0;
+    std::int64_t updates = 0;
+    int elements = 0, levels = 0;
+    std::vector<std::array<double, 11>> friction;  // for each point, level and element of its tensor
+};
+
+struct AwhHistory {
+    std::vector<AwhBiasHistory> biases;
+    double energyOffset = 0;
+};
+
 /// The contents of a GROMACS checkpoint: the state at the start of `step`, before that step's output. Members that the
 /// settings do not use are not written, and read as zero or empty. Coupling vectors left empty are written as zeros.
 struct Checkpoint {
@@ -82,7 +103,8 @@ struct Checkpoint {
     bool pulls = false;  // whether the run has pull coordinates; only writing uses it
     PullHistory pull;
     std::vector<Double3> previousPullCentres;  // for every pull group, but only with pull-pbc-ref-prev-step-com
-    std::vector<FileMark> outputs;             // the log first
+    AwhHistory awh;
+    std::vector<FileMark> outputs;  // the log first
 
     /// What a file that was read says of its run. Writing takes all this from the settings.
     struct Origin {

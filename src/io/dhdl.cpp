@@ -74,7 +74,7 @@ DhdlRecord::DhdlRecord(const md::Settings& settings, DhdlSamples pending)
     const bool byState = alchemy_.lambda < 0;
     std::ranges::copy_if(md::allLambdas, std::back_inserter(components_),
                          [&](Lambda which) { return alchemy_.separate[which]; });
-    if (alchemy_.walk.move != md::WalkMove::none)
+    if (alchemy_.walk.move != md::WalkMove::none || alchemy_.steered)
         series_.push_back({Kind::state, [](const EnergySample& sample) { return sample.alchemy.state; }});
     if (dhdl.energy != md::PrintedEnergy::none && (byState || dhdl.separateFile)) {
         const double share = dhdl.energy == md::PrintedEnergy::potential && dhdl.separateFile ? 0 : 1;
@@ -144,9 +144,10 @@ std::string DhdlRecord::header(Plotter plotter) const {
     std::string subtitle;
     if (alchemy_.temperatures.empty() && thermostat.ensemble == md::EnsembleTemperature::constant)
         subtitle = fmt::format("T = {:g} (K) ", thermostat.ensembleTemperature);
-    if (alchemy_.kind < md::FreeEnergy::slowGrowth && alchemy_.lambda >= 0 && components_.size() == 1) {
+    const bool namesItsState = alchemy_.kind < md::FreeEnergy::slowGrowth && !alchemy_.steered;
+    if (namesItsState && alchemy_.lambda >= 0 && components_.size() == 1) {
         subtitle += fmt::format("{} = {:.4f}", lambda, alchemy_.lambda);
-    } else if (alchemy_.kind < md::FreeEnergy::slowGrowth) {
+    } else if (namesItsState) {
         std::vector<const char*> names(components_.size());
         std::ranges::transform(components_, names.begin(), lambdaName);
         subtitle += fmt::format("{} state {}: {} = {}", lambda, alchemy_.state, vectorText(names, "{}"),

@@ -22,7 +22,8 @@ void forEachValueColumn(const pull::Settings& settings, const pull::CoordinateSe
                         const pull::Observation& observed, const Column& column) {
     const double unit = pull::isAngle(coordinate.geometry) ? 1 / md::radiansPerDegree : 1;
     column(observed.value * unit, [] { return std::string(); });
-    if (settings.printReference) column(observed.reference * unit, [] { return std::string(" ref"); });
+    if (settings.printReference && coordinate.potential != pull::Potential::external)
+        column(observed.reference * unit, [] { return std::string(" ref"); });
     const auto components = [&](const Double3& vector, const auto& name) {
         for (int axis = 0; axis < 3; ++axis) {
             if (coordinate.dimensions[axis]) column(vector[axis], [&] { return name() + "XYZ"[axis]; });

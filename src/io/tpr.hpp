@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "bias/awh/settings.hpp"
 #include "md/model/system.hpp"
 #include "pull/settings.hpp"
 
@@ -20,12 +22,18 @@ struct Parameter {
 struct RunInput {
     md::System system;
     std::optional<pull::Settings> pull;
-    /// Everything in the file that `system` and `pull` cannot express, by .mdp or interaction name, such as
-    /// "awh = yes". Unless this is empty, the input must not run.
+    std::optional<awh::Settings> awh;
+    /// Everything in the file that these cannot express, by .mdp or interaction name, such as
+    /// "rotation = yes". Unless this is empty, the input must not run.
     std::vector<std::string> unsupported;
     std::vector<Parameter> parameters;
     std::string writtenBy;  // such as "VERSION 2026.3"
     bool doublePrecision = false;
+
+    // What a job adds for the modules.
+    std::string directory;                          // of a member of a batch
+    std::map<std::string, std::string> otherFiles;  // paths, by their flags
+    std::map<std::string, int> sharers;             // how many simulations share each subject
 };
 
 /// Reads a .tpr of GROMACS 5.1 to 2026. Throws Error, with the file's name and the cause, for any other file.

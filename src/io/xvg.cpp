@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
+#include "io/line_reader.hpp"
+#include "io/safe_files.hpp"
+
 namespace wavemd::io {
 
 std::string graphHeader(std::string_view title, std::string_view axis, const std::vector<std::string>& legends,
@@ -20,6 +25,33 @@ std::string graphHeader(std::string_view title, std::string_view axis, const std
         text += fmt::format(" \"{}\"\n", legends[set]);
     }
     return text;
+}
+
+std::vector<std::vector<double>> readTable(const std::string& path) {
+    const std::string text = readText(path);
+    LineReader in(text, path);
+    std::vector<std::vector<double>> rows;
+    while (!in.atEnd()) {
+        std::string line(in.next("a row"));
+        // Beside other separators, a comma between two digits is a decimal one.
+        const bool hasDecimalCommas =
+            line.find('.') == std::string::npos && line.find_first_of("; \t") != std::string::npos;
+        for (std::size_t k = 0; k < line.size(); ++k) {
+            const bool amidDigits = k > 0 && std::isdigit(static_cast<unsigned char>(line[k - 1])) != 0 &&
+                                    std::isdigit(static_cast<unsigned char>(line[k + 1])) != 0;
+            if (line[k] == ',' && hasDecimalCommas && amidDigits) line[k] = '.';
+            if (line[k] == ',' || line[k] == ';' || line[k] == '"') line[k] = ' ';
+        }
+        std::istringstream words(line);
+        std::vector<double> row;
+        for (std::string word; words >> word && !(word[0] == '#' || word[0] == '@' || word[0] == '&');)
+            row.push_back(in.number(word, "a number"));
+        if (row.empty()) continue;
+        if (!rows.empty() && row.size() != rows[0].size())
+            in.fail(fmt::format("it has {} numbers, and the first row has {}", row.size(), rows[0].size()));
+        rows.push_back(std::move(row));
+    }
+    return rows;
 }
 
 }  // namespace wavemd::io

@@ -11,6 +11,7 @@
 #include "io/cpt.hpp"
 #include "io/energy_columns.hpp"
 #include "md/bias/bias.hpp"
+#include "modules/learner.hpp"
 
 namespace wavemd::modules {
 
@@ -45,31 +46,37 @@ public:
 
     virtual std::string name() const = 0;
     virtual md::Bias& bias() = 0;
+    virtual Learner* learner() { return nullptr; }
     /// Lines for the log.
     virtual std::vector<std::string> describe() const = 0;
-    virtual std::vector<io::NamedTerm> energyTerms() const = 0;
+    virtual std::vector<io::NamedTerm> energyTerms() const { return {}; }
     /// Whether it feeds energy to the system, so that none is conserved.
-    virtual bool doesWork() const = 0;
+    virtual bool doesWork() const { return false; }
+
+    /// Whether it asks for the run to end as complete.
+    virtual bool wantsToStop() const { return false; }
 
     /// The files that this input has it write, each with its header for a value of -xvg.
-    virtual std::vector<FileText> headers(std::string_view plotFormat) const = 0;
+    virtual std::vector<FileText> headers(std::string_view /*plotFormat*/) const { return {}; }
     /// Waits for the device, and fetches all output so far.
-    virtual void flush() = 0;
+    virtual void flush() {}
     /// Adds the output that has reached the host and comes before `step`. It never waits.
-    virtual void takeRecords(std::int64_t step, Records& to) = 0;
+    virtual void takeRecords(std::int64_t /*step*/, Records& /*to*/) {}
     /// The next forces are those of a rerun's frame at this time in ps.
-    virtual void rerunAt(double time) = 0;
+    virtual void rerunAt(double /*time*/) {}
 
     virtual void save(std::int64_t step, std::span<const double> state, Saved& to) const = 0;
 
+    /// The setting that rules out -replex, or null.
+    virtual const char* obstacleToExchange() const { return nullptr; }
     /// The part of the state that belongs to the positions, and goes with them to another simulation.
-    virtual std::vector<double> exchangeState(std::span<const double> state) const = 0;
+    virtual std::vector<double> exchangeState(std::span<const double> /*state*/) const { return {}; }
     /// Takes that, or nothing, for the positions that come next.
-    virtual void adopt(std::span<const double> exchanged) = 0;
+    virtual void adopt(std::span<const double> /*exchanged*/) {}
     /// Equal bytes mean equal potentials.
-    virtual std::string potentialParcel() const = 0;
+    virtual std::string potentialParcel() const { return {}; }
     /// The same for constraints, which replicas must share. It is empty without any.
-    virtual std::string constraintParcel() const = 0;
+    virtual std::string constraintParcel() const { return {}; }
 };
 
 }  // namespace wavemd::modules

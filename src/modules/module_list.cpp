@@ -1,17 +1,20 @@
 #include "modules/module_list.hpp"
 
+#include "modules/adaptive_bias.hpp"
+#include "modules/plumed.hpp"
 #include "modules/pulling.hpp"
 
 namespace wavemd::modules {
 namespace {
 
 struct ModuleKind {
-    std::unique_ptr<Module> (*make)(const io::RunInput&, const Saved*);
+    std::unique_ptr<Module> (*make)(const io::RunInput&, const Saved*, const ModuleList& earlier);
     std::span<const FileKind> files;
 };
 
 /// A new module needs a row here, and no other change outside itself and the readers of its input.
-constexpr std::array moduleKinds{ModuleKind{makePulling, pullingFiles}};
+constexpr std::array moduleKinds{ModuleKind{makePulling, pullingFiles}, ModuleKind{makeAdaptiveBias},
+                                 ModuleKind{makePlumed}};
 
 }  // namespace
 
@@ -26,7 +29,7 @@ std::span<const FileKind> allFileKinds() {
 
 ModuleList::ModuleList(const io::RunInput& input, const Saved* saved) {
     for (const ModuleKind& kind : moduleKinds) {
-        if (std::unique_ptr<Module> made = kind.make(input, saved)) modules_.push_back(std::move(made));
+        if (std::unique_ptr<Module> made = kind.make(input, saved, *this)) modules_.push_back(std::move(made));
     }
 }
 
@@ -36,6 +39,13 @@ std::vector<io::NamedTerm> ModuleList::energyTerms() const {
         for (const io::NamedTerm& term : each->energyTerms()) terms.push_back(term);
     }
     return terms;
+}
+
+Learner* ModuleList::learner() const {
+    for (const auto& each : modules_) {
+        if (each->learner() != nullptr) return each->learner();
+    }
+    return nullptr;
 }
 
 void ModuleList::flush() {

@@ -25,6 +25,8 @@ public:
     auto end() const { return modules_.end(); }
 
     std::vector<io::NamedTerm> energyTerms() const;
+    /// At most one module has one.
+    Learner* learner() const;
     void flush();
     Records takeRecords(std::int64_t step = INT64_MAX);
     Saved save(const md::RunState& state) const;

@@ -134,7 +134,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Module> makePulling(const io::RunInput& input, const Saved* saved) {
+std::unique_ptr<Module> makePulling(const io::RunInput& input, const Saved* saved, const ModuleList& /*earlier*/) {
     if (!input.pull) return nullptr;
     return std::make_unique<Pulling>(*input.pull, input.system,
                                      saved != nullptr ? savedState(*input.pull, *saved) : pull::State{});

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "io/tpr.hpp"
-#include "modules/module.hpp"
+#include "modules/module_list.hpp"
 
 namespace wavemd::modules {
 
@@ -15,6 +15,6 @@ inline constexpr std::array pullingFiles{
 };
 
 /// Null if the input does not pull. `input` must outlive the module, and `saved` may be null.
-std::unique_ptr<Module> makePulling(const io::RunInput& input, const Saved* saved);
+std::unique_ptr<Module> makePulling(const io::RunInput& input, const Saved* saved, const ModuleList& earlier);
 
 }  // namespace wavemd::modules

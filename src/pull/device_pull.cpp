@@ -26,14 +26,6 @@ std::vector<Chunk> chunksOf(const Model& model, const Wanted& wanted) {
 
 bool isCylinder(const Site& site) { return site.kind == SiteKind::cylinder; }
 
-template <class Part>
-gpu::DeviceSpan<Part> carve(gpu::DeviceSpan<double>& numbers, std::size_t count) {
-    const std::size_t size = count * sizeof(Part) / sizeof(double);
-    const gpu::DeviceSpan<Part> parts = numbers.subspan(0, size).viewAs<Part>();
-    numbers = numbers.subspan(size, numbers.size() - size);
-    return parts;
-}
-
 }  // namespace
 
 DevicePull::DevicePull(gpu::Stream& stream, Session& session, const md::AtomsView& atoms, int searchInterval)
@@ -93,18 +85,19 @@ void DevicePull::uploadMovableAtoms(gpu::Stream& stream) {
 
 Tables<gpu::DeviceSpan> DevicePull::makeTables() {
     gpu::DeviceSpan<double> numbers = state_.span();
-    Tables<gpu::DeviceSpan> tables{.constants = session_->model.constants,
-                                   .sites = sites_.span(),
-                                   .uses = uses_.span(),
-                                   .coordinates = coordinates_.span(),
-                                   .nodes = nodes_.span(),
-                                   .siteStates = siteStates_.span(),
-                                   .coordinateStates = coordinateStates_.span(),
-                                   .tape = tape_.span(),
-                                   .now = now_.span(),
-                                   .progress = carve<Progress>(numbers, 1),
-                                   .previousCentres = carve<Double3>(numbers, session_->model.previousCentreCount()),
-                                   .histories = carve<CoordinateHistory>(numbers, coordinates_.size())};
+    Tables<gpu::DeviceSpan> tables{
+        .constants = session_->model.constants,
+        .sites = sites_.span(),
+        .uses = uses_.span(),
+        .coordinates = coordinates_.span(),
+        .nodes = nodes_.span(),
+        .siteStates = siteStates_.span(),
+        .coordinateStates = coordinateStates_.span(),
+        .tape = tape_.span(),
+        .now = now_.span(),
+        .progress = gpu::carve<Progress>(numbers, 1),
+        .previousCentres = gpu::carve<Double3>(numbers, session_->model.previousCentreCount()),
+        .histories = gpu::carve<CoordinateHistory>(numbers, coordinates_.size())};
     rows_.attach(tables);
     return tables;
 }
@@ -140,11 +133,19 @@ void DevicePull::start(gpu::Stream& stream, const md::BiasPlan& plan) {
     own_.waitFor(stream);
     const bool cylinders = cylinderChunks_.size() > 0;
     if (cylinders) locateGroups(own_, Goal::locations);
-    LocateSites last = pass(cylinders, spreadsAtOnce_ ? Goal::atomForces : Goal::siteForces);
+    LocateSites last = pass(cylinders, Goal::values);
+    if (session_->external != nullptr) {
+        gpu::launch(own_, gpu::waves(last.chunks.size()), last);
+        session_->external->launch(own_, plan, coordinateStates_.span());
+        last.chunks = {};
+        last.endSite = last.firstSite;
+        last.resumes = true;
+    }
+    last.goal = spreadsAtOnce_ ? Goal::atomForces : Goal::siteForces;
     last.totals = plan.totals;
     last.record = session_->recordsWithForces(plan);
     last.repeated = plan.repeated;
-    gpu::launch(own_, gpu::waves(last.chunks.size()), last);
+    gpu::launch(own_, gpu::waves(std::max<std::size_t>(last.chunks.size(), 1)), last);
     if (!spreadsAtOnce_) gpu::launch(own_, gpu::items(members_.size()), SpreadSiteForces{view_});
 }
 

@@ -121,6 +121,10 @@ WAVEMD_DEVICE void applyTransformations(const Data& data, const Team& team, doub
             });
         applyPotential(data, team, index, value, time);
     }
+}
+
+template <class Data, class Team>
+WAVEMD_DEVICE void passForcesBack(const Data& data, const Team& team) {
     for (int index = data.coordinateCount() - 1; index >= 0; --index) {
         const Coordinate& coordinate = data.coordinates[index];
         if (coordinate.geometry != Geometry::transformation) continue;
@@ -184,6 +188,7 @@ WAVEMD_HOST_DEVICE Tensor virialOf(const Coordinate& coordinate, const Coordinat
 
 template <class Data, class Team>
 WAVEMD_DEVICE void computeSiteForces(const Data& data, const Team& team, bool totals) {
+    if (data.constants.transforms) team.forEach(0, 1, [&](int) { passForcesBack(data, team); });
     team.forEach(0, data.siteCount(), [&](int index) { data.siteStates[index].force = forceOnSite(data, index); });
     if (!totals) return;
     team.forEach(0, data.coordinateCount(), [&](int index) {

@@ -138,7 +138,7 @@ struct PotentialTerm {
 };
 
 WAVEMD_HOST_DEVICE PotentialTerm potentialAt(const Coordinate& coordinate, double k, double value, double reference) {
-    if (coordinate.potential == Potential::constraint) return {};
+    if (coordinate.potential == Potential::constraint || coordinate.potential == Potential::external) return {};
     if (coordinate.potential == Potential::constantForce) return {k * value, -k};
     const double deviation =
         coordinate.geometry == Geometry::dihedral ? principalAngle(value - reference) : value - reference;

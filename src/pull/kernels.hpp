@@ -34,6 +34,7 @@ enum class Goal : std::uint8_t {
     firstCentres,  // the previous centres, from the reference atoms
     locations,
     directions,  // of the constraints
+    values,
     siteForces,
     atomForces,
 };
@@ -44,6 +45,7 @@ struct LocateSites {
     gpu::DeviceSpan<const Chunk> chunks;
     int firstSite, endSite;
     Goal goal;
+    bool resumes;  // from Goal::values, with no chunk
     bool totals, record, repeated;
     bool hasTime;  // otherwise it follows from the step
     double time;

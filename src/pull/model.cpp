@@ -13,9 +13,6 @@ namespace {
 
 void checkCoordinate(const Settings& settings, int index) {
     const CoordinateSettings& given = settings.coordinates[index];
-    if (given.potential == Potential::external) {
-        throw Error(fmt::format("wavemd does not support pull-coord{}-type = external-potential.", index + 1));
-    }
     const bool constrainable = given.geometry == Geometry::distance || given.geometry == Geometry::direction ||
                                given.geometry == Geometry::directionPeriodic;
     if (given.potential == Potential::constraint && !constrainable) {

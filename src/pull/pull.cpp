@@ -47,6 +47,8 @@ md::ReferenceBias& Pull::onReference() {
     return parts_->reference.emplace(parts_->session);
 }
 
+void Pull::setExternalPotential(ExternalPotential& potential) { parts_->session.external = &potential; }
+
 std::vector<std::string> Pull::describe() const { return pull::describe(parts_->session.model); }
 
 std::vector<int> Pull::movingCoordinates() const {

@@ -12,6 +12,8 @@
 
 namespace wavemd::pull {
 
+class ExternalPotential;
+
 /// Centre-of-mass pulling, as a bias for a simulation.
 class Pull final : public md::Bias {
 public:
@@ -25,6 +27,9 @@ public:
     void forgetPositions() override;
     md::DeviceBias& onDevice(gpu::Stream& stream, const md::AtomsView& atoms, int searchInterval) override;
     md::ReferenceBias& onReference() override;
+
+    /// It must outlive the pulling's last step.
+    void setExternalPotential(ExternalPotential& potential);
 
     /// Lines for the log: groups, coordinates and notes.
     std::vector<std::string> describe() const;

@@ -112,6 +112,7 @@ md::BiasTotals ReferencePull::addForces(std::int64_t step, const md::BiasPlan& p
     md::BiasTotals totals;
     const Team team{&session_->model, headAt(step), &totals, plan.restraintLambda};
     measure(team, box, x, false);
+    if (session_->external != nullptr) totals.energy += session_->external->apply(step, plan, coordinateStates_);
     computeSiteForces(tables(), team, true);
     rememberCentres(tables(), team);
     for (const Member& member : session_->model.members) {

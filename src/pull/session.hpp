@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "md/bias/bias.hpp"
+#include "pull/external_potential.hpp"
 #include "pull/model.hpp"
 
 namespace wavemd::pull {
@@ -27,6 +27,7 @@ struct PackedState {
 struct Session {
     Model model;
     PackedState start;
+    ExternalPotential* external = nullptr;
     std::optional<double> rerunTime;
     bool centresAreStale = false;       // the previous centres have to be found from the reference atoms
     std::vector<Double3> givenCentres;  // to replace them, stale or not

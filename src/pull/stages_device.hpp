@@ -174,8 +174,8 @@ WAVEMD_DEVICE void finish(const LocateSites& a, const Team& team) {
     if (a.goal == Goal::firstCentres) rememberCentres(data, team);
     if (a.goal < Goal::directions) return;
     const RowHead now = headOf(data.constants, a.view.atoms.step[0], timeOf(a));
-    measureCoordinates(data, team, preciseBox(a.view), now, a.goal == Goal::directions);
-    if (a.goal == Goal::directions) return;
+    if (!a.resumes) measureCoordinates(data, team, preciseBox(a.view), now, a.goal == Goal::directions);
+    if (a.goal <= Goal::values) return;
     computeSiteForces(data, team, a.totals);
     if (a.goal == Goal::atomForces) spreadPlainForces(a.view, team);
     rememberCentres(data, team);

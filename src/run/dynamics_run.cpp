@@ -11,8 +11,8 @@ namespace wavemd::run {
 
 DynamicsRun::DynamicsRun(Job job, const RunContext& context)
     : Run(std::move(job), context),
-
-      stopStep_(this->job().lastStep),
+      lastStep_(this->job().lastStep),
+      stopStep_(lastStep_),
       firstTimedStep_(this->job().firstStep) {
     const std::int64_t steps = stopStep_ == endless ? endless : stopStep_ - firstTimedStep_;
     if (options().resetHalfway && steps != endless) resetStep_ = firstTimedStep_ + steps / 2;
@@ -22,6 +22,7 @@ DynamicsRun::DynamicsRun(Job job, const RunContext& context)
 
 void DynamicsRun::begin() {
     awaited_.clear();
+    learnsAfter_.reset();
     sinceCheckpoint_ = timer_ = {};
     showProgress_ = frontend().progressOf(job());
     takeStep(job().firstStep);
@@ -38,7 +39,9 @@ void DynamicsRun::announce() {
 
 bool DynamicsRun::busy() const { return simulation().busy(); }
 
-bool DynamicsRun::paused() const { return simulation().step() == pauseStep_ && !endsBefore(simulation().step()); }
+bool DynamicsRun::paused() const {
+    return simulation().step() == pauseStep_ && (!endsBefore(simulation().step()) || isDueToLearn());
+}
 
 void DynamicsRun::catchUp() {
     simulation().finish();
@@ -50,13 +53,17 @@ Interruption DynamicsRun::wantedInterruption() const {
     const double minutes = options().checkpointMinutes;
     return {.signals = frontend().stopRequests(),
             .outOfTime = context().outOfTime(),
-            .checkpoint = minutes >= 0 && sinceCheckpoint_.wallSeconds() >= 60 * minutes};
+            .checkpoint = minutes >= 0 && sinceCheckpoint_.wallSeconds() >= 60 * minutes,
+            .finished = std::ranges::any_of(modules(), &modules::Module::wantsToStop)};
 }
 
 void DynamicsRun::interrupt(const Interruption& interruption) {
     const std::int64_t step = simulation().step();
     if (step >= stopStep_) return;
-    if (interruption.signals > 0) {
+    if (interruption.finished) {
+        say(fmt::format("\nStep {}: PLUMED has asked the run to end\n\n", step));
+        stopStep_ = lastStep_ = step;
+    } else if (interruption.signals > 0) {
         say(fmt::format("\nReceived the {}{} signal, stopping within {} steps\n\n",
                         interruption.signals > 1 ? "second " : "", frontend().stopName(),
                         interruption.signals > 1 ? 1 : simulation().searchInterval()));
@@ -77,7 +84,7 @@ Due DynamicsRun::plan(std::int64_t step) const {
     // The first step has nothing to save, and md-vv may hold whole-step velocities there, which no checkpoint can.
     due.checkpoint = step == checkpointStep_ && step != job().firstStep;
     if (step == stopStep_) {
-        const bool complete = step == job().lastStep;
+        const bool complete = step == lastStep_;
         due.log = due.energyFrame = true;
         due.structure = complete && options().finalStructure;
         due.checkpoint = (!complete || due.structure) && options().checkpointMinutes >= 0 && step != job().firstStep;
@@ -89,6 +96,8 @@ void DynamicsRun::takeStep(std::int64_t step) {
     const Due due = plan(step);
     md::StepRequest request = requestFor(due, job(), options());
     request.energies |= step + 1 == pauseStep_ && job().settings().alchemy.perturbs();
+    const bool learns = modules().learner() != nullptr && modules().learner()->learnsAfter(step);
+    request.energies |= learns && job().settings().alchemy.steered;
     const int guardInterval = options().guardInterval;
     if (guardInterval > 0 && step != job().firstStep && (due.checkpoint || fallsOn(step, guardInterval))) {
         catchUp();
@@ -100,9 +109,32 @@ void DynamicsRun::takeStep(std::int64_t step) {
     if (request.any() && awaited_.size() >= mostAwaited) collect();
     simulation().advance(request);
     if (request.any()) awaited_.push_back({step, due});
+    if (learns) learnsAfter_ = step;
+}
+
+StepRecord* DynamicsRun::recordAwaitingLesson() {
+    return !arrived_.empty() && arrived_.back().report.step == learnsAfter_ ? &arrived_.back() : nullptr;
+}
+
+modules::Offers DynamicsRun::offer() {
+    simulation().finish();
+    takeArrivedReports();
+    const StepRecord* record = recordAwaitingLesson();
+    return modules().learner()->offer(learnsAfter_.value(), record != nullptr ? record->report.energies : std::nullopt);
+}
+
+void DynamicsRun::learn(const modules::Offers& sums) {
+    modules::Lesson lesson = modules().learner()->learn(learnsAfter_.value(), sums);
+    if (StepRecord* record = recordAwaitingLesson()) record->blocks = std::move(lesson.blocks);
+    learnsAfter_.reset();
+    if (lesson.changesBias) simulation().adoptBiases(lesson.lambdaState);
+    if (lesson.log.empty()) return;
+    collect();
+    log(std::move(lesson.log));
 }
 
 void DynamicsRun::advance() {
+    if (isDueToLearn()) learn(offer());
     std::int64_t step = simulation().step();
     if (step > stopStep_) return conclude();
     const int searchInterval = simulation().searchInterval();
@@ -113,8 +145,10 @@ void DynamicsRun::advance() {
     const std::int64_t end = std::min({nextMultiple(step, searchInterval),
                                        nextMultiple(step, options().verbose ? options().progressInterval : 0),
                                        resetStep_, pauseStep_.value_or(endless)});
-    for (; step < end && step <= stopStep_; ++step) {
-        if (frontend().stopRequests() > 1 && !pauseStep_) interrupt(wantedInterruption());
+    for (; step < end && step <= stopStep_ && !isDueToLearn(); ++step) {
+        const bool urgent =
+            frontend().stopRequests() > 1 || std::ranges::any_of(modules(), &modules::Module::wantsToStop);
+        if (urgent && !pauseStep_) interrupt(wantedInterruption());
         takeStep(step);
     }
     collect();
@@ -140,9 +174,15 @@ void DynamicsRun::takeArrivedReports() {
 
 void DynamicsRun::collect() {
     takeArrivedReports();
+    std::vector<StepRecord> ready = std::exchange(arrived_, {});
+    if (!ready.empty() && ready.back().report.step == learnsAfter_) {
+        arrived_.push_back(std::move(ready.back()));
+        ready.pop_back();
+    }
     // A checkpoint that is still on its way has to find the modules' files as they were before its step.
-    const bool recordsMayGo = std::ranges::none_of(awaited_, &Due::checkpoint, &Awaited::due);
-    write(std::exchange(arrived_, {}), recordsMayGo ? modules().takeRecords() : modules::Records{});
+    const bool recordsMayGo = std::ranges::none_of(awaited_, &Due::checkpoint, &Awaited::due) &&
+                              std::ranges::none_of(arrived_, &Due::checkpoint, &StepRecord::due);
+    write(std::move(ready), recordsMayGo ? modules().takeRecords() : modules::Records{});
 }
 
 /// The frames before a blow-up show its cause. A checkpoint so close to it is not wanted.
@@ -182,7 +222,7 @@ void DynamicsRun::conclude() {
     }
     if (!finalStructure_.x.empty())
         recorder.writeStructure(std::move(finalStructure_), job().settings().timeAt(stopStep_));
-    end(stopStep_ == job().lastStep, stopSignals_,
+    end(stopStep_ == lastStep_, stopSignals_,
         io::Timing{timer_.coreSeconds(), timer_.wallSeconds(), stopStep_ + 1 - firstTimedStep_,
                    job().settings().timeStep, job().topology().atomCount()});
 }

@@ -6,11 +6,17 @@
 
 namespace wavemd::run {
 
-/// What the clock and the signals ask of a run.
+/// What the clock, the signals and the modules ask of a run.
 struct Interruption {
     int signals = 0;
     bool outOfTime = false;
     bool checkpoint = false;
+    bool finished = false;  // a module says so
+
+    void operator|=(const Interruption& other) {
+        *this = {std::max(signals, other.signals), outOfTime || other.outOfTime, checkpoint || other.checkpoint,
+                 finished || other.finished};
+    }
 };
 
 /// Molecular dynamics. A slice reaches from one pair search to the next. Reports are collected at its end, when the
@@ -38,6 +44,10 @@ public:
     void catchUp();
     /// dH/dlambda of the constraints at the last step with energies, which with free energy is the one before a pause.
     double constraintSlope() const { return constraintSlope_; }
+    /// Whether a module has work on the host before the next step. Unless that is done for it, the run does it alone.
+    bool isDueToLearn() const { return learnsAfter_.has_value(); }
+    modules::Offers offer();
+    void learn(const modules::Offers& sums);
     /// Text for the end of the log.
     void setEpilogue(std::string text) { epilogue_ = std::move(text); }
 
@@ -54,14 +64,17 @@ private:
     Due plan(std::int64_t step) const;
     void takeStep(std::int64_t step);
     void takeArrivedReports();
+    StepRecord* recordAwaitingLesson();
     void collect();
     void resetTimingIfDue(std::int64_t step);
     void conclude();
 
     ProgressSink showProgress_;
+    std::int64_t lastStep_;  // of the whole run
     std::int64_t stopStep_;
     std::optional<std::int64_t> pauseStep_;
     std::optional<std::int64_t> checkpointStep_;
+    std::optional<std::int64_t> learnsAfter_;  // the last step, whose record waits for the lesson
     int stopSignals_ = 0;
     std::deque<Awaited> awaited_;      // one for each report that is on its way
     std::vector<StepRecord> arrived_;  // not yet with the writer

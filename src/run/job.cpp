@@ -50,6 +50,7 @@ void findRestart(const Options& options, Job& job) {
 }
 
 void requireRerunnable(const Job& job) {
+    if (job.settings().adaptsBias) throw Error("-rerun does not support AWH.");
     if (job.settings().alchemy.walks())
         throw Error("-rerun does not support an expanded ensemble or simulated tempering.");
     if (md::perturbsAtoms(job.topology(), md::Lambda::mass) || md::perturbsConstraints(job.topology())) {
@@ -93,6 +94,8 @@ Job prepareJob(const Options& options, const std::string& directory) {
     Job job{.files = nameRunFiles(options.files, directory), .notes = options.notes};
     job.input = io::readTpr(job.files.pathOf(job.files.input));
     requireSupported(job.input, job.files.pathOf(job.files.input));
+    job.input.directory = directory;
+    job.input.otherFiles = job.files.ofModules;
     if (job.isRerun()) requireRerunnable(job);
     job.part = job.settings().simulationPart;
     job.firstStep = job.isMinimisation() ? 0 : job.settings().firstStep;

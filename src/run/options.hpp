@@ -14,7 +14,7 @@ namespace wavemd::run {
 struct FileChoices {
     std::string defaultName;  // -deffnm
     std::optional<std::string> input, trajectory, compressed, structure, energies, log, dhdl;
-    std::optional<std::string> checkpointIn, checkpointOut, rerun, awh;
+    std::optional<std::string> checkpointIn, checkpointOut, rerun, awh, plumed;
     std::map<std::string, std::optional<std::string>> ofModules;  // by flag
 };
 

@@ -187,12 +187,14 @@ void Recorder::writeEnergies(const StepRecord& step, const md::EnergySample& sam
         const md::AlchemySettings& alchemy = settings.alchemy;
         log(io::stepText(step.report.step, step.time) + annealingText(job_, sample) +
             (step.report.walk ? io::walkText(alchemy, *step.report.walk, sample.alchemy.state, step.report.step) : "") +
-            io::energiesText(energies_) + (alchemy.rate != 0 ? io::lambdasText(sample.alchemy.lambdas, false) : ""));
+            io::energiesText(energies_) +
+            (alchemy.rate != 0 || alchemy.steered ? io::lambdasText(sample.alchemy.lambdas, false) : ""));
     }
     if (!step.due.energyFrame) return;
     io::EnergyFrame frame =
         energies_.takeFrame(step.report.step, step.time, job_.isMinimisation() ? 0 : settings.timeStep);
     frame.blocks = dhdl_.takeBlocks();
+    std::ranges::copy(step.blocks, std::back_inserter(frame.blocks));
     outputs_.write(Output::energies, io::encodeEdrFrame(frame));
 }
 

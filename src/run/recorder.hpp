@@ -19,7 +19,8 @@ struct StepRecord {
     Due due;
     md::StepReport report;
     double time = 0;
-    modules::Records earlierRecords;  // those not yet written, which a checkpoint has to cover
+    modules::Records earlierRecords;     // those not yet written, which a checkpoint has to cover
+    std::vector<io::FrameBlock> blocks;  // the modules' part of its energy frame
 };
 
 /// What the recorder needs of a step.

@@ -114,10 +114,14 @@ RunFiles nameRunFiles(const FileChoices& flags, const std::string& directory, in
     files.input = plain.input({"-s", "topol", {".tpr"}}, flags.input);
     if (flags.checkpointIn) files.checkpointIn = plain.input({"-cpi", "state", {".cpt"}}, flags.checkpointIn);
     if (flags.rerun) files.rerun = plain.input({"-rerun", "rerun", {".xtc", ".trr", ".gro", ".pdb"}}, flags.rerun);
-    if (flags.awh) {
-        const std::string path = files.pathOf(plain.input({"-awh", "awhinit", {".xvg"}}, flags.awh));
-        if (!io::fileExists(path)) throw Error(fmt::format("The file {} of -awh does not exist.", path));
-    }
+    const auto nameInput = [&](const FileKind& kind, const std::optional<std::string>& typed) {
+        const std::string path = files.ofModules[std::string(kind.flag).substr(1)] =
+            files.pathOf(plain.input(kind, typed));
+        if (typed && !io::fileExists(path))
+            throw Error(fmt::format("The file {} of {} does not exist.", path, kind.flag));
+    };
+    nameInput({"-awh", "awhinit", {".xvg"}}, flags.awh);
+    if (flags.plumed) nameInput({"-plumed", "plumed", {".dat"}}, flags.plumed);
     files.checkpointOut = plain.output({"-cpo", "state", {".cpt"}}, flags.checkpointOut);
     files.structure = numbered.output({"-c", "confout", {".gro", ".pdb"}}, flags.structure);
     files.outputs[Output::log] = numbered.output({"-g", "md", {".log"}}, flags.log);

@@ -37,6 +37,8 @@ struct RunFiles {
     std::string structure;
     ForEachOutput<std::string> outputs;
 
+    std::map<std::string, std::string> ofModules;  // the paths of their inputs, by flag
+
     std::string pathOf(const std::string& name) const;
     std::string pathOf(Output output) const { return pathOf(outputs[output]); }
 };

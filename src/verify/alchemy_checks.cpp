@@ -42,6 +42,12 @@ void growOneLambda(System& system) {
     alchemy.rate = 0.02;
 }
 
+/// Below, on and beyond the spring of each.
+void addRestraintBonds(System& system) {
+    for (int k = 0; k < 12; ++k)
+        system.topology.interactions[md::InteractionKind::restraintBond].add({k, k + 20}, {0.6, 0.65, 0.9, 100. + k});
+}
+
 void addWalls(System& system) { md::addWalls(system, md::WallKind::nineThree); }
 
 void addGrowingUmbrella(PullBuilder& pull) {
@@ -65,7 +71,8 @@ std::vector<Check> alchemyChecks() {
         {.input = chains(all({ljMesh, energyGroups, perturbed(3), useGapsys})), .steps = 2, .summation = fixedPoint});
     add("squared", terms,
         {.input = chains(all({reactionField, forceSwitch(), perturbed(7), squareLambda, addStates})), .steps = 2});
-    add("switched", terms, {.input = salt(45, all({potentialSwitch(), shorterLj, perturbed(2)})), .steps = 2});
+    add("switched", terms,
+        {.input = salt(45, all({potentialSwitch(), shorterLj, addRestraintBonds, perturbed(2)})), .steps = 2});
     add("walls", ends, {.input = salt(45, all({addWalls, perturbed(4), growOneLambda})), .summation = fixedPoint});
     add("water", {"alchemy.pick"}, {water(all({quickBarostat(2), perturbed(10)}))});
     add("growth", update, {assortment(true, all({perturbed(4), growThroughStates}))});

@@ -66,6 +66,7 @@ std::vector<Check> forceChecks();
 std::vector<Check> updateChecks();
 std::vector<Check> pullChecks();
 std::vector<Check> alchemyChecks();
+std::vector<Check> biasChecks();
 std::vector<Check> faultChecks();
 
 }  // namespace wavemd::verify

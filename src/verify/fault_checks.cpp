@@ -207,6 +207,12 @@ void addPullChecks(std::vector<Check>& checks) {
 std::vector<Check> faultChecks() {
     std::vector<Check> checks;
     for (const auto add : {addUpdateChecks, addGeometryChecks, addPullChecks}) add(checks);
+    const auto strayed = [] {
+        io::RunInput input = withAwh(true, {{0, 1, 2}, {3}, {4}})();
+        input.awh.value().biases[2].dimensions[0].forceConstant = 1e7;
+        return input;
+    };
+    checks.push_back(failing("awh", {"awh.apply"}, {{strayed}}));
     return checks;
 }
 

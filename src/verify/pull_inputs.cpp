@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "verify/couplings.hpp"
+
 namespace wavemd::verify {
 
 int PullBuilder::group(const Double3& fractions, int atoms) {
@@ -37,6 +39,47 @@ Input pulled(const Input& input, const std::function<void(PullBuilder&)>& build)
         PullBuilder builder(made);
         build(builder);
         return made;
+    };
+}
+
+namespace {
+
+using pull::Geometry;
+
+/// The last distance lies beyond its axis, and the second dihedral's axis has a gap.
+void addExternalCoordinates(PullBuilder& pull) {
+    const int a = pull.group({0.3, 0.3, 0.35});
+    const int b = pull.group({0.5, 0.4, 0.5});
+    const int c = pull.group({0.35, 0.6, 0.45});
+    const int d = pull.group({0.4, 0.55, 0.7}, 1);
+    pull.coordinate(Geometry::distance, {a, b}, 0);
+    pull.coordinate(Geometry::dihedral, {a, b, b, c, c, d}, 0);
+    pull.coordinate(Geometry::dihedral, {b, a, a, c, c, d}, 0);
+    pull.transformation("x1 * x1");
+    pull.coordinate(Geometry::distance, {b, d}, 0);
+    for (pull::CoordinateSettings& each : pull.settings.coordinates) each.potential = pull::Potential::external;
+}
+
+}  // namespace
+
+Input withAwh(bool convolved, const std::vector<std::vector<int>>& biases) {
+    return [=] {
+        io::RunInput input =
+            pulled(smoothArgon(barostat(md::Barostat::none), cubeShape, 173), addExternalCoordinates)();
+        input.system.settings.firstStep = convolved ? 126 : 0;
+        const std::array<awh::DimensionSettings, 5> dimensions{
+            {{.coordinate = 0, .start = 0.1, .end = 1.3, .forceConstant = 400, .diffusion = 1, .initial = 0.5},
+             {.coordinate = 1, .start = -180, .end = 180, .period = 360, .forceConstant = 5, .diffusion = 1},
+             {.coordinate = 2, .start = 120, .end = -120, .period = 360, .forceConstant = 5, .diffusion = 1},
+             {.coordinate = 3, .start = 0.1, .end = 0.6, .forceConstant = 60, .diffusion = 1},
+             {.coordinate = 4, .start = 0.05, .end = 0.25, .forceConstant = 200, .diffusion = 1}}};
+        awh::Settings& settings =
+            input.awh.emplace(awh::Settings{.seed = 5, .sampleInterval = 1, .convolved = convolved});
+        for (const std::vector<int>& used : biases) {
+            awh::BiasSettings& bias = settings.biases.emplace_back();
+            for (const int dimension : used) bias.dimensions.push_back(dimensions.at(dimension));
+        }
+        return input;
     };
 }
 

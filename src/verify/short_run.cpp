@@ -176,6 +176,12 @@ Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const md::System& system = input.system;
     Results results = resultsOf(input, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
     if (input.pull && !minimises) appendPullFiles(results, input, engine.modules(), run.steps);
+    if (input.awh) {
+        // Its sums differ widely in size, so they are compared by their logarithms.
+        std::vector<double> numbers = engine.simulation().currentState().biases.back();
+        for (double& number : numbers) number = std::asinh(number);
+        results.push_back({"state of AWH", numbers, 2e-3});
+    }
     if (run.outrunsList) {
         const bool cameEarly = device == nullptr || engine.simulation().earlySearches() > 0;
         results.push_back({"whether a search came early", {cameEarly ? 1. : 0.}, 0.5});

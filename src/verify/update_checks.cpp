@@ -194,9 +194,11 @@ void addAssortmentChecks(std::vector<Check>& checks) {
         checks.push_back(
             againstReference(withSites ? "outrun.sites" : "outrun.leapfrog", {"step.keep", "update.slots"},
                              {.input = assortment(withSites, leaveLittleLeeway), .steps = 5, .outrunsList = true}));
-        checks.push_back(
-            againstReference(withSites ? "strides.sites" : "strides.leapfrog", {"update.leapfrog*"},
-                             {.input = assortment(withSites, expectShortStrides), .steps = 5, .searchInterval = 100, .outrunsList = true}));
+        checks.push_back(againstReference(withSites ? "strides.sites" : "strides.leapfrog", {"update.leapfrog*"},
+                                          {.input = assortment(withSites, expectShortStrides),
+                                           .steps = 5,
+                                           .searchInterval = 100,
+                                           .outrunsList = true}));
     }
     checks.push_back(withHugeForces("huge.sites", {"sites.*"}, assortment(true, dropConstraints)));
 }

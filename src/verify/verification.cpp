@@ -137,8 +137,8 @@ private:
 
 std::vector<Check> allChecks() {
     std::vector<Check> checks;
-    for (const auto family :
-         {primitiveChecks, pairChecks, meshChecks, forceChecks, updateChecks, pullChecks, alchemyChecks, faultChecks}) {
+    for (const auto family : {primitiveChecks, pairChecks, meshChecks, forceChecks, updateChecks, pullChecks,
+                              alchemyChecks, biasChecks, faultChecks}) {
         std::ranges::move(family(), std::back_inserter(checks));
     }
     return checks;

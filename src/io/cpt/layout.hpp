@@ -11,6 +11,7 @@ inline constexpr int closingMagic = 171819;
 inline constexpr int oldestVersion = 20;  // GROMACS 2019
 inline constexpr int versionWithModules = 21;
 inline constexpr int versionWithModularSimulator = 22;
+inline constexpr int versionWithOwnAwhWeights = 23;
 inline constexpr int newestVersion = 23;  // GROMACS 2026
 
 enum class ValueType { integer, float32, float64 };

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "io/cpt.hpp"
+#include "io/cpt/awh_history.hpp"
 #include "io/cpt/layout.hpp"
 #include "io/input_file.hpp"
 #include "io/key_value_tree.hpp"
@@ -31,6 +32,7 @@ public:
             if ((std::exchange(bits, bits >> 1U) & 1U) != 0) assign(values, readAnyNumbers());
         });
         in_.require(bits == 0, "the list of expanded-ensemble entries");
+        if (awhEntries_ != 0) state_.awh = readAwhHistory(in_, version_);
         readOutputs();
         if (version_ >= versionWithModules && !readKeyValueTree(in_).empty()) refuse("a GROMACS module");
         if (version_ >= versionWithModularSimulator) {
@@ -77,9 +79,11 @@ private:
         kineticEntries_ = in_.integer();
         energyEntries_ = in_.integer();
         walkEntries_ = in_.integer();
-        for (const char* feature : {"essential dynamics", "ion swapping", "AWH"}) {
+        for (const char* feature : {"essential dynamics", "ion swapping"}) {
             if (in_.integer() != 0) refuse(feature);
         }
+        awhEntries_ = in_.integer();
+        in_.require(awhEntries_ == 0 || awhEntries_ == allAwhEntries, "the list of AWH's entries");
         pullEntries_ = in_.integer();
         in_.require(pullEntries_ == 0 || pullEntries_ == allPullEntries, "the list of pull entries");
         state_.origin.modularSimulator = version_ >= versionWithModularSimulator && in_.boolean();
@@ -309,6 +313,7 @@ private:
     unsigned energyEntries_ = 0;
     unsigned pullEntries_ = 0;
     unsigned walkEntries_ = 0;
+    unsigned awhEntries_ = 0;
     int requestedState_ = 0;
     std::size_t positionsTaken_ = 0;
     std::size_t velocitiesTaken_ = 0;
@@ -318,6 +323,7 @@ std::string differenceInLambdas(const Checkpoint& checkpoint, const md::AlchemyS
     const md::AlchemyState& state = checkpoint.alchemy;
     if (contains(checkpoint.origin.stateEntries, StateEntry::lambdas) != alchemy.hasLambdas())
         return "only one of the two has free energy";
+    if (alchemy.steered && state.state >= 0 && state.state < std::ssize(alchemy.states)) return "";
     if (!alchemy.walks()) {
         return !alchemy.hasLambdas() || state.state == alchemy.state
                    ? ""
@@ -346,6 +352,8 @@ std::string differenceBetween(const Checkpoint& checkpoint, const md::Settings& 
 
     if (std::string difference = differenceInLambdas(checkpoint, settings.alchemy); !difference.empty())
         return difference;
+
+    if (checkpoint.awh.biases.empty() == settings.adaptsBias) return "only one of the two has AWH";
 
     const unsigned expected = stateEntriesFor(settings);
     const unsigned optional = bitsOf(StateEntry::previousPullCentres);

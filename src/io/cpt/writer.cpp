@@ -1,4 +1,5 @@
 #include "io/cpt.hpp"
+#include "io/cpt/awh_history.hpp"
 #include "io/cpt/layout.hpp"
 #include "io/cpt/modular_state.hpp"
 #include "io/xdr.hpp"
@@ -26,6 +27,7 @@ public:
         forWalkEntries(state_.alchemy.walk, settings_.alchemy.walk, [&](const char*, const auto& values, bool used) {
             if (used && hasWalkSection()) writeEntry(values);
         });
+        if (settings_.adaptsBias) writeAwhHistory(out_, state_.awh);
         writeOutputs();
         out_.integer(0);  // an empty tree of modules
         if (isModular()) {
@@ -93,9 +95,10 @@ private:
         out_.integer64(state_.step);
         out_.float64(state_.time);
         for (const int ranks : {1, 1, 1, 1, 0}) out_.integer(ranks);
-        // The zeros are essential dynamics, ion swapping and AWH.
-        for (const unsigned bits : {stateEntries_, kineticEntries(), energyEntries(), walkEntries(), 0U, 0U, 0U,
-                                    hasPullHistory() ? allPullEntries : 0U, isModular() ? 1U : 0U}) {
+        // The zeros are essential dynamics and ion swapping.
+        for (const unsigned bits : {stateEntries_, kineticEntries(), energyEntries(), walkEntries(), 0U, 0U,
+                                    settings_.adaptsBias ? allAwhEntries : 0U, hasPullHistory() ? allPullEntries : 0U,
+                                    isModular() ? 1U : 0U}) {
             out_.integer(bits);
         }
     }

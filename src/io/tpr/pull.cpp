@@ -70,10 +70,7 @@ pull::CoordinateSettings readPullCoordinate(Source& source, const std::string& p
                                                                       {"flat-bottom", flatBottom},
                                                                       {"flat-bottom-high", flatBottomHigh},
                                                                       {"external-potential", external}});
-    if (coordinate.potential == external) {
-        source.in.string();  // the provider
-        source.refuse(prefix + "type = external-potential");
-    }
+    if (coordinate.potential == external) source.record(prefix + "potential-provider", source.in.string());
     readPullGeometry(source, prefix, groups, coordinate);
     source.boolean(prefix + "start");
     coordinate.initial = source.real(prefix + "init");

@@ -365,7 +365,11 @@ void readSettings(Source& source) {
     passFlowAndUserValues(source);
     passAdaptiveResolution(source);
     if (source.boolean("pull")) readPull(source);
-    passAwh(source);
+    if (source.has(Version::awh) && source.boolean("awh")) readAwh(source);
+    if (const auto& pulling = source.input.pull;
+        pulling && !source.input.awh &&
+        std::ranges::count(pulling->coordinates, pull::Potential::external, &pull::CoordinateSettings::potential) > 0)
+        source.refuse("an external-potential without awh = yes");
     passRotation(source);
     passInteractiveMd(source);
     readGroupOptions(source, settings);

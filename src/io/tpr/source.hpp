@@ -100,6 +100,7 @@ private:
 void readTopology(Source& source, int atomCount);
 void readSettings(Source& source);
 void readPull(Source& source);
+void readAwh(Source& source);
 void readAlchemy(Source& source);
 /// Once all is read and checked: drops state B if the run has no use for it, and otherwise sets the stand-in.
 void settleEndStates(RunInput& input);
@@ -109,7 +110,6 @@ void passMultipleTimeSteps(Source& source);
 void passTwinRange(Source& source, double listRadius);
 void passImplicitSolvent(Source& source);
 void passAdaptiveResolution(Source& source);
-void passAwh(Source& source);
 void passRotation(Source& source);
 void passInteractiveMd(Source& source);
 void passIonSwapping(Source& source);

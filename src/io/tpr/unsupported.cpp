@@ -10,15 +10,6 @@ void skipValues(XdrReader& in, std::string_view layout) {
     }
 }
 
-void passAwhBias(Source& source) {
-    XdrReader& in = source.in;
-    skipValues(in, source.has(Version::awhGrowthFactor) ? "iddidi" : "iddii");
-    skipValues(in, source.has(Version::awhMetricScaling) ? "bdd" : "d");
-    const int dimensions = in.count(1);
-    skipValues(in, source.has(Version::awhHistogramTolerance) ? "ibd" : "ib");
-    for (int i = 0; i < dimensions; ++i) skipValues(in, "iiddddddd");
-}
-
 }  // namespace
 
 void passMultipleTimeSteps(Source& source) {
@@ -48,13 +39,6 @@ void passAdaptiveResolution(Source& source) {
     skipValues(in, "r");
     const std::int64_t energyGroups = in.count(sizeof(int));
     in.skipIntegers(1 + forceGroups + energyGroups);
-}
-
-void passAwh(Source& source) {
-    if (!source.has(Version::awh) || !source.unsupportedSwitch("awh")) return;
-    const int biases = source.in.count(1);
-    skipValues(source.in, "iliiib");
-    for (int i = 0; i < biases; ++i) passAwhBias(source);
 }
 
 void passRotation(Source& source) {

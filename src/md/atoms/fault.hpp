@@ -12,6 +12,7 @@ enum class FaultKind : int {
     constraint,   // subjects: two atoms whose constraint could not be met
     wall,         // subjects: an atom beyond a wall
     pull,         // a bias explains the subjects and values of its own kind
+    awh,
 };
 
 /// The first thing that went wrong on the device. The host reads it whenever it waits for the device anyway.

@@ -16,13 +16,21 @@
 //   at the start:  noteDirections, constrain; once for the positions and once for the step back in time
 namespace wavemd::md {
 
+struct BiasTotals {
+    double energy = 0;
+    Tensor virial;     // -1/2 sum r (x) F
+    double slope = 0;  // dV/dlambda
+};
+
 struct BiasPlan {
-    bool totals = false;  // the energy and the virial as well
-    bool record = true;   // the step counts towards output and history, which each step may do only once
+    std::int64_t step = 0;  // only for a bias that runs on the host
+    bool totals = false;    // the energy and the virial as well
+    bool record = true;     // the step counts towards output and history, which each step may do only once
     /// The simulation has gone back to an earlier state(), and this step's output was made the first time round.
     /// A void step (see Fault) makes none either.
     bool repeated = false;
     double restraintLambda = 0;  // for the reference; a device has it in AtomsView::lambdas
+    BiasTotals soFar;            // likewise: those of the force field and the earlier biases
 };
 
 struct BiasConstraintPlan {
@@ -46,34 +54,28 @@ public:
     virtual ~DeviceBias() = default;
 
     /// The atoms have new slots. This is also when records leave the device, so it is never part of a graph.
-    virtual void afterSearch(gpu::Stream& stream) = 0;
+    virtual void afterSearch(gpu::Stream& /*stream*/) {}
 
     /// Adds forces and totals on a stream of its own, after the work that `stream` holds now. Call it before the
     /// force field, so that it gets the device first.
-    virtual void start(gpu::Stream& stream, const BiasPlan& plan) = 0;
-    virtual void join(gpu::Stream& stream) = 0;
+    virtual void start(gpu::Stream& /*stream*/, const BiasPlan& /*plan*/) {}
+    virtual void join(gpu::Stream& /*stream*/) {}
 
     /// Takes the constraints' directions from the present positions, as start() does too.
-    virtual void noteDirections(gpu::Stream& stream) = 0;
+    virtual void noteDirections(gpu::Stream& /*stream*/) {}
     /// Moves the positions in the atoms' slots onto the constraints, and adds the virial to `virial` (nine totals, by
     /// rows, in kJ/mol). It does not read AtomsView::step, which may have moved on.
-    virtual void constrain(gpu::Stream& stream, const BiasConstraintPlan& plan, const BiasVelocities& velocities,
-                           gpu::DeviceSpan<gpu::Sum> virial) = 0;
+    virtual void constrain(gpu::Stream& /*stream*/, const BiasConstraintPlan& /*plan*/,
+                           const BiasVelocities& /*velocities*/, gpu::DeviceSpan<gpu::Sum> /*virial*/) {}
 
     /// Its entry in RunState::biases. Copy it on `stream` before start(), for the state from which that step starts.
     /// The simulation may write back what it held before the last search.
-    virtual gpu::DeviceSpan<double> state() = 0;
+    virtual gpu::DeviceSpan<double> state() { return {}; }
 
     /// The kind of fault that only this bias raises.
-    virtual FaultKind faultKind() const = 0;
+    virtual FaultKind faultKind() const { return FaultKind::none; }
     /// The message for such a fault, with its step.
-    virtual std::string explain(const Fault& fault) const = 0;
-};
-
-struct BiasTotals {
-    double energy = 0;
-    Tensor virial;     // -1/2 sum r (x) F
-    double slope = 0;  // dV/dlambda
+    virtual std::string explain(const Fault& /*fault*/) const { return {}; }
 };
 
 /// The same in double precision, with atoms in their own order. Faults are thrown as Errors.
@@ -81,15 +83,19 @@ class ReferenceBias {
 public:
     virtual ~ReferenceBias() = default;
 
-    virtual BiasTotals addForces(std::int64_t step, const BiasPlan& plan, const Box<double>& box,
-                                 std::span<const Double3> x, std::span<Double3> forces) = 0;
+    virtual BiasTotals addForces(std::int64_t /*step*/, const BiasPlan& /*plan*/, const Box<double>& /*box*/,
+                                 std::span<const Double3> /*x*/, std::span<Double3> /*forces*/) {
+        return {};
+    }
 
-    virtual void noteDirections(std::int64_t step, const Box<double>& box, std::span<const Double3> x) = 0;
+    virtual void noteDirections(std::int64_t /*step*/, const Box<double>& /*box*/, std::span<const Double3> /*x*/) {}
     /// Returns the virial. `v` may be empty; otherwise it gains displacement * perDisplacement.
-    virtual Tensor constrain(const BiasConstraintPlan& plan, const Box<double>& box, std::span<Double3> x,
-                             std::span<Double3> v, double perDisplacement) = 0;
+    virtual Tensor constrain(const BiasConstraintPlan& /*plan*/, const Box<double>& /*box*/, std::span<Double3> /*x*/,
+                             std::span<Double3> /*v*/, double /*perDisplacement*/) {
+        return {};
+    }
 
-    virtual std::vector<double> state() const = 0;
+    virtual std::vector<double> state() const { return {}; }
 };
 
 /// What a simulation is given. It asks for one of the two forms, which the bias keeps; asking again starts afresh from
@@ -101,10 +107,15 @@ public:
     /// The term that takes its energy, if it has a potential.
     virtual std::optional<EnergyTerm> energyTerm() const = 0;
     /// Whether the step has to call constrain(), after its own constraints and before any scaling of the box.
-    virtual bool constrains() const = 0;
+    virtual bool constrains() const { return false; }
+
+    /// Whether it waits for the device in each step. Such a step is never replayed, nor taken again.
+    virtual bool runsOnHost() const { return false; }
+    /// Comes before each step of dynamics, which `saves` its state or not. Returns whether that needs its energy.
+    virtual bool announce(std::int64_t /*step*/, bool /*saves*/) { return false; }
 
     /// The next positions will not follow from the last ones, as after an exchange of replicas. A search must follow.
-    virtual void forgetPositions() = 0;
+    virtual void forgetPositions() {}
 
     /// At most `searchInterval` steps may pass between two calls of afterSearch().
     virtual DeviceBias& onDevice(gpu::Stream& stream, const AtomsView& atoms, int searchInterval) = 0;

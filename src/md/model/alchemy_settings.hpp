@@ -73,12 +73,13 @@ struct AlchemySettings {
     SoftCoreSettings softCore;
     DhdlSettings dhdl;
     WalkSettings walk;
+    bool steered = false;              // a module chooses the state
     std::vector<double> temperatures;  // of each state under simulated tempering, and otherwise empty
 
     bool perturbs() const { return kind != FreeEnergy::no; }
     bool walks() const { return walk.interval > 0; }
     bool hasLambdas() const { return perturbs() || walks(); }
-    bool lambdasMove() const { return rate != 0 || walks(); }
+    bool lambdasMove() const { return rate != 0 || walks() || steered; }
 
     /// What lambdasAlong() takes at step 0.
     double startProgress() const {

@@ -36,6 +36,7 @@ enum class EnergyTerm : std::uint8_t {
     angleRestraintZ,
     dihedralRestraint,
     pull,
+    hostBias,  // it counts towards the potential energy, and has no column
     count,
 };
 inline constexpr int energyTermCount = static_cast<int>(EnergyTerm::count);

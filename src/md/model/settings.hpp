@@ -183,6 +183,7 @@ struct Settings {
     std::vector<Vec3<bool>> frozenAxes;  // freezedim, for each freeze group; empty: nothing is frozen
     MinimisationSettings minimisation;
     AlchemySettings alchemy;
+    bool adaptsBias = false;  // awh
 
     Lambdas startLambdas() const { return alchemy.lambdasAt(firstStep, alchemy.state); }
     double timeAt(std::int64_t step) const { return startTime + static_cast<double>(step) * timeStep; }

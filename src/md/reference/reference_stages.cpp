@@ -60,9 +60,10 @@ public:
         const AlchemySettings& alchemy = system_.settings.alchemy;
         if (alchemy.rate != 0) atoms_.lambdas = alchemy.lambdasAt(atoms_.step, alchemy.state);
         ForceResult result = forceFieldForces();
-        const BiasPlan biasPlan{
+        BiasPlan biasPlan{
             .totals = plan.totals, .record = biasRecords, .restraintLambda = atoms_.lambdas[Lambda::restraint]};
         for (const JoinedBias& bias : biases_) {
+            biasPlan.soFar = {result.potential(), result.virial};
             const BiasTotals totals =
                 bias.form->addForces(atoms_.step, biasPlan, atoms_.box(), atoms_.x, result.forces);
             if (bias.term) result.energy(*bias.term) += totals.energy;

@@ -57,6 +57,7 @@ public:
             gpu::expectFullDevice(device);
         for (Bias* bias : options.biases) {
             biases_.push_back(&bias->onDevice(stream_, atoms_.view(), forceField_.searchInterval()));
+            biasRunsOnHost_ = biasRunsOnHost_ || bias->runsOnHost();
             if (bias->constrains()) constraining_.push_back(biases_.back());
         }
         // Its table must exist before a step is recorded for replay.
@@ -107,10 +108,13 @@ public:
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
         forceField_.growLambdas(stream_);
         for (DeviceBias* bias : biases_)
-            bias->start(stream_,
-                        {.totals = plan.totals, .record = biasRecords, .repeated = isRepeated(integrator_.step())});
+            bias->start(stream_, {.step = integrator_.step(),
+                                  .totals = plan.totals,
+                                  .record = biasRecords,
+                                  .repeated = isRepeated(integrator_.step())});
         forceField_.addForces(stream_, plan);
         forceField_.joinForces(stream_);
+        if (biasRunsOnHost_) forceField_.joinTotals(stream_);
         for (DeviceBias* bias : biases_) bias->join(stream_);
         sites_.spread(stream_, sites, plan.totals);
     }
@@ -241,7 +245,9 @@ private:
         add(atoms.xq, atoms.slotOfAtom, atoms.cell, integrator_.velocities(), coupling_.view().state,
             coupling_.view().baths);
         if (!integrator_.growingMasses().empty()) add(integrator_.growingMasses());
-        for (DeviceBias* bias : biases_) add(bias->state());
+        for (DeviceBias* bias : biases_) {
+            if (!bias->state().empty()) add(bias->state());
+        }
         return arrays;
     }
 
@@ -315,6 +321,7 @@ private:
     gpu::Replay replay_{stream_, stepsPerGraph};
     std::optional<KeptStep> kept_;
     std::optional<std::int64_t> repeatedThrough_;  // the last step that the biases have already recorded
+    bool biasRunsOnHost_ = false;
     bool asideInUse_ = false;
     bool asideIsRepeatable_ = false;
     bool watchingIdle_ = false;

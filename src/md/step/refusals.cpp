@@ -64,7 +64,7 @@ bool hasWholeStepForm(const System& system, bool inEnsemble) {
         return false;
     const auto anneals = [](const TemperatureGroup& group) { return group.annealing != Annealing::none; };
     const auto freezes = [](const Vec3<bool>& axes) { return axes != Vec3<bool>{}; };
-    return inEnsemble || !settings.alchemy.temperatures.empty() ||
+    return inEnsemble || settings.adaptsBias || !settings.alchemy.temperatures.empty() ||
            std::ranges::any_of(settings.thermostat.groups, anneals) ||
            std::ranges::any_of(settings.frozenAxes, freezes) ||
            std::ranges::count(system.topology.particleKinds, ParticleKind::virtualSite) > 0;

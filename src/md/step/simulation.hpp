@@ -86,6 +86,9 @@ public:
     /// Whether enqueued steps are unfinished. It never waits.
     virtual bool busy() = 0;
 
+    /// After finish(): a bias has a new state, so no step before the next may be taken again.
+    virtual void adoptBiases(std::optional<int> lambdaState) = 0;
+
     /// Waits, and gives the state from which step() would start. With restore(), it serves replica exchange: the
     /// simulation keeps its own lambda state.
     virtual RunState currentState() = 0;

@@ -1,12 +1,11 @@
 #include "md/step/state_walk.hpp"
 
-#include <Random123/threefry.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "md/model/units.hpp"
+#include "md/update/coupling/random.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -30,15 +29,6 @@ template <class T>
 bool isFlat(const std::vector<T>& histogram, double ratio) {
     const double mean = std::accumulate(histogram.begin(), histogram.end(), 0.) / static_cast<double>(histogram.size());
     return std::ranges::all_of(histogram, [&](double count) { return count > ratio * mean && count * ratio < mean; });
-}
-
-/// Two numbers in [0, 1). They are those that GROMACS draws, so that both take the same walk.
-std::array<double, 2> drawFor(int seed, std::int64_t step, int repeat) {
-    constexpr std::uint64_t use = 0x8000;
-    const threefry2x64_ctr_t bits =
-        threefry2x64_R(20, {{static_cast<std::uint64_t>(step), static_cast<std::uint64_t>(repeat)}},
-                       {{static_cast<std::uint64_t>(seed), use}});
-    return {static_cast<double>(bits.v[0] >> 11U) * 0x1p-53, static_cast<double>(bits.v[1] >> 11U) * 0x1p-53};
 }
 
 /// The index in whose share `draw` falls.
@@ -236,7 +226,8 @@ private:
                 h_.chances[at * count_ + k] += static_cast<float>(tried[k] * taken[k]);
                 h_.chances[at * count_ + at] += static_cast<float>(tried[k] * (1 - taken[k]));
             }
-            const auto [first, second] = drawFor(walk_.seed, step, repeat);
+            constexpr int use = 0x8000;
+            const auto [first, second] = drawsOfGromacs(walk_.seed, use, step, repeat);
             if (const int trial = pick(tried, first); second < taken[trial]) at = trial;
         }
         ++h_.moves[state_ * count_ + at];

@@ -92,7 +92,7 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
     }
     plan.searches = !context.hasList || context.step % context.searchInterval == 0;
     // Kernels with totals round differently, so where a run may be split, the request must not choose them.
-    const bool energies = request.energies || (context.reproducible && plan.searches);
+    const bool energies = request.energies || context.biasNeedsEnergy || (context.reproducible && plan.searches);
     plan.forces = {.totals = energies || now.barostat, .virialAlone = !energies};
     plan.afterMove.observes = plan.forces.totals;
     plan.afterMove.measuresConstraints = request.energies;

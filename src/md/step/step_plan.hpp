@@ -19,6 +19,7 @@ struct StepContext {
     bool fresh = false;         // no step has come before
     bool reproducible = false;
     bool biasConstrains = false;
+    bool biasNeedsEnergy = false;
     bool wholeStepForm = false;  // see hasWholeStepForm()
 };
 

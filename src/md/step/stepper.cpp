@@ -47,6 +47,7 @@ public:
           alchemy_{.state = settings_.alchemy.state, .walk = startOfWalk(settings_.alchemy)} {
         if (restart != nullptr) {
             if (settings_.alchemy.walks() && !restart->alchemy.walk.weights.empty()) alchemy_ = restart->alchemy;
+            if (settings_.alchemy.steered) alchemy_.state = restart->alchemy.state;
             load(*restart);
         } else {
             start();
@@ -89,6 +90,11 @@ public:
     void finish() override {
         const auto receiveAll = [&] { stages_->receiveReports(reports_, true); };
         if (!mindingTheList(receiveAll)) receiveAll();
+    }
+
+    void adoptBiases(std::optional<int> lambdaState) override {
+        context_.hasList = false;
+        if (lambdaState) enterState(*lambdaState);
     }
 
     RunState currentState() override {
@@ -142,6 +148,9 @@ public:
 private:
     /// Without `reports`, the step does the same work but sends nothing.
     void takeStep(StepRequest request, bool reports) {
+        context_.biasNeedsEnergy = false;
+        for (Bias* bias : biases_) context_.biasNeedsEnergy |= bias->announce(context_.step, request.state);
+        const bool waits = std::ranges::any_of(biases_, &Bias::runsOnHost);
         StepPlan plan = planStep(settings_, context_, withSiteNeeds(request));
         if (!reports) plan.request = {};
         if (plan.searches) stages_->keepStep();
@@ -149,12 +158,12 @@ private:
         if (plan.request.state) stages_->reportState();
         couple(plan.beforeSearch);
         if (plan.searches) search();
-        if (plan.request.any() || plan.searches) {
+        if (plan.request.any() || plan.searches || waits) {
             integrate(plan);  // after a search the device is idle, so nothing is held back
         } else {
             stages_->repeatable([&] { integrate(plan); });
         }
-        const bool outrun = waryIntervals_ > 0 && stages_->takeOutrun();
+        const bool outrun = (waits || waryIntervals_ > 0) && stages_->takeOutrun();
         if (plan.request.any()) stages_->sendReport(context_.step);
         context_ = plan.nextContext();
         if (outrun) endList();
@@ -233,6 +242,10 @@ private:
             requests_.pop_back();
             reports_.pop_back();
         }
+        enterState(next);
+    }
+
+    void enterState(int next) {
         if (next == alchemy_.state) return;
         RunState state = currentState();
         if (const std::vector<double>& temperatures = settings_.alchemy.temperatures; !temperatures.empty()) {

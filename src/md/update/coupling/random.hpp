@@ -23,6 +23,13 @@ WAVEMD_HOST_DEVICE std::array<std::uint32_t, 4> randomBits(std::int64_t seed, st
     return {bits.v[0], bits.v[1], bits.v[2], bits.v[3]};
 }
 
+/// The two numbers in [0, 1) that GROMACS draws for one of its uses, so that both engines take the same walk.
+WAVEMD_HOST_DEVICE std::array<double, 2> drawsOfGromacs(std::int64_t seed, int use, std::int64_t step, int index) {
+    const auto word = [](std::int64_t n) { return static_cast<std::uint64_t>(n); };
+    const threefry2x64_ctr_t bits = threefry2x64_R(20, {{word(step), word(index)}}, {{word(seed), word(use)}});
+    return {static_cast<double>(bits.v[0] >> 11U) * 0x1p-53, static_cast<double>(bits.v[1] >> 11U) * 0x1p-53};
+}
+
 /// The random numbers of one subject at one step.
 class RandomSequence {
 public:
