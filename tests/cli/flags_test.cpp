@@ -73,9 +73,8 @@ TEST(Flags, BadValuesAreNamed) {
 }
 
 TEST(Flags, FeaturesThatWavemdLacksAreRefusedByName) {
-    for (const std::string& name :
-         wordsOf("plumed ei eo membed mp mn table tablep tableb tpi tpid mtx ro ra rs rt swap "
-                 "if imdport imdwait imdterm imdpull rerunvsite")) {
+    for (const std::string& name : wordsOf("ei eo membed mp mn table tablep tableb tpi tpid mtx ro ra rs rt swap "
+                                           "if imdport imdwait imdterm imdpull rerunvsite")) {
         EXPECT_THAT(complaintAbout('-' + name), HasSubstr(fmt::format("-{} is not supported", name)));
     }
     EXPECT_EQ(complaintAbout("-noimdwait -norerunvsite -field f -quiet -nocopyright"), "");

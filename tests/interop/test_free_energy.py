@@ -61,12 +61,16 @@ TEMPERING = {
 }
 
 
+def solute_in_water(work):
+    topology = (SYSTEMS / "water.top").read_text().replace("[ system ]", SOLUTE + "[ system ]")
+    (work / "topol.top").write_text(topology.replace("SOL 216", "LIG 1\nSOL 215"))
+    shutil.copy(SYSTEMS / "water.gro", work / "start.gro")
+
+
 class FreeEnergy(BesideGromacs):
     def setUp(self):
         super().setUp()
-        topology = (SYSTEMS / "water.top").read_text().replace("[ system ]", SOLUTE + "[ system ]")
-        (self.work / "topol.top").write_text(topology.replace("SOL 216", "LIG 1\nSOL 215"))
-        shutil.copy(SYSTEMS / "water.gro", self.work / "start.gro")
+        solute_in_water(self.work)
 
     def run_as(self, engine, name, flags=""):
         self.call(MDRUN[engine], f"-s topol.tpr -deffnm {name} {flags}")

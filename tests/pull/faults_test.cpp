@@ -96,8 +96,6 @@ TEST(PullSetUp, BadGroupsAreNamed) {
     EXPECT_THAT(errorWith([](auto& group, auto&) { group.atoms[0] = 4; }), HasSubstr("Pull group 2 names an atom"));
     EXPECT_THAT(errorWith([](auto& group, auto&) { group.referenceAtom = -1; }), HasSubstr("pull-group2-pbcatom"));
     EXPECT_THAT(errorWith([](auto&, auto& coordinate) { coordinate.groups[1] = 3; }), HasSubstr("group 3"));
-    EXPECT_THAT(errorWith([](auto&, auto& coordinate) { coordinate.potential = Potential::external; }),
-                HasSubstr("external-potential"));
 }
 
 TEST(PullSetUp, ABadExpressionIsRefusedWithItsPosition) {

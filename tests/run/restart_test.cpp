@@ -48,7 +48,8 @@ TEST_P(SplitRun, EqualsTheUnbrokenRunBitForBit) {
 INSTANTIATE_TEST_SUITE_P(Couplings, SplitRun,
                          testing::Values("water-pull.tpr", "water-nose-hoover.tpr", "water-verlet.tpr",
                                          "alchemy/alchemy-window.tpr", "alchemy/alchemy-growth.tpr",
-                                         "alchemy/alchemy-walk.tpr", "alchemy/alchemy-histograms.tpr"));
+                                         "alchemy/alchemy-walk.tpr", "alchemy/alchemy-histograms.tpr",
+                                         "awh/awh-umbrella.tpr"));
 
 TEST_F(Restarts, DeffnmAppendsToThePullFilesAndCutsTheLog) {
     runFirstPart();
