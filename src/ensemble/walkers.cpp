@@ -71,9 +71,10 @@ void Walkers::planNextMeeting(std::int64_t earliestStep) {
 
 /// The sums follow the order of the members, so they do not depend on the ranks.
 void Walkers::confer(std::int64_t /*step*/) {
-    if (!runs()[0]->isDueToLearn()) return;
+    std::vector<run::DynamicsRun*> due;
+    std::ranges::copy_if(runs(), std::back_inserter(due), &run::DynamicsRun::isDueToLearn);
     std::vector<modules::Offers> own;
-    for (run::DynamicsRun* run : runs()) own.push_back(inRun(*run, [&] { return run->offer(); }));
+    for (run::DynamicsRun* run : due) own.push_back(inRun(*run, [&] { return run->offer(); }));
     modules::Offers sums;
     for (const modules::Offers& offers : comm::gatherValues(ranks(), own)) {
         for (const auto& [subject, lists] : offers) {
@@ -88,7 +89,7 @@ void Walkers::confer(std::int64_t /*step*/) {
             }
         }
     }
-    for (run::DynamicsRun* run : runs()) inRun(*run, [&] { run->learn(sums); });
+    for (run::DynamicsRun* run : due) inRun(*run, [&] { run->learn(sums); });
 }
 
 }  // namespace wavemd::ensemble
