@@ -67,7 +67,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Variant{"potentialSwitch", verify::potentialSwitch()}, Variant{"ljMesh", verify::ljMesh},
                     Variant{"distantExclusions", excludeDistantPairs}, Variant{"ljAlone", {}, keepCharges},
                     Variant{"chargesAlone", {}, keepLj}, Variant{"walls", addSlab}),
-    [](const auto& info) { return info.param.name; });
+    [](const auto& each) { return each.param.name; });
 
 // Central differences with these steps are right to their square, and doubles to 1e-16 over them.
 constexpr double smallStep = 1e-6;
