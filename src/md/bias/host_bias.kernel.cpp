@@ -18,9 +18,11 @@ struct AddHostForcesBody {
     static WAVEMD_DEVICE void run(int item, const AddHostForces& a) {
         if (!a.list.empty()) addForce(a.atoms.forces, a.atoms.slotOfAtom[a.list[item]], a.forces[item]);
         if (item > 0 || !a.hasTotals) return;
-        gpu::addTo(a.atoms.totals[TotalIndex::energy(EnergyTerm::hostBias)], a.totals.energy);
+        static_assert(TotalIndex::energy(EnergyTerm::hostBias) == TotalIndex::virial(0, -1));
         WAVEMD_NO_UNROLL
-        for (int k = 0; k < 9; ++k) gpu::addTo(a.atoms.totals[TotalIndex::virial(0, k)], a.totals.virial[k / 3][k % 3]);
+        for (int k = -1; k < 9; ++k)
+            gpu::addTo(a.atoms.totals[TotalIndex::virial(0, k)],
+                       k < 0 ? a.totals.energy : a.totals.virial[k / 3][k % 3]);
     }
 };
 

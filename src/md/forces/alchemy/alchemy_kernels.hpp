@@ -62,7 +62,7 @@ struct PerturbedPairs {
 struct PerturbedListed {
     AtomsView atoms;
     EnergyGroupsView groups;
-    SoftPotential<float> potential, oneFourPotential;
+    SoftPotential<float> potential;
     gpu::DeviceSpan<const MixedBonded<float>> bonded;
     gpu::DeviceSpan<const MixedRestraint<float>> restraints;
     gpu::DeviceSpan<const ListedPair<float>> oneFours, exclusions;

@@ -1,7 +1,5 @@
 #include "md/forces/alchemy/mixed_terms.hpp"
 
-#include <limits>
-
 #include "md/forces/bonded/kinds.hpp"
 #include "md/model/perturbation.hpp"
 
@@ -58,16 +56,15 @@ std::vector<MixedRestraint<Real>> mixedRestraints(const System& system) {
 }  // namespace
 
 template <class Real>
-SoftPotential<Real> softPotential(const Settings& settings, bool oneFour) {
+SoftPotential<Real> softPotential(const Settings& settings) {
     const SoftCoreSettings& core = settings.alchemy.softCore;
     const auto c = makePairConstants<Real>(settings);
-    constexpr Real endless = std::numeric_limits<Real>::infinity();
     const bool gapsys = core.kind == SoftCoreKind::gapsys;
     const double sigma6 = std::pow(gapsys ? core.gapsysSigma : core.sigma, 6);
     const double size2 =
         c.smallestR2 / smallestPairDistance2;  // 1 in an atomistic system, where the floors are GROMACS's
-    return {.c = oneFour ? PairConstants<Real>{c.coulombScale, endless, endless} : c,
-            .modifier = oneFour ? Modifier::none : settings.vdw.modifier,
+    return {.c = c,
+            .modifier = settings.vdw.modifier,
             .gapsys = gapsys,
             .squared = core.power == 2,
             .coulombSoftness = Real(gapsys                ? core.gapsysCoulombScale
@@ -80,8 +77,8 @@ SoftPotential<Real> softPotential(const Settings& settings, bool oneFour) {
             .leastLjR2 = Real(1e-5 * size2),
             .coulombReach = Real(settings.coulomb.cutOff)};
 }
-template SoftPotential<float> softPotential(const Settings&, bool);
-template SoftPotential<double> softPotential(const Settings&, bool);
+template SoftPotential<float> softPotential(const Settings&);
+template SoftPotential<double> softPotential(const Settings&);
 
 Ends<PairEnd<double>> pairEndsOf(const System& system, double coulombScale, int i, int j) {
     const Topology& topology = system.topology;

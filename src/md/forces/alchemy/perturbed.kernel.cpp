@@ -38,13 +38,13 @@ struct BondedInPlace {
     Links<float, 3> links;
 
     WAVEMD_DEVICE float energyAt(const FloatLambdas& lambdas) const {
-        return anyPlainTerm(bonded.kind, links, bonded.parametersAt(lambdas)).energy;
+        return anyPlainTerm<false>(bonded.kind, links, bonded.parametersAt(lambdas)).energy;
     }
 
     template <class AnyTally>
     WAVEMD_DEVICE void add(const FloatLambdas& lambdas, const AnyTally& tally) const {
         const std::array<float, 6> parameters = bonded.parametersAt(lambdas);
-        const LinkedTerm<float> term = anyPlainTerm(bonded.kind, links, parameters);
+        const LinkedTerm<float> term = anyPlainTerm<false>(bonded.kind, links, parameters);
         addEnergyAmong<plainTerms>(tally, bonded.term, term.energy);
         addLinkForces(forces, slots, links, term.gradient, tally);
         if (!AnyTally::counts) return;
@@ -103,11 +103,11 @@ struct Pairs {
 struct Listed {
     using Arguments = PerturbedListed;
 
-    static WAVEMD_DEVICE PairInPlace inPlace(const ListedPair<float>& pair, bool oneFour, const PerturbedListed& a) {
+    static WAVEMD_DEVICE PairInPlace inPlace(const ListedPair<float>& pair, bool oneFour,
+                                             const SoftPotential<float>& potential, const PerturbedListed& a) {
         const std::array<int, 2> slots = slotsOf<2>(a.atoms, {pair.atoms.x, pair.atoms.y});
         const Float3 link = linksThrough(a.atoms, slots)[0];
-        return {a.atoms, a.groups, {slots[0], slots[1]},
-                link,    oneFour,  {norm2(link), pair.ends, !oneFour, oneFour ? a.oneFourPotential : a.potential}};
+        return {a.atoms, a.groups, {slots[0], slots[1]}, link, oneFour, {norm2(link), pair.ends, !oneFour, potential}};
     }
 
     template <class Use>
@@ -116,9 +116,9 @@ struct Listed {
         const int oneFour = restraint - static_cast<int>(a.restraints.size());
         const int exclusion = oneFour - static_cast<int>(a.oneFours.size());
         if (exclusion >= 0) {
-            use(inPlace(a.exclusions[exclusion], false, a));
+            use(inPlace(a.exclusions[exclusion], false, a.potential, a));
         } else if (oneFour >= 0) {
-            use(inPlace(a.oneFours[oneFour], true, a));
+            use(inPlace(a.oneFours[oneFour], true, forOneFour(a.potential), a));
         } else if (restraint >= 0) {
             const MixedRestraint<float> own = a.restraints[restraint];
             use(RestraintInPlace{a.atoms, own, a.atoms.slotOfAtom[own.start.atom]});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "gpu/inverse_sqrt.hpp"
 #include "md/model/pair_formulas.hpp"
 
@@ -26,9 +28,18 @@ struct SoftPotential {
     Real coulombReach;                 // the longest of Gapsys's radii
 };
 
-/// With `oneFour`, it has no cut-off, modifier or mesh. Real is float or double.
+/// Real is float or double.
 template <class Real>
-SoftPotential<Real> softPotential(const Settings& settings, bool oneFour);
+SoftPotential<Real> softPotential(const Settings& settings);
+
+/// Without cut-off, modifier or mesh.
+template <class Real>
+WAVEMD_HOST_DEVICE SoftPotential<Real> forOneFour(SoftPotential<Real> p) {
+    constexpr Real endless = std::numeric_limits<Real>::max();
+    p.c = {p.c.coulombScale, endless, endless};
+    p.modifier = Modifier::none;
+    return p;
+}
 
 /// One end's V, -V'(r) / r and -dV / d absence.
 template <class Real>

@@ -147,17 +147,21 @@ WAVEMD_HOST_DEVICE Curve<Real> improperPotential(const Twist<Real>& twist, Real 
 }
 
 /// The kinds that depend on the dihedral angle alone, as far as strands may leave them out.
-template <class Real>
+template <bool restricts = true, class Real>
 WAVEMD_HOST_DEVICE Curve<Real> loneDihedralPotential(InteractionKind kind, const Twist<Real>& twist,
                                                      const std::array<Real, 6>& p) {
-    switch (kind) {
-        case InteractionKind::restrictedTorsion: return restricted(twist.cosine, twist.sine, p[0], p[1]);
-        case InteractionKind::dihedralRestraint: {
-            const Real deviation = principalAngle(twist.angle() - p[0]);
-            return harmonic(std::copysign(std::max(std::abs(deviation) - p[1], Real(0)), deviation), p[2]);
-        }
-        default: return periodic(twist.angle(), p[0], p[1], p[2]);
-    }
+    if (restricts && kind == InteractionKind::restrictedTorsion)
+        return restricted(twist.cosine, twist.sine, p[0], p[1]);
+    if (kind != InteractionKind::dihedralRestraint) return periodic(twist.angle(), p[0], p[1], p[2]);
+    const Real deviation = principalAngle(twist.angle() - p[0]);
+    return harmonic(std::copysign(std::max(std::abs(deviation) - p[1], Real(0)), deviation), p[2]);
+}
+
+/// Ryckaert and Bellemans's.
+template <class Real>
+WAVEMD_HOST_DEVICE Curve<Real> seriesPotential(const Twist<Real>& twist, const std::array<Real, 6>& p) {
+    const Curve<Real> series = quintic(-twist.cosine, p);
+    return {series.value, series.slope * twist.sine};
 }
 
 /// Any kind that depends on the dihedral angle alone.
@@ -165,15 +169,12 @@ template <class Real>
 WAVEMD_HOST_DEVICE Curve<Real> dihedralPotential(InteractionKind kind, const Twist<Real>& twist,
                                                  const std::array<Real, 6>& p) {
     if (kind == InteractionKind::improperDihedral) return improperPotential(twist, p[0], p[1]);
-    if (kind != InteractionKind::ryckaertBellemans && kind != InteractionKind::fourierDihedral) {
-        return loneDihedralPotential(kind, twist, p);
-    }
-    const Curve<Real> series = quintic(-twist.cosine, p);
-    return {series.value, series.slope * twist.sine};
+    const bool isSeries = kind == InteractionKind::ryckaertBellemans || kind == InteractionKind::fourierDihedral;
+    return isSeries ? seriesPotential(twist, p) : loneDihedralPotential(kind, twist, p);
 }
 
 /// Those of `plainKinds` (kinds.hpp) that strands may leave out, with the parameters that formulaParameters() gives.
-template <class Real>
+template <bool restricts = true, class Real>
 WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<Real, 3>& links,
                                               const std::array<Real, 6>& p) {
     const Real r2 = norm2(links[0]);
@@ -189,7 +190,7 @@ WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<
         case InteractionKind::gromosAngle:
         case InteractionKind::restrictedAngle: {
             const Bend<Real> bend = bendOf(-links[0], links[1]);
-            if (kind != InteractionKind::gromosAngle)
+            if (restricts && kind != InteractionKind::gromosAngle)
                 return alongBend(bend, restricted(bend.cosine, bend.sine, p[0], p[1]));
             const Curve<Real> v = harmonic(bend.cosine - p[0], p[1]);
             return alongBend(bend, {v.value, -v.slope * bend.sine});
@@ -200,25 +201,21 @@ WAVEMD_HOST_DEVICE LinkedTerm<Real> plainTerm(InteractionKind kind, const Links<
         default: break;
     }
     const Twist<Real> twist = twistOf(links[0], links[1], links[2]);
-    if (kind == InteractionKind::bendingTorsion) return bendingTorsion(links, twist, p);
-    return alongTwist(twist, loneDihedralPotential(kind, twist, p));
+    if (restricts && kind == InteractionKind::bendingTorsion) return bendingTorsion(links, twist, p);
+    return alongTwist(twist, loneDihedralPotential<restricts>(kind, twist, p));
 }
 
-/// Any of `plainKinds`.
-template <class Real>
+/// Any of `plainKinds`. Without `restricts`, it has no code for restricted terms and bending-torsion.
+template <bool restricts = true, class Real>
 WAVEMD_HOST_DEVICE LinkedTerm<Real> anyPlainTerm(InteractionKind kind, const Links<Real, 3>& links,
                                                  const std::array<Real, 6>& p) {
-    switch (kind) {
-        case InteractionKind::angle:
-        case InteractionKind::ureyBradley: return harmonicAngle(links, p[0], p[1], p[2], p[3]);
-        case InteractionKind::ryckaertBellemans:
-        case InteractionKind::fourierDihedral:
-        case InteractionKind::improperDihedral: {
-            const Twist<Real> twist = twistOf(links[0], links[1], links[2]);
-            return alongTwist(twist, dihedralPotential(kind, twist, p));
-        }
-        default: return plainTerm(kind, links, p);
-    }
+    using enum InteractionKind;
+    if (kind == angle || kind == ureyBradley) return harmonicAngle(links, p[0], p[1], p[2], p[3]);
+    if (kind != ryckaertBellemans && kind != fourierDihedral && kind != improperDihedral)
+        return plainTerm<restricts>(kind, links, p);
+    const Twist<Real> twist = twistOf(links[0], links[1], links[2]);
+    return alongTwist(twist,
+                      kind == improperDihedral ? improperPotential(twist, p[0], p[1]) : seriesPotential(twist, p));
 }
 
 template <class Real>

@@ -26,7 +26,8 @@ public:
     }
 
     void addListedPairs(const std::vector<ListedPair<double>>& pairs, bool oneFour) {
-        const auto potential = softPotential<double>(frame_.system->settings, oneFour);
+        const auto plain = softPotential<double>(frame_.system->settings);
+        const SoftPotential<double> potential = oneFour ? forOneFour(plain) : plain;
         for (const auto& [atoms, ends] : pairs) {
             const Double3 d = shortestImage(frame_.box, frame_.x[atoms.x] - frame_.x[atoms.y]);
             addPair(atoms, d, {norm2(d), ends, !oneFour, potential}, oneFour);
@@ -77,7 +78,7 @@ private:
 void addPerturbed(const Frame& frame, const MixedLists<double>& lists, const Lambdas& lambdas, ForceResult& result) {
     const System& system = *frame.system;
     PerturbedSum sum(frame, lambdas, result);
-    const auto potential = softPotential<double>(system.settings, false);
+    const auto potential = softPotential<double>(system.settings);
     for (const auto& [atoms, d] : pairsAround(frame, system.topology.perturbedAtoms)) {
         const Ends<PairEnd<double>> ends = pairEndsOf(system, potential.c.coulombScale, atoms.x, atoms.y);
         sum.addPair(atoms, d, {norm2(d), ends, false, potential}, false);
