@@ -1,6 +1,7 @@
 // Free energy: both soft cores under each potential, every listed term, the two ends of the meshes, and moving lambdas.
 
 #include "md/forces/alchemy/alchemy_kernels.hpp"
+#include "md/model/perturbation.hpp"
 #include "verify/couplings.hpp"
 #include "verify/potentials.hpp"
 #include "verify/pull_inputs.hpp"
@@ -42,11 +43,30 @@ void growOneLambda(System& system) {
     alchemy.rate = 0.02;
 }
 
-/// Below, on and beyond the spring of each.
-void addRestraintBonds(System& system) {
-    for (int k = 0; k < 12; ++k)
-        system.topology.interactions[md::InteractionKind::restraintBond].add({k, k + 20}, {0.6, 0.65, 0.9, 100. + k});
+/// Their nearest images take a search in the skewed box.
+void addDistantTerms(System& system) {
+    using enum md::InteractionKind;
+    md::Topology& topology = system.topology;
+    for (int first = 0; first < 48; ++first) {
+        const auto atom = [&](int k) { return (3 * first + k * (37 + 2 * first)) % topology.atomCount(); };
+        topology.interactions[properDihedral].add({atom(0), atom(1), atom(2), atom(3)},
+                                                  {20. + first, 30, 1. + first % 7});
+        topology.interactions[restraintBond].add({atom(0), atom(1)}, {0.6, 0.7, 0.9, 100. + first});
+        topology.interactions[pair].add({atom(0), atom(1)}, {1e-3, 1e-6});
+        topology.interactions[positionRestraint].add({atom(1)}, {0.1, 0.2, 0.3, 30. + first, 40, 50});
+        md::excludePair(topology, atom(0), atom(1));
+    }
 }
+
+/// Each 1-4 pair fades in or out, so that it has a soft core.
+void fadeOneFours(System& system) {
+    auto& ends = system.topology.interactions[md::InteractionKind::pair].ends;
+    for (std::size_t k = 0; k < ends.size(); ++k) ends[k].at(k % 2) = {};
+    md::setStandIn(system);
+}
+
+/// The mesh's share of near pairs then comes from its series.
+void loosenEwald(System& system) { system.settings.pme.tolerance = 0.3; }
 
 void addWalls(System& system) { md::addWalls(system, md::WallKind::nineThree); }
 
@@ -68,11 +88,14 @@ std::vector<Check> alchemyChecks() {
     add("chains", {"alchemy.pairs*", "alchemy.listed*", "alchemy.slots", "alchemy.pick", "alchemy.copy", "alchemy.mix"},
         {chains(perturbed(5))});
     add("gapsys", terms,
-        {.input = chains(all({ljMesh, energyGroups, perturbed(3), useGapsys})), .steps = 2, .summation = fixedPoint});
+        {.input = chains(all({ljMesh, energyGroups, perturbed(3), fadeOneFours, useGapsys})),
+         .steps = 2,
+         .summation = fixedPoint});
     add("squared", terms,
         {.input = chains(all({reactionField, forceSwitch(), perturbed(7), squareLambda, addStates})), .steps = 2});
+    add("distant", terms, {.input = chains(all({addDistantTerms, ljMesh, perturbed(3), fadeOneFours})), .steps = 2});
     add("switched", terms,
-        {.input = salt(45, all({potentialSwitch(), shorterLj, addRestraintBonds, perturbed(2)})), .steps = 2});
+        {.input = salt(45, all({potentialSwitch(), shorterLj, loosenEwald, perturbed(2)})), .steps = 2});
     add("walls", ends, {.input = salt(45, all({addWalls, perturbed(4), growOneLambda})), .summation = fixedPoint});
     add("water", {"alchemy.pick"}, {water(all({quickBarostat(2), perturbed(10)}))});
     add("growth", update, {assortment(true, all({perturbed(4), growThroughStates}))});
@@ -82,6 +105,8 @@ std::vector<Check> alchemyChecks() {
         {.input = pulled(smoothArgon(all({perturbed(4), growThroughStates})), addGrowingUmbrella), .steps = 2});
     checks.push_back(
         withHugeForces("huge.alchemy", {"alchemy.pairs*", "alchemy.listed*", "alchemy.mix"}, chains(perturbed(5))));
+    checks.push_back(
+        withHugeForces("huge.alchemy.distant", terms, chains(all({addDistantTerms, perturbed(2)})), 0x1p31));
     return checks;
 }
 

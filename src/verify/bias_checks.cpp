@@ -62,8 +62,9 @@ Check hostBiasCheck(std::string name, md::Summation summation) {
 }  // namespace
 
 std::vector<Check> biasChecks() {
-    return {againstReference("awh.convolved", {"awh.apply", "pull.locate"}, {withAwh(true, {{0, 1, 2}, {3}, {4}})}),
-            againstReference("awh.umbrella", {"awh.apply"}, {withAwh(false, {{4, 3, 2, 1}, {0}})}),
+    return {againstReference("awh.convolved", {"awh.apply", "pull.locate"},
+                             {withAwh(true, std::int64_t{6} << 31, {{1, 2, 5, 6}, {3, 0}, {4}})}),
+            againstReference("awh.umbrella", {"awh.apply"}, {withAwh(false, 0, {{6, 5, 2, 1}, {0, 3, 4}})}),
             hostBiasCheck("host-bias", md::Summation::floatAtomics),
             hostBiasCheck("host-bias.fixed-point", fixedPoint)};
 }

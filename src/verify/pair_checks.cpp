@@ -72,6 +72,8 @@ void addSaltChecks(std::vector<Check>& checks, const Form& form) {
     constexpr double mostAreHuge = 0x1p31;  // so that the lanes of a wave take both ways
     checks.push_back(
         withHugeForces("huge." + form.name, form.kernels, salt(421, all({form.change, idleBarostat})), mostAreHuge));
+    checks.push_back(
+        withHugeForces("all-huge." + form.name, form.kernels, salt(421, all({form.change, idleBarostat}))));
     run = {.input = salt(131, all({change, giveAllLj})), .steps = 3};
     checks.push_back(againstReference("all-lj." + form.name, form.kernels, run));
     run = {.input = salt(211, all({change, manyTypes})), .steps = 3, .searchInterval = 50};

@@ -57,22 +57,28 @@ void addExternalCoordinates(PullBuilder& pull) {
     pull.coordinate(Geometry::dihedral, {b, a, a, c, c, d}, 0);
     pull.transformation("x1 * x1");
     pull.coordinate(Geometry::distance, {b, d}, 0);
+    pull.coordinate(Geometry::dihedral, {a, c, c, b, b, d}, 0);
+    pull.coordinate(Geometry::dihedral, {d, a, a, b, b, c}, 0);
     for (pull::CoordinateSettings& each : pull.settings.coordinates) each.potential = pull::Potential::external;
 }
 
 }  // namespace
 
-Input withAwh(bool convolved, const std::vector<std::vector<int>>& biases) {
+Input withAwh(bool convolved, std::int64_t firstStep, const std::vector<std::vector<int>>& biases) {
     return [=] {
         io::RunInput input =
             pulled(smoothArgon(barostat(md::Barostat::none), cubeShape, 173), addExternalCoordinates)();
-        input.system.settings.firstStep = convolved ? 126 : 0;
-        const std::array<awh::DimensionSettings, 5> dimensions{
+        md::Settings& run = input.system.settings;
+        run.firstStep = firstStep;
+        run.startTime = 126 * run.timeStep - run.timeAt(firstStep);
+        const std::array<awh::DimensionSettings, 7> dimensions{
             {{.coordinate = 0, .start = 0.1, .end = 1.3, .forceConstant = 400, .diffusion = 1, .initial = 0.5},
              {.coordinate = 1, .start = -180, .end = 180, .period = 360, .forceConstant = 5, .diffusion = 1},
              {.coordinate = 2, .start = 120, .end = -120, .period = 360, .forceConstant = 5, .diffusion = 1},
              {.coordinate = 3, .start = 0.1, .end = 0.6, .forceConstant = 60, .diffusion = 1},
-             {.coordinate = 4, .start = 0.05, .end = 0.25, .forceConstant = 200, .diffusion = 1}}};
+             {.coordinate = 4, .start = 0.05, .end = 0.25, .forceConstant = 200, .diffusion = 1},
+             {.coordinate = 5, .start = -180, .end = 180, .period = 360, .forceConstant = 3, .diffusion = 1},
+             {.coordinate = 6, .start = -150, .end = 150, .period = 360, .forceConstant = 2, .diffusion = 1}}};
         awh::Settings& settings =
             input.awh.emplace(awh::Settings{.seed = 5, .sampleInterval = 1, .convolved = convolved});
         for (const std::vector<int>& used : biases) {
