@@ -15,10 +15,8 @@ std::vector<std::vector<double>> rowsIn(const std::string& text) {
 TEST_F(Tables, ReadTheSameHoweverTheyWereSaved) {
     const std::vector<std::vector<double>> expected{{0.5, -1, 20}, {1, 2.25, 0}};
     for (const char* text : {"# x\n@ title \"y\"\n0.5 -1 2e1\n\n  1\t2.25  0 # last\n&\n",
-                             "\xEF\xBB\xBF"
-                             "0.5 -1 20\r\n1 2.25 0\r\n\r\n",
-                             "0.5 -1 20\r1 2.25 0", "0.5,-1,20\n1,2.25,0\n", "\"0.5\", -1, 20\n1, 2.25, 0\n",
-                             "0,5;-1;20\n1;2,25;0\n", "0,5\t-1\t20\n1\t2,25\t0\n"}) {
+                             "\uFEFF0.5 -1 20\r\n1 2.25 0\r\n\r\n", "0.5 -1 20\r1 2.25 0", "0.5,-1,20\n1,2.25,0\n",
+                             "\"0.5\", -1, 20\n1, 2.25, 0\n", "0,5;-1;20\n1;2,25;0\n", "0,5\t-1\t20\n1\t2,25\t0\n"}) {
         EXPECT_EQ(rowsIn(text), expected) << text;
     }
 }

@@ -101,7 +101,7 @@ struct Rig::OnDevice {
     gpu::DeviceBuffer<Float4> xq{device, count + 1U}, forces{device, count + 1U};
     gpu::DeviceBuffer<int> slots{device, count + 0U};
     gpu::DeviceBuffer<md::Cell> cell{device, 1};
-    gpu::DeviceBuffer<gpu::Sum> totals{device, md::TotalIndex::virial(3, 0)};
+    gpu::DeviceBuffer<gpu::Sum> totals{device, md::TotalIndex::groupPair(0, {})};
     gpu::DeviceBuffer<md::Fault> fault{device, 1};
     gpu::DeviceBuffer<std::int64_t> step{device, 1};
     gpu::DeviceBuffer<md::PerLambda<float>> lambdas{device, 1};
