@@ -44,7 +44,7 @@ void growOneLambda(System& system) {
 }
 
 /// Their nearest images take a search in the skewed box.
-void addDistantTerms(System& system) {
+void addDistantPerturbables(System& system) {
     using enum md::InteractionKind;
     md::Topology& topology = system.topology;
     for (int first = 0; first < 48; ++first) {
@@ -66,7 +66,7 @@ void fadeOneFours(System& system) {
 }
 
 /// The mesh's share of near pairs then comes from its series.
-void loosenEwald(System& system) { system.settings.pme.tolerance = 0.3; }
+void widenGaussians(System& system) { system.settings.pme.tolerance = 0.3; }
 
 void addWalls(System& system) { md::addWalls(system, md::WallKind::nineThree); }
 
@@ -93,9 +93,10 @@ std::vector<Check> alchemyChecks() {
          .summation = fixedPoint});
     add("squared", terms,
         {.input = chains(all({reactionField, forceSwitch(), perturbed(7), squareLambda, addStates})), .steps = 2});
-    add("distant", terms, {.input = chains(all({addDistantTerms, ljMesh, perturbed(3), fadeOneFours})), .steps = 2});
+    add("distant", terms,
+        {.input = chains(all({addDistantPerturbables, ljMesh, perturbed(3), fadeOneFours})), .steps = 2});
     add("switched", terms,
-        {.input = salt(45, all({potentialSwitch(), shorterLj, loosenEwald, perturbed(2)})), .steps = 2});
+        {.input = salt(45, all({potentialSwitch(), shorterLj, widenGaussians, perturbed(2)})), .steps = 2});
     add("walls", ends, {.input = salt(45, all({addWalls, perturbed(4), growOneLambda})), .summation = fixedPoint});
     add("water", {"alchemy.pick"}, {water(all({quickBarostat(2), perturbed(10)}))});
     add("growth", update, {assortment(true, all({perturbed(4), growThroughStates}))});
@@ -106,7 +107,7 @@ std::vector<Check> alchemyChecks() {
     checks.push_back(
         withHugeForces("huge.alchemy", {"alchemy.pairs*", "alchemy.listed*", "alchemy.mix"}, chains(perturbed(5))));
     checks.push_back(
-        withHugeForces("huge.alchemy.distant", terms, chains(all({addDistantTerms, perturbed(2)})), 0x1p31));
+        withHugeForces("huge.alchemy.distant", terms, chains(all({addDistantPerturbables, perturbed(2)})), 0x1p31));
     return checks;
 }
 

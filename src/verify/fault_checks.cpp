@@ -209,7 +209,6 @@ std::vector<Check> faultChecks() {
     for (const auto add : {addUpdateChecks, addGeometryChecks, addPullChecks}) add(checks);
     const auto strayed = [] {
         io::RunInput input = withAwh(true, 0, {{1, 2, 5, 6}, {3, 0}, {4}})();
-        input.system.settings.startTime = 0;
         input.awh.value().biases[2].dimensions[0].forceConstant = 1e7;
         return input;
     };

@@ -70,7 +70,7 @@ Input withAwh(bool convolved, std::int64_t firstStep, const std::vector<std::vec
             pulled(smoothArgon(barostat(md::Barostat::none), cubeShape, 173), addExternalCoordinates)();
         md::Settings& run = input.system.settings;
         run.firstStep = firstStep;
-        run.startTime = 126 * run.timeStep - run.timeAt(firstStep);
+        if (firstStep > 0) run.startTime = 126 * run.timeStep - run.timeAt(firstStep);
         const std::array<awh::DimensionSettings, 7> dimensions{
             {{.coordinate = 0, .start = 0.1, .end = 1.3, .forceConstant = 400, .diffusion = 1, .initial = 0.5},
              {.coordinate = 1, .start = -180, .end = 180, .period = 360, .forceConstant = 5, .diffusion = 1},

@@ -26,8 +26,8 @@ public:
 
 Input pulled(const Input& input, const std::function<void(PullBuilder&)>& build);
 
-/// Argon with seven coordinates, of which each bias takes those that it lists. The samples start late enough for the
-/// blocks of the friction to double.
+/// Argon with seven coordinates, of which each bias takes those that it lists. After step 0, the time is late enough
+/// for the blocks of the friction to double.
 Input withAwh(bool convolved, std::int64_t firstStep, const std::vector<std::vector<int>>& biases);
 
 }  // namespace wavemd::verify
