@@ -46,12 +46,6 @@ Histogram histogramOf(const std::vector<float>& samples, double sign, const md::
 
 }  // namespace
 
-const char* lambdaName(Lambda which) {
-    constexpr md::PerLambda<const char*> names{{"fep-lambda", "mass-lambda", "coul-lambda", "vdw-lambda",
-                                                "bonded-lambda", "restraint-lambda", "temperature-lambda"}};
-    return names[which];
-}
-
 double writtenSlope(const md::AlchemySettings& settings, const md::AlchemySample& sample, Lambda which) {
     double slope = sample.slope(which);
     for (const Lambda other : md::allLambdas) {

@@ -13,7 +13,11 @@
 namespace wavemd::io {
 
 /// Such as "coul-lambda".
-const char* lambdaName(md::Lambda which);
+inline const char* lambdaName(md::Lambda which) {
+    constexpr md::PerLambda<const char*> names{{"fep-lambda", "mass-lambda", "coul-lambda", "vdw-lambda",
+                                                "bonded-lambda", "restraint-lambda", "temperature-lambda"}};
+    return names[which];
+}
 
 /// What a file says of a component that is written. `fep` takes those that are not.
 double writtenSlope(const md::AlchemySettings& settings, const md::AlchemySample& sample, md::Lambda which);
