@@ -100,20 +100,18 @@ class Awh(Biases):
                     self.assert_like_gromacs("split")
 
     def test_lambda_takes_the_walk_of_gromacs(self):
+        """Without a soft core the energy is linear, so the friction from the neighbours is exact too."""
         solute_in_water(self.work)
         close = {"coul-lambdas": "0 0.01 0.02 0.03 0.04", "vdw-lambdas": "0 0 0 0 0", "awh-potential": "umbrella"}
         along = {"awh1-dim1-coord-provider": "fep-lambda", "awh1-dim1-end": 4, "awh1-dim1-diffusion": 0.1}
-        self.prepare(WINDOW | COMMON | AWH | close | along | {"awh1-error-init": 1000})
+        self.prepare(WINDOW | COMMON | AWH | close | along | {"awh1-error-init": 1000, "sc-alpha": 0})
         for engine in MDRUN:
             self.run_as(engine, engine)
         self.run_as("wavemd", "split", "-nsteps 12")
         self.run_as("gromacs", "split", "-cpi split")
         for name in ("wavemd", "split"):
             np.testing.assert_allclose(self.table(f"{name}.xvg"), self.table("gromacs.xvg"), atol=0.05)
-            # The friction, which comes last, has its own dH/dlambda.
-            found, expected = self.profile(name), self.profile("gromacs")
-            np.testing.assert_allclose(found[:, :-1], expected[:, :-1], atol=5e-3)
-            np.testing.assert_allclose(found[:, -1], expected[:, -1], rtol=0.1)
+            np.testing.assert_allclose(self.profile(name), self.profile("gromacs"), atol=5e-3)
         self.assertGreater(len(set(self.table("wavemd.xvg")[:, 1])), 2)
 
     def test_walkers_pool_their_samples_and_repeat_across_a_restart(self):
