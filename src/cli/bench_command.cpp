@@ -103,7 +103,7 @@ bench::BenchResult readBenchResult(const std::string& path) {
 BenchEntry readBenchInput(const std::string& path) {
     BenchEntry entry{std::filesystem::path(path).stem(), nullptr, io::readTpr(path)};
     run::requireSupported(entry.input, path);
-    if (entry.input.system.settings.integrator == md::Integrator::steepestDescent) {
+    if (entry.input.system.settings.minimises()) {
         throw Error(fmt::format("{} has integrator = steep, and a minimisation has no speed in ns/day.", path));
     }
     return entry;

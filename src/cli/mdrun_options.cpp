@@ -41,6 +41,7 @@ void addFileFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) 
     flags.addChoice("xvg", {"xmgrace", "xmgr", "none"}, options.plotFormat, "none leaves out the pull files' headers.");
     flags.add("confout", options.finalStructure, "Write no structure and no checkpoint at the last step.");
     flags.add("backup", options.backups, "Overwrite old outputs, which otherwise become #name.N#.");
+    flags.add("tableb", "FILE", files.tables, "The tables of bonded terms, such as table_b0.xvg and table_a1.xvg.");
     flags.add("awh", "FILE", files.awh, "The first PMF and the target, for awh1-user-data (awhinit.xvg).");
     flags.add("plumed", "FILE", files.plumed, "Run the PLUMED of $PLUMED_KERNEL with this input (plumed.dat).");
     flags.add("field", "FILE", indirect.unusedFile, "");
@@ -99,7 +100,7 @@ void addForeignFlags(Flags& flags) {
                   "rdd",   "rcon",      "ddcsx",  "ddcsy",  "ddcsz",     "ddcheck",   "ddbondcomm", "nice"});
     flags.refuse({"ei", "eo"}, "wavemd has no essential dynamics");
     flags.refuse({"membed", "mp", "mn"}, "wavemd has no membrane embedding");
-    flags.refuse({"table", "tablep", "tableb"}, "wavemd has no tabulated potentials");
+    flags.refuse({"table", "tablep"}, "wavemd has no tabulated nonbonded potentials");
     flags.refuse({"tpi", "tpid"}, "wavemd has no test-particle insertion");
     flags.refuse({"mtx"}, "wavemd has no normal modes");
     flags.refuse({"ro", "ra", "rs", "rt"}, "wavemd has no enforced rotation");

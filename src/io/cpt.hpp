@@ -75,6 +75,12 @@ struct AwhHistory {
     double energyOffset = 0;
 };
 
+/// The time averages of distance restraints, or of orientation restraints.
+struct RestraintHistory {
+    double lack = 1;  // the share of the average that lies before the start
+    std::vector<double> averages;
+};
+
 /// The contents of a GROMACS checkpoint: the state at the start of `step`, before that step's output. Members that the
 /// settings do not use are not written, and read as zero or empty. Coupling vectors left empty are written as zeros.
 struct Checkpoint {
@@ -104,6 +110,8 @@ struct Checkpoint {
     PullHistory pull;
     std::vector<Double3> previousPullCentres;  // for every pull group, but only with pull-pbc-ref-prev-step-com
     AwhHistory awh;
+    RestraintHistory distances, orientations;
+    double cosineMomentum = 0;
     std::vector<FileMark> outputs;  // the log first
 
     /// What a file that was read says of its run. Writing takes all this from the settings.

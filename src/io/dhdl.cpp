@@ -59,7 +59,7 @@ bool writesDhdlFile(const md::Settings& settings) {
 }
 
 bool writesDhdlBlocks(const md::Settings& settings) {
-    return !settings.alchemy.dhdl.separateFile && settings.integrator != md::Integrator::steepestDescent;
+    return !settings.alchemy.dhdl.separateFile && !settings.minimises();
 }
 
 DhdlRecord::DhdlRecord(const md::Settings& settings, DhdlSamples pending)

@@ -5,7 +5,9 @@
 #include <array>
 #include <optional>
 
+#include <numbers>
 #include "io/dhdl.hpp"
+
 #include "md/model/interaction_table.hpp"
 #include "md/model/perturbation.hpp"
 #include "md/model/units.hpp"
@@ -32,16 +34,17 @@ public:
         : settings_(system.settings),
           topology_(system.topology),
           kind_(kind),
-          moving_(!kind.rerun && settings_.integrator != md::Integrator::steepestDescent) {}
+          moving_(!kind.rerun && !settings_.minimises()) {}
 
     std::vector<EnergyColumn> build() && {
         addPotentialTerms();
         if (!kind_.rerun) addTotals();
         if (settings_.alchemy.perturbs()) addSlopes();
         if (!kind_.rerun) addConstraintDeviation();
-        if (settings_.barostat.kind != md::Barostat::none) addBox();
+        if (settings_.barostat.kind != md::Barostat::none || settings_.drive.deforms()) addBox();
         if (!kind_.rerun) addTensors();
         if (hasDipoleColumns(settings_)) addDipole();
+        if (settings_.drive.cosineAcceleration != 0) addViscosity();
         if (topology_.energyGroups.count() > 1) addGroupPairs();
         if (!kind_.rerun) addTemperatureGroups();
         return std::move(columns_);
@@ -66,12 +69,17 @@ private:
     bool has(InteractionKind kind) const { return !topology_.interactions[kind].empty(); }
     bool hasPairs() const { return has(InteractionKind::pair) || has(InteractionKind::pairWithCharges); }
     bool hasTail() const { return settings_.vdw.dispersionCorrection != md::DispersionCorrection::none; }
-    int boxElements() const { return hasShear(settings_.barostat.compressibility) ? 6 : 3; }
+    int boxElements() const {
+        return hasShear(settings_.barostat.compressibility) || hasShear(settings_.drive.deformation) ? 6 : 3;
+    }
 
     void addListedTerms(bool restraints) {
         for (const md::InteractionRow& row : md::interactionTable) {
             if (row.energyName == nullptr || (row.family == md::Family::restraint) != restraints) continue;
             addTermIf(has(row.kind), row.energyName, row.term);
+            for (const Observable& observable : kind_.observables) {
+                if (observable.kind == row.kind && has(row.kind)) columns_.push_back(observable.column);
+            }
         }
     }
 
@@ -169,6 +177,18 @@ private:
             add(fmt::format("Mu-{}", axisLetters[axis]), "D",
                 [axis](const EnergySample& sample) { return debyesPerChargeLength * sample.dipole[axis]; });
         }
+    }
+
+    /// 1 / viscosity = amplitude k^2 / (acceleration density), with k = 2 pi / height.
+    void addViscosity() {
+        block_ = EnergyBlock::other;
+        add("2CosZ*Vel-X", "nm/ps", &EnergySample::cosineAmplitude);
+        const double drive = settings_.drive.cosineAcceleration * densityPerMassDensity * md::totalMasses(topology_)[0];
+        add("1/Viscosity", "m s/kg", [drive](const EnergySample& sample) {
+            constexpr double toSi = 1e6;  // s/m^2 in one ps/nm^2
+            return toSi * sample.cosineAmplitude * std::pow(2 * std::numbers::pi / sample.box.z.z, 2) *
+                   determinant(sample.box) / drive;
+        });
     }
 
     void addGroupPairs() {

@@ -35,11 +35,18 @@ struct NamedTerm {
     const char* name;
 };
 
+/// A column that follows the energy of a listed kind.
+struct Observable {
+    md::InteractionKind kind;
+    EnergyColumn column;
+};
+
 /// What the system alone does not say about its terms.
 struct EnergyFileKind {
     bool rerun = false;
     std::vector<NamedTerm> moduleTerms;
     bool conservedEnergy = false;
+    std::vector<Observable> observables;
 };
 
 /// Whether the terms include the dipole.

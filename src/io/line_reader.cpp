@@ -39,8 +39,7 @@ std::string_view LineReader::next(const char* what) {
     return withoutTrailingBlanks(line);
 }
 
-double LineReader::number(std::string_view field, const char* what) const {
-    constexpr double largest = 1e15;  // far above any length or count, and safe to convert
+double LineReader::number(std::string_view field, const char* what, double largest) const {
     const std::optional<double> value = parseWord<double>(takeWord(field));
     if (!value || !(std::abs(*value) < largest) || !takeWord(field).empty())
         fail(std::string(what) + " is missing or not a number");

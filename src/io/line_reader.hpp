@@ -17,8 +17,9 @@ public:
     bool atEnd() const { return rest_.empty(); }
     /// The next line, without its end and trailing blanks. `what` names what it should hold, for the message.
     std::string_view next(const char* what);
-    /// The finite number that fills a field, apart from blanks.
-    double number(std::string_view field, const char* what) const;
+    /// The number that fills a field, apart from blanks. By default it is safe to convert to an integer.
+    double number(std::string_view field, const char* what, double largest = 1e15) const;
+    std::size_t lineNumber() const { return lineNumber_; }
 
     /// Throws an Error with the file's name and the number of the last line read.
     [[noreturn]] void fail(const std::string& cause) const;

@@ -45,6 +45,11 @@ std::string blockText(const BlockLayout& layout, const EnergyRecord& record, con
     return text + '\n';
 }
 
+const char* minimiserName(md::Integrator minimiser) {
+    if (minimiser == md::Integrator::steepestDescent) return "Steepest Descents";
+    return minimiser == md::Integrator::quasiNewton ? "Low-Memory BFGS Minimizer" : "Polak-Ribiere Conjugate Gradients";
+}
+
 }  // namespace
 
 std::string dateText() {
@@ -117,9 +122,9 @@ std::string performanceText(const Timing& timing) {
                        24 / timing.nanosecondsPerDay(), 1e3 * secondsPerStep, 1e-6 * timing.atoms / secondsPerStep);
 }
 
-std::string descentOpeningText(double forceTolerance, std::int64_t steps) {
-    return fmt::format("Steepest Descents:\n   Tolerance (Fmax)   = {:12.5e}\n   Number of steps    = {:12}\n",
-                       forceTolerance, steps);
+std::string descentOpeningText(md::Integrator minimiser, double forceTolerance, std::int64_t steps) {
+    return fmt::format("{}:\n   Tolerance (Fmax)   = {:12.5e}\n   Number of steps    = {:12}\n",
+                       minimiserName(minimiser), forceTolerance, steps);
 }
 
 std::string descentSummaryText(const DescentSummary& summary) {
@@ -132,9 +137,13 @@ std::string descentSummaryText(const DescentSummary& summary) {
                         summary.steps, summary.forceTolerance);
     }
     return fmt::format(
-        "\nSteepest Descents {}\nPotential Energy  = {:14.7e}\nMaximum force     = {:14.7e} on atom {}\n"
-        "Norm of force     = {:14.7e}\n\n",
-        verdict, summary.potential, summary.largestForce, summary.atomOfLargestForce + 1, summary.forceNorm);
+        "\n{} {}\nPotential Energy  = {:14.7e}\nMaximum force     = {:14.7e} on atom {}\n"
+        "Norm of force     = {:14.7e}\n\n{}",
+        minimiserName(summary.minimiser), verdict, summary.potential, summary.largestForce,
+        summary.atomOfLargestForce + 1, summary.forceNorm,
+        summary.minimiser == md::Integrator::steepestDescent
+            ? ""
+            : fmt::format("Performed {} energy evaluations in total.\n", summary.evaluations));
 }
 
 }  // namespace wavemd::io

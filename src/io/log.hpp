@@ -4,6 +4,8 @@
 #include <span>
 #include <string>
 
+#include "md/model/settings.hpp"
+
 // The passages of the log that other programs parse. Their words and columns are those of GROMACS's log.
 namespace wavemd::io {
 
@@ -43,6 +45,7 @@ std::string performanceText(const Timing& timing);
 enum class DescentEnd : std::uint8_t { converged, stepTooSmall, outOfSteps };
 
 struct DescentSummary {
+    md::Integrator minimiser{};
     DescentEnd end{};
     double forceTolerance = 0;
     std::int64_t steps = 0;
@@ -50,8 +53,9 @@ struct DescentSummary {
     double largestForce = 0;
     int atomOfLargestForce = 0;  // from 0
     double forceNorm = 0;
+    std::int64_t evaluations = 0;
 };
-std::string descentOpeningText(double forceTolerance, std::int64_t steps);
+std::string descentOpeningText(md::Integrator minimiser, double forceTolerance, std::int64_t steps);
 std::string descentSummaryText(const DescentSummary& summary);
 
 }  // namespace wavemd::io

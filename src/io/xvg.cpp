@@ -27,10 +27,11 @@ std::string graphHeader(std::string_view title, std::string_view axis, const std
     return text;
 }
 
-std::vector<std::vector<double>> readTable(const std::string& path) {
+std::vector<TableRow> readTable(const std::string& path) {
     const std::string text = readText(path);
     LineReader in(text, path);
-    std::vector<std::vector<double>> rows;
+    constexpr double largestInTable = 1e36;  // steep potentials start high, and a float ends at 3e38
+    std::vector<TableRow> rows;
     while (!in.atEnd()) {
         std::string line(in.next("a row"));
         // Beside other separators, a comma between two digits is a decimal one.
@@ -45,11 +46,11 @@ std::vector<std::vector<double>> readTable(const std::string& path) {
         std::istringstream words(line);
         std::vector<double> row;
         for (std::string word; words >> word && !(word[0] == '#' || word[0] == '@' || word[0] == '&');)
-            row.push_back(in.number(word, "a number"));
+            row.push_back(in.number(word, "a number", largestInTable));
         if (row.empty()) continue;
-        if (!rows.empty() && row.size() != rows[0].size())
-            in.fail(fmt::format("it has {} numbers, and the first row has {}", row.size(), rows[0].size()));
-        rows.push_back(std::move(row));
+        if (!rows.empty() && row.size() != rows[0].numbers.size())
+            in.fail(fmt::format("it has {} numbers, and the first row has {}", row.size(), rows[0].numbers.size()));
+        rows.push_back({in.lineNumber(), std::move(row)});
     }
     return rows;
 }

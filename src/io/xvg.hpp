@@ -18,8 +18,13 @@ inline Plotter plotterNamed(std::string_view name) { return name == "xmgr" ? Plo
 std::string graphHeader(std::string_view title, std::string_view axis, const std::vector<std::string>& legends,
                         Plotter plotter, const std::optional<std::string>& subtitle = {});
 
+struct TableRow {
+    std::size_t line;
+    std::vector<double> numbers;
+};
+
 /// The rows of numbers in a text file, which are all equally long. Blanks, commas or semicolons part the numbers, and a
 /// line that starts with #, @ or & is passed over. Throws an Error with the file's name and the line.
-std::vector<std::vector<double>> readTable(const std::string& path);
+std::vector<TableRow> readTable(const std::string& path);
 
 }  // namespace wavemd::io

@@ -29,7 +29,9 @@ awh::Model modelOf(const io::RunInput& input) {
         const auto named = input.otherFiles.find("awh");
         std::string path = named != input.otherFiles.end() ? named->second : "awhinit.xvg";
         if (model.biases.size() > 1) path.insert(path.rfind('.'), std::to_string(bias));
-        awh::takeUserData(model, static_cast<int>(bias), io::readTable(path), path);
+        std::vector<std::vector<double>> rows;
+        for (io::TableRow& row : io::readTable(path)) rows.push_back(std::move(row.numbers));
+        awh::takeUserData(model, static_cast<int>(bias), rows, path);
     }
     return model;
 }

@@ -50,6 +50,11 @@ public:
     /// Lines for the log.
     virtual std::vector<std::string> describe() const = 0;
     virtual std::vector<io::NamedTerm> energyTerms() const { return {}; }
+    virtual std::vector<io::Observable> observables() const { return {}; }
+    /// Its part of an energy frame, for the intervals that divide `count`.
+    virtual std::vector<io::FrameBlock> blocks(std::int64_t /*count*/, const md::EnergySample& /*sample*/) const {
+        return {};
+    }
     /// Whether it feeds energy to the system, so that none is conserved.
     virtual bool doesWork() const { return false; }
 

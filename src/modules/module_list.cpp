@@ -1,6 +1,7 @@
 #include "modules/module_list.hpp"
 
 #include "modules/adaptive_bias.hpp"
+#include "modules/nmr_restraints.hpp"
 #include "modules/plumed.hpp"
 #include "modules/pulling.hpp"
 
@@ -14,7 +15,7 @@ struct ModuleKind {
 
 /// A new module needs a row here, and no other change outside itself and the readers of its input.
 constexpr std::array moduleKinds{ModuleKind{makePulling, pullingFiles}, ModuleKind{makeAdaptiveBias},
-                                 ModuleKind{makePlumed}};
+                                 ModuleKind{makeNmrRestraints}, ModuleKind{makePlumed}};
 
 }  // namespace
 

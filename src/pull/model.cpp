@@ -226,7 +226,7 @@ bool Model::moves(const Coordinate& coordinate) const {
 }
 
 Model makeModel(const Settings& settings, const md::System& system) {
-    Model model{.settings = settings, .dynamic = system.settings.integrator != md::Integrator::steepestDescent};
+    Model model{.settings = settings, .dynamic = !system.settings.minimises()};
     model.constants = constantsOf(settings, system.settings, model.dynamic);
     model.sites.resize(settings.groups.size());
     model.groupMasses.resize(settings.groups.size());

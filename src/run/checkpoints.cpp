@@ -26,7 +26,7 @@ template <class AnyRestart, class AnyCheckpoint, class Pair>
 void pairState(AnyRestart& restart, AnyCheckpoint& checkpoint, const Pair& pair) {
     // A field that is added to the state does not compile until it has its place here. The modules save the biases.
     auto& [step, configuration, previousPressure, thermostatIntegrals, barostatIntegral, xi, xiRate, halfStepKinetic,
-           biases, fullStepVelocities, alchemy] = restart.state;
+           biases, fullStepVelocities, alchemy, cosineMomentum] = restart.state;
     auto& [box, relativeBox, boxVelocity, x, v] = configuration;
     pair(step, checkpoint.step);
     pair(box, checkpoint.box);
@@ -42,6 +42,7 @@ void pairState(AnyRestart& restart, AnyCheckpoint& checkpoint, const Pair& pair)
     pair(xiRate, checkpoint.noseHooverVelocities);
     pair(halfStepKinetic, checkpoint.kinetic.halfStep);
     pair(alchemy, checkpoint.alchemy);
+    pair(cosineMomentum, checkpoint.cosineMomentum);
     pair(restart.energies, checkpoint.energies);
     pair(restart.outputs, checkpoint.outputs);
     pair(restart.part, checkpoint.simulationPart);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "io/bonded_tables.hpp"
 #include "io/dhdl.hpp"
 #include "io/safe_files.hpp"
 #include "md/model/perturbation.hpp"
@@ -59,6 +60,17 @@ void requireRerunnable(const Job& job) {
     }
 }
 
+/// GROMACS averages these over the members of -multidir.
+void refuseEnsembleRestraints(const md::Topology& topology) {
+    if (!topology.interactions[md::InteractionKind::orientationRestraint].empty())
+        throw Error(
+            "wavemd does not support orientation restraints with -multidir, which averages them over the ensemble.");
+    if (!topology.interactions[md::InteractionKind::distanceRestraint].empty() &&
+        std::getenv("GMX_DISRE_ENSEMBLE_SIZE") != nullptr)
+        throw Error(
+            "wavemd does not support GMX_DISRE_ENSEMBLE_SIZE, which averages distance restraints over -multidir.");
+}
+
 std::int64_t stepAfter(std::int64_t first, std::int64_t steps) {
     std::int64_t last = 0;
     return steps < 0 || __builtin_add_overflow(first, steps, &last) ? endless : last;
@@ -94,6 +106,10 @@ Job prepareJob(const Options& options, const std::string& directory) {
     Job job{.files = nameRunFiles(options.files, directory), .notes = options.notes};
     job.input = io::readTpr(job.files.pathOf(job.files.input));
     requireSupported(job.input, job.files.pathOf(job.files.input));
+    std::vector<std::string> tables;
+    for (const std::string& name : options.files.tables) tables.push_back(job.files.pathOf(name));
+    std::ranges::move(io::readBondedTables(tables, job.input.system.topology), std::back_inserter(job.notes));
+    if (options.directories.size() > 1) refuseEnsembleRestraints(job.topology());
     job.input.directory = directory;
     job.input.otherFiles = job.files.ofModules;
     if (job.isRerun()) requireRerunnable(job);

@@ -24,7 +24,7 @@ struct Job {
     const md::Settings& settings() const { return input.system.settings; }
     const md::Topology& topology() const { return input.system.topology; }
     bool isRerun() const { return !files.rerun.empty(); }
-    bool isMinimisation() const { return !isRerun() && settings().integrator == md::Integrator::steepestDescent; }
+    bool isMinimisation() const { return !isRerun() && settings().minimises(); }
 };
 
 /// Reads the .tpr and the checkpoint, and changes no file. Throws an Error if the run cannot be made.

@@ -15,6 +15,7 @@ struct FileChoices {
     std::string defaultName;  // -deffnm
     std::optional<std::string> input, trajectory, compressed, structure, energies, log, dhdl;
     std::optional<std::string> checkpointIn, checkpointOut, rerun, awh, plumed;
+    std::vector<std::string> tables;                              // -tableb
     std::map<std::string, std::optional<std::string>> ofModules;  // by flag
 };
 

@@ -22,10 +22,9 @@ namespace wavemd::run {
 namespace {
 
 io::EnergyRecord makeEnergyRecord(const Job& job, const modules::ModuleList& modules) {
-    std::vector<io::EnergyColumn> columns =
-        io::energyColumns(job.input.system, {.rerun = job.isRerun(),
-                                             .moduleTerms = modules.energyTerms(),
-                                             .conservedEnergy = md::hasConservedEnergy(job.settings())});
+    io::EnergyFileKind kind{job.isRerun(), modules.energyTerms(), md::hasConservedEnergy(job.settings())};
+    for (const auto& each : modules) std::ranges::move(each->observables(), std::back_inserter(kind.observables));
+    std::vector<io::EnergyColumn> columns = io::energyColumns(job.input.system, kind);
     if (!job.restart) return {std::move(columns), job.isRerun() ? 0 : job.firstStep};
     const io::EnergyHistory& history = job.restart->energies;
     if (job.appending && history.totalSamples > 0 && history.totalSums.size() != columns.size()) {
@@ -190,12 +189,18 @@ void Recorder::writeEnergies(const StepRecord& step, const md::EnergySample& sam
             io::energiesText(energies_) +
             (alchemy.rate != 0 || alchemy.steered ? io::lambdasText(sample.alchemy.lambdas, false) : ""));
     }
-    if (!step.due.energyFrame) return;
-    io::EnergyFrame frame =
-        energies_.takeFrame(step.report.step, step.time, job_.isMinimisation() ? 0 : settings.timeStep);
-    frame.blocks = dhdl_.takeBlocks();
-    std::ranges::copy(step.blocks, std::back_inserter(frame.blocks));
-    outputs_.write(Output::energies, io::encodeEdrFrame(frame));
+    io::EnergyFrame frame{step.report.step, step.time, job_.isMinimisation() ? 0 : settings.timeStep,
+                          energies_.history().steps};
+    if (step.due.energyFrame) frame = energies_.takeFrame(frame.step, frame.time, frame.timeStep);
+    const auto append = [&](const std::vector<io::FrameBlock>& blocks) {
+        std::ranges::copy(blocks, std::back_inserter(frame.blocks));
+    };
+    for (const auto& each : modules_) {
+        if (step.due.blocks) append(each->blocks(*step.due.blocks, sample));
+    }
+    if (step.due.energyFrame) append(dhdl_.takeBlocks());
+    append(step.blocks);
+    if (step.due.energyFrame || !frame.blocks.empty()) outputs_.write(Output::energies, io::encodeEdrFrame(frame));
 }
 
 void Recorder::record(const modules::Records& records) {
@@ -205,7 +210,9 @@ void Recorder::record(const modules::Records& records) {
 }
 
 void Recorder::writeStructure(md::StepReport report, double time) {
-    md::makeMoleculesWhole(job_.topology(), report.box, job_.settings().periodicAxes, report.x);
+    // Under deform, an atom's velocity belongs to its image.
+    if (!job_.settings().drive.deforms())
+        md::makeMoleculesWhole(job_.topology(), report.box, job_.settings().periodicAxes, report.x);
     const io::FrameView frame{.step = report.step, .time = time, .box = report.box, .x = report.x, .v = report.v};
     const std::string path = job_.files.pathOf(job_.files.structure);
     const std::string text = (io::extensionOf(path) == ".pdb" ? io::encodePdb : io::encodeGro)(job_.topology(), frame);

@@ -71,7 +71,8 @@ private:
                            .log = true,
                            .dhdl = job().settings().output.dhdlInterval > 0,
                            .positions = byStep.positions,
-                           .forces = byStep.forces},
+                           .forces = byStep.forces,
+                           .blocks = 0},
                    .report = simulation().evaluate(step, frame.x, frame.box, frame.lambda),
                    .time = time};
         record_.report.x = frame.x;

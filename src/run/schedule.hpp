@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "md/model/settings.hpp"
 
@@ -29,8 +30,9 @@ struct Due {
     bool compressed = false;
     bool checkpoint = false;
     bool structure = false;
+    std::optional<std::int64_t> blocks;  // the modules write those whose intervals divide this
 
-    constexpr bool energies() const { return sample || energyFrame || log || dhdl; }
+    constexpr bool energies() const { return sample || energyFrame || log || dhdl || blocks; }
 };
 
 /// What the intervals of the .mdp ask of a step.
@@ -42,7 +44,10 @@ constexpr Due dueAt(std::int64_t step, const md::OutputSettings& output) {
             .positions = fallsOn(step, output.positionInterval),
             .velocities = fallsOn(step, output.velocityInterval),
             .forces = fallsOn(step, output.forceInterval),
-            .compressed = fallsOn(step, output.compressedInterval)};
+            .compressed = fallsOn(step, output.compressedInterval),
+            .blocks = fallsOn(step, output.distanceInterval) || fallsOn(step, output.orientationInterval)
+                          ? std::optional(step)
+                          : std::nullopt};
 }
 
 }  // namespace wavemd::run

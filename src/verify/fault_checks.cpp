@@ -154,6 +154,11 @@ void addGeometryChecks(std::vector<Check>& checks) {
     }
     checks.push_back(failing("walls", {"external.walls*"}, escapes));
 
+    const Change tear = [](System& system) {
+        system.topology.interactions[md::InteractionKind::feneBond].add({3, atom}, {0.1, 9});
+    };
+    checks.push_back(failing("bond", {"bonded.polymer*"}, {{smoothArgon(tear)}, {smoothArgon(tear), {}, true}}));
+
     const Change crush = [](System& system) { system.settings.barostat.pressure = cubeShape * 3.5e6; };
     const Change enclose = [](System& system) { md::addWalls(system, md::WallKind::nineThree); };
     checks.push_back(failing("box", {"coupling"},

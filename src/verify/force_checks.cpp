@@ -1,6 +1,7 @@
 // Bonded terms and external terms, in each variant of their kernels.
 
 #include "md/forces/pme/splines.hpp"
+#include "md/model/perturbation.hpp"
 #include "md/model/variants.hpp"
 #include "verify/couplings.hpp"
 #include "verify/short_run.hpp"
@@ -78,6 +79,48 @@ void addBondedChecks(std::vector<Check>& checks) {
                                       {.input = stored("charmm"), .steps = 1}));
 }
 
+void addPolymerChecks(std::vector<Check>& checks) {
+    const auto perturbed = [](System& system) {
+        md::addPerturbation(system, 50);
+        md::setStandIn(system);
+    };
+    const Change spread = [](System& system) {
+        for (int first = 0; first < 24; ++first) {
+            const int step = 37 + 2 * first;
+            system.topology.interactions[md::InteractionKind::tabulatedDihedral].add(
+                {first, first + step, first + 2 * step, first + 3 * step}, {9, 1});
+        }
+    };
+    checks.push_back(againstReference("chains.polymer", {"bonded.polymer*"},
+                                      {.input = chains(all({md::addPolymerTerms, spread})), .steps = 1}));
+    checks.push_back(againstReference(
+        "chains.polymer.perturbed", {"bonded.polymer*"},
+        {.input = chains(all({md::addPolymerTerms, perturbed})), .steps = 1, .summation = fixedPoint}));
+}
+
+/// With pairs far apart, as in addDistantTerms().
+Change withNmr(double averagingTime, bool conservative) {
+    return [=](System& system) {
+        md::addNmrRestraints(system);
+        md::InteractionLists& lists = system.topology.interactions;
+        for (int first = 0; first < 24; ++first) {
+            const std::vector atoms{first, 37 + 7 * first};
+            lists[md::InteractionKind::distanceRestraint].add(atoms, {99. + first, 1, 0.1, 0.3, 0.5, 1});
+            lists[md::InteractionKind::orientationRestraint].add(atoms, {0, 99. + first, 0, 1, 0.3, 1});
+        }
+        md::NmrSettings& nmr = system.settings.nmr;
+        nmr.distanceTime = nmr.orientationTime = averagingTime;
+        nmr.mixed = averagingTime != 0;
+        nmr.conservative = conservative;
+    };
+}
+
+void addNmrChecks(std::vector<Check>& checks) {
+    checks.push_back(againstReference("chains.nmr", {"nmr.*"}, {.input = chains(withNmr(0, false)), .steps = 1}));
+    checks.push_back(againstReference("chains.nmr.averaged", {"nmr.*"},
+                                      {.input = chains(withNmr(0.001, true)), .steps = 3, .summation = fixedPoint}));
+}
+
 void addSurroundings(System& system) {
     md::addWalls(system, md::WallKind::nineThree);
     system.settings.electricField.x = {.amplitude = 1, .frequency = 100};
@@ -118,7 +161,8 @@ void addExternalChecks(std::vector<Check>& checks) {
 }
 
 void addHugeChecks(std::vector<Check>& checks) {
-    checks.push_back(withHugeForces("huge.chains", {"bonded.*", "pairs.general*"}, chains(useLjMesh)));
+    checks.push_back(withHugeForces("huge.chains", {"bonded.*", "pairs.general*", "nmr.*"},
+                                    chains(all({useLjMesh, md::addPolymerTerms, withNmr(0, true)}))));
     checks.push_back(withHugeForces("huge.walls", {"external.*"}, salt(45, between(md::WallKind::nineThree, -1))));
 }
 
@@ -126,7 +170,8 @@ void addHugeChecks(std::vector<Check>& checks) {
 
 std::vector<Check> forceChecks() {
     std::vector<Check> checks;
-    for (const auto add : {addBondedChecks, addExternalChecks, addHugeChecks}) add(checks);
+    for (const auto add : {addBondedChecks, addPolymerChecks, addNmrChecks, addExternalChecks, addHugeChecks})
+        add(checks);
     return checks;
 }
 

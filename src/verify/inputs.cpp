@@ -52,17 +52,27 @@ void chargeAsSalt(System& system) {
 std::vector<int> energyParameters(md::InteractionKind kind) {
     using enum md::InteractionKind;
     switch (kind) {
+        case bondAngle:
         case restraintBond: return {3};
+        case quarticAngle: return {1, 2, 3, 4, 5};
+        case distanceRestraint:
+        case orientationRestraint: return {};
         case pair: return {0, 1};
         case pairWithCharges:
         case nonbondedPair: return {0, 3, 4};
         case ureyBradley: return {1, 3};
         case ryckaertBellemans:
         case fourierDihedral: return {0, 1, 2, 3, 4, 5};
+        case tabulatedBond:
+        case tabulatedSpring:
+        case linearAngle:
+        case tabulatedAngle:
+        case tabulatedDihedral:
         case bendingTorsion: return {0};
         case cmap: return {};
         case positionRestraint: return {3, 4, 5};
         case flatBottomRestraint: return {4};
+        case bondBond:
         case dihedralRestraint: return {2};
         default: return kind < constraint ? std::vector{1} : std::vector<int>{};
     }
@@ -136,6 +146,8 @@ void magnify(io::RunInput& input, double factor) {
             }
         }
     }
+    settings.nmr.distanceConstant *= factor;
+    settings.nmr.orientationConstant *= factor;
     for (int axis = 0; axis < 3; ++axis) settings.electricField[axis].amplitude *= std::sqrt(factor);
     settings.pairList = {.radius = settings.longestCutOff() + 0.05, .driftTolerance = -1};
     // The system then has no natural force, so its fixed-point sums keep the steps that they have in water.

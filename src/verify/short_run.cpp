@@ -99,6 +99,12 @@ void appendEnergies(Results& results, const io::RunInput& input, const md::StepR
     }
     results.push_back({"pressure" + when, flattened(sample.pressure),
                        (ofVirial + 2 * tolerance) * 2 * md::barPerEnergyDensity / determinant(sample.box)});
+    for (std::vector<double> observed : sample.biases) {
+        // They differ widely in size.
+        for (double& number : observed) number = std::asinh(number);
+        results.push_back({"observations of a bias" + when, observed, 2e-3});
+    }
+    results.push_back({"amplitude of the flow" + when, {sample.cosineAmplitude}, ConstraintNoise(system, 1).velocity});
     constexpr double shortestBond = 0.09;
     results.push_back(
         {"constraint deviation" + when, {sample.constraintRmsd}, positionTolerance(system, 1) / shortestBond});
@@ -172,7 +178,7 @@ Results resultsOn(gpu::Device* device, const ShortRun& run) {
     if (device != nullptr) gpu::tuningOf(*device).shapes = run.shapes;
     modules::Assembly engine(device, input,
                              {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
-    const bool minimises = input.system.settings.integrator == md::Integrator::steepestDescent;
+    const bool minimises = input.system.settings.minimises();
     const md::System& system = input.system;
     Results results = resultsOf(input, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));
     if (input.pull && !minimises) appendPullFiles(results, input, engine.modules(), run.steps);

@@ -148,6 +148,42 @@ void addCouplingChecks(std::vector<Check>& checks) {
     add("extended.tension", leapFrog, Thermostat::velocityRescale, Barostat::parrinelloRahman, surfaceTension);
 }
 
+void accelerateSome(System& system) {
+    system.settings.drive.accelerations = {{}, {90, -60, 30}};
+    for (int atom = 0; atom < system.topology.atomCount(); ++atom)
+        system.topology.accelerationGroups.numbers.push_back(atom % 2);
+}
+
+void driveCosine(System& system) {
+    system.settings.drive.cosineAcceleration = 200;
+    system.settings.output.energySampleInterval = 2;
+}
+
+/// Atoms start in other images, and the skews cross their limits.
+void deformAll(System& system) {
+    system.settings.drive.deformation = {{0.3, 0, 0}, {0.5, -0.2, 0}, {0.6, 0.7, 0.4}};
+    for (int atom = 0; atom < system.topology.atomCount(); ++atom)
+        system.start.x[atom] += (Double3{atom % 2 - 1., atom % 3 - 1., atom % 5 - 2.} * system.start.box).as<float>();
+}
+
+Change slowing(unsigned forces) {
+    return [=](System& system) { system.settings.multipleSteps = {2, forces}; };
+}
+
+void addDriveChecks(std::vector<Check>& checks) {
+    const Change scaled = thermostat(Thermostat::berendsen);
+    const std::vector<std::string> aims{"update.drive", "sums.flow", "coupling"};
+    checks.push_back(againstReference("driven.groups", {"update.drive"}, {smoothArgon(all({scaled, accelerateSome}))}));
+    checks.push_back(againstReference("driven.cosine", aims,
+                                      {smoothArgon(all({withManyBaths(Thermostat::noseHoover), driveCosine}))}));
+    checks.push_back(againstReference("driven.deformed", aims, {smoothArgon(all({scaled, deformAll}))}));
+    checks.push_back(
+        againstReference("slow.mesh", {"forces.slow"}, {.input = water(slowing(1), WaterModel::fourSite), .steps = 5}));
+    checks.push_back(
+        againstReference("slow.all", {"forces.slow"}, {.input = chains(slowing(0b11111)), .summation = fixedPoint}));
+    checks.push_back(withHugeForces("huge.slow", {"forces.slow"}, smoothArgon(slowing(0b11))));
+}
+
 /// Pure repulsion near 0 K has a core as wide as the cut-off, so half of the buffer is all the leeway that atoms have.
 void leaveLittleLeeway(System& system) {
     md::Settings& settings = system.settings;
@@ -228,6 +264,7 @@ std::vector<Check> updateChecks() {
     checks.push_back(againstOwnConstraints("chains.loose", {"sums.constraints"}, chains(constrainLoosely)));
     addAssortmentChecks(checks);
     addCouplingChecks(checks);
+    addDriveChecks(checks);
     return checks;
 }
 

@@ -32,6 +32,7 @@ class Frame:
     steps: int
     samples: int
     values: dict[str, float]
+    blocks: list
 
 
 def read_edr(path):
@@ -50,16 +51,19 @@ def read_edr(path):
     units = dict((text(), text()) for _ in range(take(">3i")[2]))
     frames = []
     while position < len(data):
-        step, samples, steps = take(">20xqiq32x")
+        step, samples, steps, terms, blocks = take(">20xqiq8xi4xi")
+        layouts = [(kind, [take(">2i") for _ in range(parts)]) for kind, parts in (take(">2i") for _ in range(blocks))]
         width = 3 if samples else 1
-        frames.append(
-            Frame(step, steps, samples, dict(zip(units, take(f">{len(units) * width}f")[::width], strict=True)))
-        )
+        values = dict(zip(units, take(f">12x{terms * width}f")[::width], strict=terms > 0))
+        data_of = [(kind, [take(f">{count}{'ifdq'[form]}") for form, count in parts]) for kind, parts in layouts]
+        frames.append(Frame(step, steps, samples if terms else 0, values, data_of))
     return units, frames
 
 
 @unittest.skipUnless(shutil.which(GMX[0]), "GROMACS is not installed")
 class BesideGromacs(unittest.TestCase):
+    flags = ""
+
     def setUp(self):
         self.work = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
@@ -74,7 +78,7 @@ class BesideGromacs(unittest.TestCase):
             shutil.copy(SYSTEMS / f"{system}.top", self.work / "topol.top")
             shutil.copy(SYSTEMS / f"{system}.gro", self.work / "start.gro")
         atoms = int((self.work / "start.gro").read_text().splitlines()[1])
-        groups = {"System": range(atoms), "Frozen": range(atoms - 48, atoms), "First": [0], "Second": [12]}
+        groups = {"System": range(atoms), "Frozen": range(max(atoms - 48, 0), atoms), "First": [0], "Second": [12]}
         index = (f"[ {name} ]\n" + "".join(f"{atom + 1}\n" for atom in group) for name, group in groups.items())
         (self.work / "index.ndx").write_text("".join(index))
         common = {"dt": 0.002, "nsteps": STEPS, "rcoulomb": 0.7, "rvdw": 0.7, "epsilon-rf": 0}
@@ -84,6 +88,7 @@ class BesideGromacs(unittest.TestCase):
         self.call(GMX, "grompp -c start.gro -n index.ndx -maxwarn 9")
 
     def simulate(self, engine, name, flags=""):
+        flags += self.flags
         self.call(MDRUN[engine], f"-s topol.tpr -deffnm {name} -px {name}-x.xvg -pf {name}-f.xvg {flags}")
         return read_edr(self.work / f"{name}.edr")
 
@@ -99,6 +104,9 @@ class BesideGromacs(unittest.TestCase):
         other_virial |= "free-energy" in settings  # that of its perturbed pairs depends on the number of threads
         compared = [term for term in units if not (other_virial and term.startswith(("Vir-", "Pres", "#Surf")))]
         for frame, expected in zip(frames, their_frames, strict=True):
+            self.assertEqual(frame.values.keys(), expected.values.keys())
+            if not expected.values:
+                continue
             energy = max(abs(value) for term, value in expected.values.items() if units[term] == "kJ/mol")
             pressure = energy * BAR_NM3_PER_KJ_PER_MOL / math.prod(lengths)
             scales = {"kJ/mol": energy, "bar": pressure, "bar nm": pressure * lengths[2]}

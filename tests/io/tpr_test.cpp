@@ -158,12 +158,9 @@ TEST(Tpr, ReadsGroupsAndCmaps) {
 }
 
 TEST(Tpr, NamesEveryUnsupportedFeature) {
-    EXPECT_THAT(readTpr(dataFile("water-refused.tpr")).unsupported,
-                ElementsAre("mts = yes", "cos-acceleration", "IMD-group"));
+    EXPECT_THAT(readTpr(dataFile("water-refused.tpr")).unsupported, ElementsAre("IMD-group"));
     EXPECT_THAT(readTpr(dataFile("chain-refused.tpr")).unsupported,
-                ElementsAre("interaction Cubic Bonds", "interaction FENE Bonds", "interaction Tab. Bonds",
-                            "interaction Bond-Cross", "interaction BA-Cross", "interaction Quartic Angles",
-                            "coulombtype = P3M-AD", "rotation = yes", "acc-grps", "swapcoords = Z",
+                ElementsAre("coulombtype = P3M-AD", "rotation = yes", "swapcoords = Z",
                             "density-guided-simulation-active = true"));
 }
 

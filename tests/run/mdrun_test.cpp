@@ -116,9 +116,9 @@ TEST_F(Mdrun, TheSpeedCoversTheStepsAfterTheReset) {
 }
 
 TEST_F(Mdrun, EverythingUnsupportedIsRefusedInOneMessageBeforeAnyFileIsWritten) {
-    take("water-refused.tpr", "topol.tpr");
+    take("chain-refused.tpr", "topol.tpr");
     const Ending ending = mdrun("");
-    for (const char* name : {"mts", "cos-acceleration", "IMD"}) EXPECT_TRUE(failsWith(ending, name));
+    for (const char* name : {"P3M-AD", "rotation", "swapcoords"}) EXPECT_TRUE(failsWith(ending, name));
     EXPECT_THAT(filesIn("."), ElementsAre("topol.tpr"));
     EXPECT_TRUE(failsWith(mdrun("-s absent"), "absent.tpr"));
 }

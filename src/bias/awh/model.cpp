@@ -153,8 +153,7 @@ Model makeModel(const Settings& settings, const pull::Settings& pulling, const m
     const double temperature = run.thermostat.ensembleTemperature;
     require(run.thermostat.ensemble == md::EnsembleTemperature::constant && temperature > 0, "AWH",
             "needs a constant temperature");
-    require(run.integrator != md::Integrator::steepestDescent && run.firstStep >= 0, "AWH",
-            "needs dynamics, from step 0 or later");
+    require(!run.minimises() && run.firstStep >= 0, "AWH", "needs dynamics, from step 0 or later");
     require(settings.sampleInterval > 0 && settings.samplesPerUpdate > 0 && !settings.biases.empty(), "AWH",
             "needs a bias, and an awh-nstsample and an awh-nsamples-update above 0");
     Model model{.settings = settings,

@@ -35,7 +35,7 @@ void Potential::open() {
 
 /// An exchange is judged as of the step before it, and a minimiser counts its trials.
 Potential::Needs Potential::prepare(std::int64_t step, bool records, bool saves) {
-    const bool minimises = system_.settings.integrator == md::Integrator::steepestDescent && !recordsAll_;
+    const bool minimises = system_.settings.minimises() && !recordsAll_;
     records_ = records || recordsAll_ || minimises;
     if (records_) step_ = minimises ? step_ + 1 : step;
     const Instance& plumed = instance_.value();

@@ -26,6 +26,10 @@ enum class StateEntry {
     thermostatIntegrals = 6,
     x = 7,
     v = 8,
+    distanceLack = 13,
+    distanceAverages = 14,
+    orientationLack = 15,
+    orientationAverages = 16,
     noseHooverVelocities = 18,
     lambdaState = 24,
     barostatIntegral = 27,
@@ -97,6 +101,8 @@ constexpr bool contains(unsigned bits, Entry entry) {
 inline unsigned stateEntriesFor(const md::Settings& settings) {
     using enum StateEntry;
     unsigned bits = bitsOf(box, x, v) | (settings.alchemy.hasLambdas() ? bitsOf(lambdas, lambdaState) : 0);
+    if (settings.nmr.distanceTime != 0) bits |= bitsOf(distanceLack, distanceAverages);
+    if (settings.nmr.orientationTime != 0) bits |= bitsOf(orientationLack, orientationAverages);
     const md::Thermostat thermostat = settings.thermostat.kind;
     if (thermostat != md::Thermostat::none) {
         bits |= thermostat == md::Thermostat::noseHoover ? bitsOf(noseHooverPositions, noseHooverVelocities)
@@ -105,7 +111,8 @@ inline unsigned stateEntriesFor(const md::Settings& settings) {
     const md::Barostat barostat = settings.barostat.kind;
     if (barostat == md::Barostat::none) return bits;
     const md::PressureGeometry geometry = settings.barostat.geometry;
-    if (geometry == md::PressureGeometry::isotropic || geometry == md::PressureGeometry::semiIsotropic)
+    if ((geometry == md::PressureGeometry::isotropic || geometry == md::PressureGeometry::semiIsotropic) &&
+        settings.drive.deformation.x.x == 0)
         bits |= bitsOf(relativeBox);
     if (barostat != md::Barostat::parrinelloRahman) return bits | bitsOf(barostatIntegral);
     return bits | bitsOf(boxVelocity) |

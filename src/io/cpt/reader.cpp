@@ -109,7 +109,11 @@ private:
                 case StateEntry::previousPullCentres:
                     state_.previousPullCentres = centresOf(readUncheckedNumbers());
                     break;
-                default: refuse("time-averaged restraints or MTTK");
+                case StateEntry::distanceLack: state_.distances.lack = readNumber(); break;
+                case StateEntry::distanceAverages: state_.distances.averages = readNumbers(); break;
+                case StateEntry::orientationLack: state_.orientations.lack = readNumber(); break;
+                case StateEntry::orientationAverages: state_.orientations.averages = readNumbers(); break;
+                default: refuse("MTTK");
             }
         }
     }
@@ -121,6 +125,7 @@ private:
                 case KineticEntry::halfStep: state_.kinetic.halfStep = readGroupTensors(); break;
                 case KineticEntry::fullStep: state_.kinetic.fullStep = readGroupTensors(); break;
                 case KineticEntry::lambdaDerivative: state_.alchemy.massSlope = readNumber(); break;
+                case KineticEntry::cosineMomentum: state_.cosineMomentum = readNumber(); break;
                 case KineticEntry::oldHalfStep: readGroupTensors(); break;
                 default: readNumbers();
             }
@@ -357,7 +362,8 @@ std::string differenceBetween(const Checkpoint& checkpoint, const md::Settings& 
 
     const unsigned expected = stateEntriesFor(settings);
     const unsigned optional = bitsOf(StateEntry::previousPullCentres);
-    if (((origin.stateEntries ^ expected) & ~optional) != 0) return "its temperature or pressure coupling differs";
+    if (((origin.stateEntries ^ expected) & ~optional) != 0)
+        return "its temperature or pressure coupling differs, or its time averaging";
     const std::size_t links =
         contains(expected, StateEntry::noseHooverPositions) ? groups * settings.thermostat.chainLength : 0;
     if (checkpoint.noseHooverPositions.size() != links || checkpoint.noseHooverVelocities.size() != links)

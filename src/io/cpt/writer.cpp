@@ -117,6 +117,8 @@ private:
             beginEntry(3 * vectors->size(), ValueType::float32);
             out_.vectors(*vectors);
         }
+        if (contains(stateEntries_, distanceLack)) writeHistory(state_.distances);
+        if (contains(stateEntries_, orientationLack)) writeHistory(state_.orientations);
         if (contains(stateEntries_, noseHooverVelocities)) writeDoubles(filled(state_.noseHooverVelocities, links));
         if (contains(stateEntries_, lambdaState)) writeEntry(state_.alchemy.state);
         if (contains(stateEntries_, barostatIntegral)) writeDoubles({state_.barostatIntegral});
@@ -127,12 +129,17 @@ private:
         }
     }
 
+    void writeHistory(const RestraintHistory& history) {
+        writeEntry(static_cast<float>(history.lack));
+        writeEntry(std::vector<float>(history.averages.begin(), history.averages.end()));
+    }
+
     void writeKinetic() {
         writeEntry(groups_);
         out_.integer(static_cast<int>(groups_));
         writeTensors(filled(state_.kinetic.halfStep, groups_));
         writeEntry(static_cast<float>(state_.alchemy.massSlope));
-        writeEntry(0.F);  // the momentum of a cosine acceleration
+        writeEntry(static_cast<float>(state_.cosineMomentum));
         out_.integer(static_cast<int>(groups_));
         writeTensors(filled(state_.kinetic.fullStep, groups_));
         for (int scale = 0; scale < 3; ++scale) writeDoubles(std::vector(groups_, 1.0));

@@ -116,7 +116,7 @@ void readAlchemy(Source& source) {
         alchemy.temperatures = source.in.reals(std::ssize(alchemy.states));
     }
     if (source.in.boolean()) alchemy.walk = readWalk(source, std::ssize(alchemy.states));
-    if (settings.integrator == Integrator::steepestDescent) alchemy.rate = settings.output.dhdlInterval = 0;
+    if (settings.minimises()) alchemy.rate = settings.output.dhdlInterval = 0;
     if (alchemy.hasLambdas()) return;
     alchemy = {};
     settings.output.dhdlInterval = 0;

@@ -24,7 +24,7 @@ public:
         require(
             settings_.constraints.lincsOrder < mostIterations && settings_.constraints.lincsIterations < mostIterations,
             "lincs-order or lincs-iter");
-        if (settings_.integrator == Integrator::steepestDescent) return;
+        if (settings_.minimises()) return;
         require(settings_.timeStep > 0, "dt");
         require(settings_.output.energySampleInterval >= 0, "nstcalcenergy");
         require(settings_.thermostat.kind == Thermostat::none || settings_.thermostat.interval > 0, "nsttcouple");
@@ -77,6 +77,8 @@ public:
         require(highest(topology_.motionRemovalGroups) <= topology_.motionRemovalGroups.count(), "comm-grps");
         require(settings_.frozenAxes.empty() || highest(topology_.freezeGroups) < std::ssize(settings_.frozenAxes),
                 "freezegrps");
+        const std::vector<Double3>& accelerations = settings_.drive.accelerations;
+        require(accelerations.empty() || highest(topology_.accelerationGroups) < std::ssize(accelerations), "acc-grps");
     }
 
     void interactions() const {
@@ -91,6 +93,9 @@ public:
         for (const auto& values : lists[constraint].parameters) require(values[0] > 0, "a constraint");
         for (const auto& values : lists[settle].parameters)
             require(values[1] > 0 && values[1] < 2 * values[0], "a SETTLE");
+        for (const auto& values : lists[orientationRestraint].parameters)
+            require(values[0] >= 0 && values[0] < mostIterations && values[2] >= 0, "an orientation restraint");
+        require(settings_.nmr.distanceTime >= 0 && settings_.nmr.orientationTime >= 0, "disre-tau or orire-tau");
         restraintCentres(lists[positionRestraint]);
         restraintCentres(lists[flatBottomRestraint]);
         weightedSites(lists[siteN]);

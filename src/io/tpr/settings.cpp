@@ -8,15 +8,24 @@ namespace {
 
 using namespace md;
 
+void readMultipleSteps(Source& source, MultipleSteps& steps) {
+    if (!source.has(Version::multipleTimeSteps) || !source.boolean("mts")) return;
+    source.in.require(source.integer("mts-levels") == 2, "mts-levels");
+    source.in.skipIntegers(2);  // the first level has all other forces
+    steps.slowForces = source.natural("mts-level2-forces");
+    steps.factor = source.natural("mts-level2-factor");
+    source.in.require(steps.factor > 1, "mts-level2-factor");
+}
+
 void readIntegrator(Source& source, Settings& settings) {
     using enum Integrator;
     settings.integrator = source.choice<Integrator>("integrator", {{"md", leapFrog},
                                                                    {"steep", steepestDescent},
-                                                                   {"cg"},
+                                                                   {"cg", conjugateGradients},
                                                                    {"bd"},
                                                                    {"sd2"},
                                                                    {"nm"},
-                                                                   {"l-bfgs"},
+                                                                   {"l-bfgs", quasiNewton},
                                                                    {"tpi"},
                                                                    {"tpic"},
                                                                    {"sd", stochastic},
@@ -26,7 +35,7 @@ void readIntegrator(Source& source, Settings& settings) {
     settings.steps = source.integer64("nsteps");
     settings.firstStep = source.integer64("init-step");
     settings.simulationPart = source.natural("simulation-part");
-    passMultipleTimeSteps(source);
+    readMultipleSteps(source, settings.multipleSteps);
     if (source.has(Version::massRepartitioning)) source.real("mass-repartition-factor");  // the masses hold it
     if (source.has(Version::ensembleTemperature)) {
         using enum EnsembleTemperature;
@@ -56,8 +65,8 @@ void readIntervals(Source& source, Settings& settings) {
                                                    {"Linear-acceleration-correction", linearAccelerationCorrection}});
     if (removal.interval == 0) removal.mode = none;
 
-    source.integer("nstcgsteep");
-    source.integer("nbfgscorr");
+    settings.minimisation.restartInterval = source.integer("nstcgsteep");
+    settings.minimisation.corrections = source.integer("nbfgscorr");
     output.logInterval = std::max(source.integer("nstlog"), 0);
     output.positionInterval = std::max(source.integer("nstxout"), 0);
     output.velocityInterval = std::max(source.integer("nstvout"), 0);
@@ -103,7 +112,7 @@ void readCutOffs(Source& source, CoulombSettings& coulomb, VdwSettings& vdw) {
                                                               {"Reaction-Field-nec"},
                                                               {"Encad-shift"},
                                                               {"PME-User"},
-                                                              {"PME-Switch"},
+                                                              {"PME-Switch", CoulombKind::pme},
                                                               {"PME-User-Switch"},
                                                               {"Reaction-Field-zero", CoulombKind::reactionField},
                                                               {"FMM"}});
@@ -188,14 +197,22 @@ void readBarostat(Source& source, PressureCouplingSettings& barostat) {
     readRestraintCentres(source, barostat);
 }
 
-/// They act only through their interactions, and those are refused.
-void passNmrRestraints(Source& source) {
-    source.in.skipIntegers(2);
-    source.in.boolean();
-    for (int kind = 0; kind < 2; ++kind) {
-        source.in.skipReals(2);
-        source.in.skipIntegers(1);
-    }
+void readNmr(Source& source, Settings& settings) {
+    NmrSettings& nmr = settings.nmr;
+    const InteractionLists& lists = source.input.system.topology.interactions;
+    nmr.ensemble = source.choice<bool>("disre", {{"No", false}, {"Simple", false}, {"Ensemble", true}});
+    nmr.conservative = source.choice<bool>("disre-weighting", {{"Conservative", true}, {"Equal", false}});
+    nmr.mixed = source.boolean("disre-mixed");
+    nmr.distanceConstant = source.real("dr-fc");
+    nmr.distanceTime = source.real("dr-tau");
+    settings.output.distanceInterval = std::max(source.integer("nstdisreout"), 0);
+    nmr.orientationConstant = source.real("orire-fc");
+    nmr.orientationTime = source.real("orire-tau");
+    settings.output.orientationInterval = std::max(source.integer("nstorireout"), 0);
+    if (settings.minimises()) nmr.distanceTime = 0;
+    if (lists[InteractionKind::distanceRestraint].empty()) nmr.distanceTime = settings.output.distanceInterval = 0;
+    if (lists[InteractionKind::orientationRestraint].empty())
+        nmr.orientationTime = settings.output.orientationInterval = 0;
 }
 
 void readSolvers(Source& source, Settings& settings) {
@@ -214,9 +231,11 @@ void readSolvers(Source& source, Settings& settings) {
     settings.seed = source.integer64("ld-seed");
 }
 
-void passFlowAndUserValues(Source& source) {
-    if (source.in.tensor() != Tensor{}) source.refuse("deform");
-    if (source.real("cos-acceleration") != 0) source.refuse("cos-acceleration");
+void readFlowAndUserValues(Source& source, DriveSettings& drive) {
+    drive.deformation = source.tensor("deform");
+    if (drive.deforms() && !source.has(Version::deformationAsFlow))
+        source.refuse("deform in a .tpr from before GROMACS 2024, whose velocities lack the flow");
+    drive.cosineAcceleration = source.real("cos-acceleration");
     for (int i = 1; i <= 4; ++i) source.integer("userint" + std::to_string(i));
     for (int i = 1; i <= 4; ++i) source.real("userreal" + std::to_string(i));
 }
@@ -261,9 +280,9 @@ void readGroupOptions(Source& source, Settings& settings) {
     readGroupValues(source, "ref-t", &TemperatureGroup::temperature);
     readGroupValues(source, "tau-t", &TemperatureGroup::couplingTime);
     readFrozenAxes(in, freezeGroups, settings.frozenAxes);
-    for (int i = 0; i < accelerationGroups; ++i) {
-        if (in.vector() != Double3{}) source.refuse("acc-grps");
-    }
+    std::vector<Double3>& accelerations = settings.drive.accelerations;
+    for (int i = 0; i < accelerationGroups; ++i) accelerations.push_back(source.vector("acc"));
+    if (std::ranges::count(accelerations, Double3{}) == accelerationGroups) accelerations.clear();
     for (const int flags : in.integers(energyGroups * energyGroups)) {
         if (flags != 0) source.refuse(flags % 2 != 0 ? "energygrp-excl" : "energygrp-table");
     }
@@ -360,9 +379,9 @@ void readSettings(Source& source) {
     readBarostat(source, settings.barostat);
     settings.constraints.shakeTolerance = source.real("shake-tol");
     readAlchemy(source);
-    passNmrRestraints(source);
+    readNmr(source, settings);
     readSolvers(source, settings);
-    passFlowAndUserValues(source);
+    readFlowAndUserValues(source, settings.drive);
     passAdaptiveResolution(source);
     if (source.boolean("pull")) readPull(source);
     if (source.has(Version::awh) && source.boolean("awh")) readAwh(source);

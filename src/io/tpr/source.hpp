@@ -38,6 +38,7 @@ enum class Version {
     atomTypesRemoved = 128,
     ensembleTemperature = 129,
     awhGrowthFactor = 130,
+    deformationAsFlow = 130,
     massRepartitioning = 131,
     awhMetricScaling = 132,
     pressureTolerance = 133,
@@ -106,7 +107,6 @@ void readAlchemy(Source& source);
 void settleEndStates(RunInput& input);
 
 /// The settings of features that wavemd lacks. Each refuses its feature if it is on, and steps over its data.
-void passMultipleTimeSteps(Source& source);
 void passTwinRange(Source& source, double listRadius);
 void passImplicitSolvent(Source& source);
 void passAdaptiveResolution(Source& source);

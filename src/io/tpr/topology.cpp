@@ -279,13 +279,13 @@ void readAtomGroups(Source& source, Topology& topology) {
     AtomGroups unused;
     const std::array groupings{&topology.temperatureGroups,
                                &topology.energyGroups,
-                               &unused,
+                               &topology.accelerationGroups,
                                &topology.freezeGroups,
                                &unused,
                                &unused,
                                &topology.motionRemovalGroups,
                                &topology.compressedOutputGroups,
-                               &unused,
+                               &topology.orientationFitGroups,
                                &unused};
     constexpr int mostGroups = 256;
     std::array<std::vector<int>, groupings.size()> nameIndices;

@@ -12,12 +12,6 @@ void skipValues(XdrReader& in, std::string_view layout) {
 
 }  // namespace
 
-void passMultipleTimeSteps(Source& source) {
-    if (source.has(Version::multipleTimeSteps) && source.unsupportedSwitch("mts")) {
-        source.in.skip(source.in.count(1), 2 * sizeof(int));
-    }
-}
-
 void passTwinRange(Source& source, double listRadius) {
     if (source.has(Version::twinRangeRemoved)) return;
     const double longRadius = source.in.real();  // 0 is infinite

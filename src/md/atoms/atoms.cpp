@@ -67,12 +67,7 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
     atomOfSlot_ = gpu::toDevice(stream, order);
 
     gpu::Device& device = stream.device();
-    if (summation == Summation::fixedPoint) {
-        fixedForces_ = {device, xq.size()};
-        clashForces_ = {device, xq.size()};
-    } else {
-        floatForces_ = {device, xq.size()};
-    }
+    allocateForces(device, summation, xq.size());
     const int groupPairs = groupPairCount(topology.energyGroups.count());
     totals_ = {device, TotalIndex::groupPair(groupPairs > 1 ? groupPairs : 0, {}) + states_};
     fault_ = {device, 1};
@@ -98,6 +93,22 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, const Atoms& lead) : Ato
     view_.xq = own.xq;
     view_.forces = own.forces;
     view_.totals = own.totals;
+}
+
+Atoms::Atoms(gpu::Device& device, const Atoms& lead)
+    : periodicAxes_(lead.periodicAxes_), states_(lead.states_), view_(lead.view_) {
+    allocateForces(device, lead.summation(), view_.xq.size());
+    view_.forces = {floatForces_.span(), fixedForces_.span(), clashForces_.span(), view_.forces.stepsPerForce,
+                    view_.forces.forcePerStep};
+}
+
+void Atoms::allocateForces(gpu::Device& device, Summation summation, std::size_t slots) {
+    if (summation == Summation::fixedPoint) {
+        fixedForces_ = {device, slots};
+        clashForces_ = {device, slots};
+    } else {
+        floatForces_ = {device, slots};
+    }
 }
 
 void Atoms::setLambdas(gpu::Stream& stream, const Lambdas& lambdas) const {

@@ -76,6 +76,8 @@ public:
     Atoms(gpu::Stream& stream, const System& system, Summation summation);
     /// Other charges, forces and totals in the slots and the box of `lead`. Whoever uses them copies the positions.
     Atoms(gpu::Stream& stream, const System& system, const Atoms& lead);
+    /// Other forces, with all else of `lead`.
+    Atoms(gpu::Device& device, const Atoms& lead);
 
     const AtomsView& view() const { return view_; }
     int count() const { return static_cast<int>(view_.slotOfAtom.size()); }
@@ -86,7 +88,9 @@ public:
 
     void setLambdas(gpu::Stream& stream, const Lambdas& lambdas) const;
     /// The last of the totals.
-    gpu::DeviceSpan<gpu::Sum> differences() const { return view_.totals.subspan(totals_.size() - states_, states_); }
+    gpu::DeviceSpan<gpu::Sum> differences() const {
+        return view_.totals.subspan(view_.totals.size() - states_, states_);
+    }
 
     // These give atoms in their original order, and leave the forces in place.
     void gatherPositions(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const;
@@ -98,6 +102,8 @@ public:
     void clearForces(gpu::Stream& stream) const;
 
 private:
+    void allocateForces(gpu::Device& device, Summation summation, std::size_t slots);
+
     int periodicAxes_;
     std::size_t states_;
     gpu::DeviceBuffer<Float4> xq_;

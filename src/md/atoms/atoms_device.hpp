@@ -44,6 +44,16 @@ WAVEMD_DEVICE Float3 readForce(const ForceSums& forces, int slot) {
     return clashes.xyz() + sum.xyz().as<float>() * forces.forcePerStep;
 }
 
+/// addForce() for a slot that no other thread adds to at the time.
+WAVEMD_DEVICE void addOwnForce(const ForceSums& forces, int slot, const Float3& force) {
+    if (forces.fixed.empty()) {
+        const Float4 sum = forces.floats[slot];
+        forces.floats[slot] = withW(sum.xyz() + force, 0);
+    } else {
+        addFixedForce(forces, slot, force);
+    }
+}
+
 WAVEMD_DEVICE void clearForce(const ForceSums& forces, int slot) {
     if (forces.fixed.empty()) {
         forces.floats[slot] = {};

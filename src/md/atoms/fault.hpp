@@ -13,6 +13,7 @@ enum class FaultKind : int {
     wall,         // subjects: an atom beyond a wall
     pull,         // a bias explains the subjects and values of its own kind
     awh,
+    overstretched,  // subjects: the atoms of a FENE bond or a tabulated one
 };
 
 /// The first thing that went wrong on the device. The host reads it whenever it waits for the device anyway.
@@ -27,6 +28,11 @@ struct Fault {
     /// later steps void, with their faults and records: the host goes back and takes them with a new pair list.
     int outrun;
     std::int64_t outrunStep;
+
+    /// A minimiser can try a shorter move.
+    bool spoilsOnlyTheMove() const {
+        return kind == FaultKind::constraint || kind == FaultKind::notFinite || kind == FaultKind::overstretched;
+    }
 };
 
 }  // namespace wavemd::md

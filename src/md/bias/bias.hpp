@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "md/atoms/atoms.hpp"
+#include "md/model/settings.hpp"
 
 // A bias is a force or a constraint from outside the force field, with a state and records of its own.
 // A simulation takes a list of them, and calls each in turn.
@@ -18,8 +19,9 @@ namespace wavemd::md {
 
 struct BiasTotals {
     double energy = 0;
-    Tensor virial;     // -1/2 sum r (x) F
-    double slope = 0;  // dV/dlambda
+    Tensor virial;          // -1/2 sum r (x) F
+    double slope = 0;       // dV/dlambda
+    double nextEnergy = 0;  // of the term after Bias::energyTerm(), for a bias that has two
 };
 
 struct BiasPlan {
@@ -72,6 +74,8 @@ public:
     /// The simulation may write back what it held before the last search.
     virtual gpu::DeviceSpan<double> state() { return {}; }
 
+    /// Its entry in EnergySample::biases, after join() on a step with totals.
+    virtual gpu::DeviceSpan<const double> observed() const { return {}; }
     /// The kind of fault that only this bias raises.
     virtual FaultKind faultKind() const { return FaultKind::none; }
     /// The message for such a fault, with its step.
@@ -96,6 +100,7 @@ public:
     }
 
     virtual std::vector<double> state() const { return {}; }
+    virtual std::vector<double> observed() const { return {}; }
 };
 
 /// What a simulation is given. It asks for one of the two forms, which the bias keeps; asking again starts afresh from
@@ -106,11 +111,17 @@ public:
 
     /// The term that takes its energy, if it has a potential.
     virtual std::optional<EnergyTerm> energyTerm() const = 0;
+    /// All that it reads or pushes, in any order and with repeats.
+    virtual std::vector<int> atoms() const { return {}; }
     /// Whether the step has to call constrain(), after its own constraints and before any scaling of the box.
     virtual bool constrains() const { return false; }
 
     /// Whether it waits for the device in each step. Such a step is never replayed, nor taken again.
     virtual bool runsOnHost() const { return false; }
+    /// Whether its forces are among the slow ones of mts.
+    bool isSlow(const MultipleSteps& steps) const {
+        return energyTerm() == EnergyTerm::pull && steps.slows(SlowForce::pull);
+    }
     /// Comes before each step of dynamics, which `saves` its state or not. Returns whether that needs its energy.
     virtual bool announce(std::int64_t /*step*/, bool /*saves*/) { return false; }
 

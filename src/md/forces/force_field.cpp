@@ -8,6 +8,8 @@
 #include "md/forces/alchemy/perturbed_forces.hpp"
 #include "md/forces/bonded/bonded_forces.hpp"
 #include "md/forces/pairs/nonbonded.hpp"
+#include "md/forces/slow_forces.hpp"
+#include "md/model/multiple_steps.hpp"
 #include "md/model/perturbation.hpp"
 
 namespace wavemd::md {
@@ -29,30 +31,46 @@ struct MixedLongRange {
 // The mesh is a chain of short kernels and the longest path through a step, so it stays on the caller's stream.
 // The pairs fill the device around it.
 struct ForceField::Parts {
+    Parts(gpu::Stream& stream, const System& system, const Atoms& all, const ForceOptions& options)
+        : steps(system.settings.multipleSteps),
+          atoms(all),
+          ownSlow(steps.factor > 1 ? std::make_unique<Atoms>(stream.device(), all) : nullptr),
+          slow(ownSlow ? *ownSlow : all),
+          nonbonded(stream, system, (steps.slows(SlowForce::nonbonded) ? slow : all).view(), options),
+          pairStream(stream, gpu::Priority::normal),
+          listedStream(stream, gpu::Priority::high) {}
+
+    MultipleSteps steps;
+    const Atoms& atoms;
+    std::unique_ptr<Atoms> ownSlow;
+    const Atoms& slow;
     Nonbonded nonbonded;
-    BondedForces bonded;
-    std::optional<PmeSettings> pme;
     gpu::Stream pairStream;
     gpu::Stream listedStream;
+    std::optional<BondedForces> bonded, slowBonded;
+    std::optional<PmeSettings> pme;
     std::optional<PerturbedForces> perturbed;
     std::optional<LongRange> longRange;  // one of these two
     std::optional<MixedLongRange> mixed;
-    bool hasTotals = false;
+    ForcePlan plan;
 };
 
 ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& atoms, const ForceOptions& options)
-    : parts_(new Parts{.nonbonded{stream, system, atoms.view(), options},
-                       .bonded{stream, system, atoms},
-                       .pairStream = gpu::Stream(stream, gpu::Priority::normal),
-                       .listedStream = gpu::Stream(stream, gpu::Priority::high)}) {
+    : parts_(std::make_unique<Parts>(stream, system, atoms, options)) {
     Parts& p = *parts_;
     const Settings& settings = system.settings;
+    if (slowsListedKinds(p.steps)) {
+        p.bonded.emplace(stream, withListedLevel(system, false), atoms);
+        p.slowBonded.emplace(stream, withListedLevel(system, true), p.slow);
+    } else {
+        p.bonded.emplace(stream, system, atoms);
+    }
     if (settings.coulomb.kind == CoulombKind::pme || settings.vdw.kind == VdwKind::pme) p.pme = settings.pme;
     if (settings.alchemy.perturbs()) p.perturbed.emplace(stream, system, atoms, p.nonbonded.list());
     if (p.perturbed && !system.topology.perturbedAtoms.empty()) {
-        p.mixed.emplace(stream, system, atoms, p.perturbed->endsOfSlots());
+        p.mixed.emplace(stream, system, p.slow, p.perturbed->endsOfSlots());
     } else {
-        p.longRange.emplace(stream, system, atoms);
+        p.longRange.emplace(stream, system, atoms, p.slow);
     }
 }
 
@@ -63,6 +81,7 @@ const ListSchedule& ForceField::schedule() const { return parts_->nonbonded.sche
 void ForceField::startSearch(gpu::Stream& stream) {
     Parts& p = *parts_;
     p.nonbonded.sort(stream);
+    if (p.ownSlow) (p.steps.slows(SlowForce::nonbonded) ? p.atoms : p.slow).clearForces(stream);
     if (p.perturbed) p.perturbed->onNewSlots(stream);
     p.pairStream.waitFor(stream);
     p.nonbonded.startSearch(p.pairStream);
@@ -71,7 +90,8 @@ void ForceField::startSearch(gpu::Stream& stream) {
         p.mixed->coulomb.onNewSlots(stream);
         p.mixed->vdw.onNewSlots(stream);
     }
-    p.bonded.onNewSlots(stream);
+    if (p.bonded) p.bonded->onNewSlots(stream);
+    if (p.slowBonded) p.slowBonded->onNewSlots(stream);
 }
 
 void ForceField::finishSearch(gpu::Stream& stream) {
@@ -87,27 +107,40 @@ void ForceField::growLambdas(gpu::Stream& stream) const {
 
 void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     Parts& p = *parts_;
+    p.plan = plan;
+    const bool slowToo = plan.slowWeight != 0;
     p.pairStream.waitFor(stream);
     p.listedStream.waitFor(stream);
-    if (p.longRange) p.longRange->spread(stream);
-    if (p.mixed) p.mixed->coulomb.addForces(stream, p.mixed->secondMeshStream, plan.totals);
-    p.bonded.addForces(p.listedStream, plan.totals);
+    if (slowToo && p.longRange) p.longRange->spread(stream);
+    if (slowToo && p.mixed) p.mixed->coulomb.addForces(stream, p.mixed->secondMeshStream, plan.totals);
+    if (p.bonded) p.bonded->addForces(p.listedStream, plan.totals);
+    if (slowToo && p.slowBonded) p.slowBonded->addForces(p.listedStream, plan.totals);
     if (p.perturbed) p.perturbed->addForces(p.listedStream, plan);
-    if (p.mixed) p.mixed->vdw.addForces(p.listedStream, p.listedStream, plan.totals);
-    if (p.longRange) p.longRange->addBesideMeshes(p.listedStream, plan.totals);
-    p.nonbonded.computePairs(p.pairStream, plan);
-    p.hasTotals = plan.totals;
-    if (p.longRange) p.longRange->convolveAndGather(stream, plan.totals);
+    if (slowToo && p.mixed) p.mixed->vdw.addForces(p.listedStream, p.listedStream, plan.totals);
+    if (p.longRange) p.longRange->addBesideMeshes(p.listedStream, plan.totals, slowToo);
+    if (slowToo || !p.steps.slows(SlowForce::nonbonded)) p.nonbonded.computePairs(p.pairStream, plan);
+    if (slowToo && p.longRange) p.longRange->convolveAndGather(stream, plan.totals);
 }
 
 void ForceField::joinForces(gpu::Stream& stream) {
-    stream.waitFor(parts_->listedStream);
-    stream.waitFor(parts_->pairStream);
-    if (parts_->hasTotals) parts_->nonbonded.addTotals(parts_->pairStream);
+    Parts& p = *parts_;
+    stream.waitFor(p.listedStream);
+    stream.waitFor(p.pairStream);
+    if (p.plan.totals) p.nonbonded.addTotals(p.pairStream);
+    // A slow bias runs at every step, for its records.
+    if (p.ownSlow && (p.plan.slowWeight != 0 || p.steps.slows(SlowForce::pull)))
+        addSlowForces(stream, p.plan.slowWeight, p.plan.keepsSlow);
 }
 
 void ForceField::joinTotals(gpu::Stream& stream) {
-    if (parts_->hasTotals) stream.waitFor(parts_->pairStream);
+    if (parts_->plan.totals) stream.waitFor(parts_->pairStream);
+}
+
+const AtomsView& ForceField::slowView() const { return parts_->slow.view(); }
+
+void ForceField::addSlowForces(gpu::Stream& stream, float weight, bool keeps) const {
+    gpu::launch(stream, gpu::items(slowView().xq.size()),
+                AddSlowForces{slowView().forces, parts_->atoms.view().forces, weight, keeps});
 }
 
 std::vector<std::string> ForceField::describe() const {

@@ -14,6 +14,8 @@ namespace wavemd::md {
 struct ForcePlan {
     bool totals = false;       // energies and the virial as well
     bool virialAlone = false;  // with `totals`: nobody reads the energies, so terms may leave theirs out
+    float slowWeight = 1;      // of the slow forces of mts
+    bool keepsSlow = false;    // for addSlowForces()
 };
 
 /// All forces of a system on a device, apart from biases and the spreading from virtual sites.
@@ -51,6 +53,10 @@ public:
     /// Between the two halves, `stream` may use the forces while the totals are summed.
     void joinForces(gpu::Stream& stream);
     void joinTotals(gpu::Stream& stream);
+
+    /// The atoms with the sums of the slow forces, which joinForces() adds to the others.
+    const AtomsView& slowView() const;
+    void addSlowForces(gpu::Stream& stream, float weight, bool keeps) const;
 
     /// Lines for the log: the list, its buffers and the grid.
     std::vector<std::string> describe() const;

@@ -9,9 +9,10 @@ namespace wavemd::md {
 /// The terms that take no list: meshes, walls, fields and corrections.
 class LongRange {
 public:
-    LongRange(gpu::Stream& stream, const System& system, const Atoms& atoms)
-        : external_(stream, system, atoms), corrections_(stream, system, atoms) {
-        for (const MeshSource& source : meshSources(system)) meshes_.emplace_back(stream, system, atoms.view(), source);
+    /// The meshes and corrections add to the forces of `slow`.
+    LongRange(gpu::Stream& stream, const System& system, const Atoms& atoms, const Atoms& slow)
+        : external_(stream, system, atoms), corrections_(stream, system, slow) {
+        for (const MeshSource& source : meshSources(system)) meshes_.emplace_back(stream, system, slow.view(), source);
     }
 
     /// Must follow each search.
@@ -23,9 +24,9 @@ public:
     void spread(gpu::Stream& stream) {
         for (Mesh& mesh : meshes_) mesh.spread(stream);
     }
-    void addBesideMeshes(gpu::Stream& stream, bool totals) {
+    void addBesideMeshes(gpu::Stream& stream, bool totals, bool slowToo = true) {
         external_.addForces(stream, totals);
-        corrections_.addForces(stream, totals);
+        if (slowToo) corrections_.addForces(stream, totals);
     }
     void convolveAndGather(gpu::Stream& stream, bool totals) {
         for (Mesh& mesh : meshes_) mesh.convolveAndGather(stream, totals);

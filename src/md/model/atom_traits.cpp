@@ -6,6 +6,7 @@ AtomTraits AtomTraits::of(const System& system, int atom) {
     const Topology& topology = system.topology;
     AtomTraits traits{static_cast<std::uint8_t>(topology.temperatureGroups.of(atom)),
                       static_cast<std::uint8_t>(topology.motionRemovalGroups.of(atom))};
+    traits.accelerationGroup = static_cast<std::uint8_t>(topology.accelerationGroups.of(atom));
     const std::size_t freezeGroup = topology.freezeGroups.of(atom);
     if (freezeGroup < system.settings.frozenAxes.size()) {
         const Vec3<bool>& axes = system.settings.frozenAxes[freezeGroup];
@@ -16,7 +17,7 @@ AtomTraits AtomTraits::of(const System& system, int atom) {
 
 double inverseMassOf(const System& system, int atom) {
     if (system.topology.particleKinds[atom] != ParticleKind::atom || AtomTraits::of(system, atom).frozen()) return 0;
-    if (system.settings.integrator == Integrator::steepestDescent) return 1;
+    if (system.settings.minimises()) return 1;
     return system.topology.masses[atom] > 0 ? 1.0 / system.topology.masses[atom] : 0;
 }
 

@@ -11,6 +11,7 @@ struct alignas(4) AtomTraits {
     std::uint8_t bath = 0;
     std::uint8_t motionGroup = 0;
     std::uint8_t frozenAxes = 0;  // a bit for each axis
+    std::uint8_t accelerationGroup = 0;
 
     static AtomTraits of(const System& system, int atom);
 

@@ -17,8 +17,8 @@ bool conservesEnergy(const Settings& settings) {
     const bool isolated = settings.thermostat.kind == Thermostat::none && settings.barostat.kind == Barostat::none &&
                           settings.integrator != Integrator::stochastic;
     const auto [x, y, z] = settings.electricField;
-    return (isolated || hasConservedEnergy(settings)) && !settings.alchemy.lambdasMove() && x.amplitude == 0 &&
-           y.amplitude == 0 && z.amplitude == 0;
+    return (isolated || hasConservedEnergy(settings)) && !settings.alchemy.lambdasMove() && !settings.drive.any() &&
+           x.amplitude == 0 && y.amplitude == 0 && z.amplitude == 0;
 }
 
 }  // namespace wavemd::md

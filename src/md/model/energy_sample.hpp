@@ -30,9 +30,11 @@ struct EnergySample {
     Tensor virial;
     Tensor box;  // before this step's pressure coupling
     Tensor boxVelocity;
-    Double3 dipole;             // e nm, of whole molecules; whoever writes it out computes it from the positions
-    double constraintRmsd = 0;  // relative, over the constraints other than SETTLE
+    Double3 dipole;              // e nm, of whole molecules; whoever writes it out computes it from the positions
+    double constraintRmsd = 0;   // relative, over the constraints other than SETTLE
+    double cosineAmplitude = 0;  // of the velocities under cos-acceleration, nm/ps
     AlchemySample alchemy;
+    std::vector<std::vector<double>> biases;  // what each has observed
 
     double operator[](EnergyTerm term) const { return terms[static_cast<int>(term)]; }
 };

@@ -4,7 +4,7 @@
 
 namespace wavemd::md {
 
-/// The parts of the potential energy, in the order of an energy file.
+/// The parts of the potential energy.
 enum class EnergyTerm : std::uint8_t {
     bond,
     g96Bond,
@@ -35,6 +35,18 @@ enum class EnergyTerm : std::uint8_t {
     angleRestraint,
     angleRestraintZ,
     dihedralRestraint,
+    cubicBond,
+    feneBond,
+    tabulatedBond,
+    tabulatedSpring,
+    linearAngle,
+    bondBond,
+    bondAngle,
+    quarticAngle,
+    tabulatedAngle,
+    tabulatedDihedral,
+    distanceRestraint,
+    orientationRestraint,
     pull,
     hostBias,  // it counts towards the potential energy, and has no column
     count,

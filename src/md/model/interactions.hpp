@@ -17,8 +17,12 @@ enum class InteractionKind {
     bond,               // b0, k:        V = k (r - b0)^2 / 2
     gromosBond,         // b0^2, k:      V = k (r^2 - b0^2)^2 / 4
     morseBond,          // b0, D, beta:  V = D (1 - exp(-beta (r - b0)))^2
+    cubicBond,          // b0, k, c:     V = k (r - b0)^2 (1 + c (r - b0))
     connection,         // none: it has no energy, and only holds a molecule together
     harmonicPotential,  // as `bond`, with an energy term of its own ("Harmonic Pot.")
+    feneBond,           // b, k:         V = -k b^2 ln(1 - r^2 / b^2) / 2
+    tabulatedBond,      // k, table:     V = k table(r)
+    tabulatedSpring,    // the same, and makes no exclusions ("Tab. Bonds NC")
     restraintBond,      // low, up1, up2, k ("Restraint Pot.")
     pair,               // c6, c12; the charges are the atoms', times Topology::pairChargeScale
     pairWithCharges,    // scale, qi, qj, c6, c12 ("LJC-14 q"; it adds to LJ-14 and Coulomb-14)
@@ -27,7 +31,12 @@ enum class InteractionKind {
     angle,            // theta0, k:           V = k (theta - theta0)^2 / 2
     gromosAngle,      // cos(theta0), k:      V = k (cos(theta) - cos(theta0))^2 / 2
     restrictedAngle,  // theta0, k:           V = k (cos(theta) - cos(theta0))^2 / (2 sin(theta)^2)
+    linearAngle,      // k, a:                V = k |x2 - a x1 - (1 - a) x3|^2 / 2
+    bondBond,         // r1, r2, k:           V = k (r12 - r1) (r23 - r2)
+    bondAngle,        // r1, r2, r3, k:       V = k (r13 - r3) (r12 - r1 + r23 - r2)
     ureyBradley,      // theta0, k, r13, k13
+    quarticAngle,     // theta0, C0 to C4:    V = sum of Cn (theta - theta0)^n
+    tabulatedAngle,   // k, table
     // Four atoms
     properDihedral,     // phi0, k, n:  V = k (1 + cos(n phi - phi0))
     ryckaertBellemans,  // C0 to C5
@@ -36,15 +45,18 @@ enum class InteractionKind {
     fourierDihedral,    // C0 to C5: grompp has converted it to the Ryckaert-Bellemans form
     improperDihedral,   // xi0, k:      V = k (xi - xi0)^2 / 2
     periodicImproper,   // as `properDihedral`
+    tabulatedDihedral,  // k, table
     // Five atoms
     cmap,  // the index into Topology::cmaps
     // Restraints. Each restrained atom has parameters of its own. Its reference is in nm with no reference scaling, in
     // fractions of the box vectors with `all`, and in nm from its restraint centre with `centreOfMass`.
-    positionRestraint,    // one atom: x0, y0, z0, kx, ky, kz
-    flatBottomRestraint,  // one atom: x0, y0, z0, r, k, FlatBottomShape
-    angleRestraint,       // four atoms: theta0, k, n:  V = k (1 - cos(n (theta - theta0)))
-    angleRestraintZ,      // two atoms: the same, against the z axis
-    dihedralRestraint,    // four atoms: phi0, dphi, k
+    positionRestraint,     // one atom: x0, y0, z0, kx, ky, kz
+    flatBottomRestraint,   // one atom: x0, y0, z0, r, k, FlatBottomShape
+    distanceRestraint,     // two atoms: label, type, low, up1, up2, weight. Pairs with one set form one restraint.
+    orientationRestraint,  // two atoms: experiment, label, power, c, observed value, weight
+    angleRestraint,        // four atoms: theta0, k, n:  V = k (1 - cos(n (theta - theta0)))
+    angleRestraintZ,       // two atoms: the same, against the z axis
+    dihedralRestraint,     // four atoms: phi0, dphi, k
     // Constraints
     constraint,  // two atoms: length, and 1 for GROMACS's second type, which makes no exclusions
     settle,      // O, H, H: the O-H and H-H distances

@@ -21,6 +21,7 @@ struct RunState {
     std::vector<std::vector<double>> biases;  // the own state of each
     bool fullStepVelocities = false;          // md-vv: they have had this step's first half kick
     AlchemyState alchemy;
+    double cosineMomentum = 0;  // the total mass times the amplitude of cos-acceleration's flow
 };
 
 /// Multiplies the temperature by a factor.

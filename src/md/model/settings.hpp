@@ -10,7 +10,8 @@
 // Intervals count steps, and an interval of 0 means never.
 namespace wavemd::md {
 
-enum class Integrator { leapFrog, velocityVerlet, stochastic, steepestDescent };  // md, md-vv, sd, steep
+/// md, md-vv and sd; then the minimisers steep, cg and l-bfgs.
+enum class Integrator { leapFrog, velocityVerlet, stochastic, steepestDescent, conjugateGradients, quasiNewton };
 
 struct OutputSettings {
     int logInterval = 1000;             // nstlog
@@ -22,6 +23,8 @@ struct OutputSettings {
     int compressedInterval = 0;         // nstxout-compressed
     double compressedPrecision = 1000;  // compressed-x-precision, 1/nm
     int dhdlInterval = 0;               // nstdhdl; 0 without lambdas
+    int distanceInterval = 0;           // nstdisreout; 0 without such restraints
+    int orientationInterval = 0;        // nstorireout; likewise
 };
 
 enum class MotionRemoval { none, linear, angular, linearAccelerationCorrection };
@@ -157,6 +160,41 @@ struct ElectricField {
 struct MinimisationSettings {
     double forceTolerance = 10;  // emtol
     double stepSize = 0.01;      // emstep
+    int restartInterval = 1000;  // nstcgsteep
+    int corrections = 10;        // nbfgscorr
+};
+
+/// mts-level2-forces, in the order of their bits.
+enum class SlowForce { longRange, nonbonded, pair, dihedral, angle, pull, awh };
+
+/// The slow forces act at the multiples of `factor`, that many times as strongly.
+struct MultipleSteps {
+    int factor = 1;  // mts-level2-factor; 1 without mts
+    unsigned slowForces = 0;
+
+    bool slows(SlowForce force) const { return (slowForces >> static_cast<unsigned>(force) & 1U) != 0; }
+};
+
+/// What keeps a system out of equilibrium. grompp allows one of the three.
+struct DriveSettings {
+    std::vector<Double3> accelerations;  // accelerate, for each of acc-grps; empty: none
+    double cosineAcceleration = 0;       // cos-acceleration
+    Tensor deformation;                  // deform: the velocity of each box vector
+
+    bool deforms() const { return deformation != Tensor{}; }
+    /// Whether the temperature leaves a flow out.
+    bool flows() const { return cosineAcceleration != 0 || deforms(); }
+    bool any() const { return !accelerations.empty() || flows(); }
+};
+
+struct NmrSettings {
+    bool ensemble = false;           // disre = ensemble: the copies of a molecule share each restraint
+    bool conservative = true;        // disre-weighting
+    bool mixed = false;              // disre-mixed
+    double distanceConstant = 1000;  // disre-fc
+    double distanceTime = 0;         // disre-tau; 0 is no averaging
+    double orientationConstant = 0;  // orire-fc
+    double orientationTime = 0;      // orire-tau
 };
 
 struct Settings {
@@ -184,7 +222,11 @@ struct Settings {
     MinimisationSettings minimisation;
     AlchemySettings alchemy;
     bool adaptsBias = false;  // awh
+    MultipleSteps multipleSteps;
+    DriveSettings drive;
+    NmrSettings nmr;
 
+    bool minimises() const { return integrator >= Integrator::steepestDescent; }
     Lambdas startLambdas() const { return alchemy.lambdasAt(firstStep, alchemy.state); }
     double timeAt(std::int64_t step) const { return startTime + static_cast<double>(step) * timeStep; }
     double longestCutOff() const { return coulomb.cutOff > vdw.cutOff ? coulomb.cutOff : vdw.cutOff; }

@@ -49,7 +49,7 @@ Topology tiledTopology(const Topology& unit, int copies) {
     repeatValues(all.particleKinds, copies);
     repeatValues(all.labels, copies);
     for (AtomGroups* groups : {&all.temperatureGroups, &all.energyGroups, &all.motionRemovalGroups, &all.freezeGroups,
-                               &all.compressedOutputGroups}) {
+                               &all.compressedOutputGroups, &all.accelerationGroups, &all.orientationFitGroups}) {
         repeatValues(groups->numbers, copies);
     }
     return all;

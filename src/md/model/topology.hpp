@@ -45,6 +45,14 @@ struct CmapGrid {
     std::vector<double> values;  // at 4 (i size + j): V, dV/dphi, dV/dpsi and d2V/dphi dpsi, per degree
 };
 
+/// A user's potential at evenly spaced points: distances from 0, angles from 0 to pi, or dihedrals from -pi to pi.
+struct BondedTable {
+    int atoms = 0;  // of the interactions that it serves
+    int number = 0;
+    double spacing = 0;  // nm or rad
+    std::vector<double> values, slopes;
+};
+
 /// Consecutive copies of one molecule. Blocks cover all atoms, in order.
 struct MoleculeBlock {
     std::string name;
@@ -86,12 +94,15 @@ struct Topology {
     Exclusions exclusions;
     InteractionLists interactions;  // those between molecules too
     std::vector<CmapGrid> cmaps;
+    std::vector<BondedTable> tables;
 
     AtomGroups temperatureGroups;
     AtomGroups energyGroups;
     AtomGroups motionRemovalGroups;
     AtomGroups freezeGroups;
     AtomGroups compressedOutputGroups;
+    AtomGroups accelerationGroups;
+    AtomGroups orientationFitGroups;  // group 0 is fitted
 
     std::vector<MoleculeBlock> moleculeBlocks;
     bool periodicMolecules = false;  // a molecule may be bonded to its own image

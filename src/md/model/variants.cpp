@@ -2,6 +2,11 @@
 
 #include <algorithm>
 
+#include <numbers>
+#include <numeric>
+#include <tuple>
+
+#include "md/model/built_in.hpp"
 #include "md/model/interaction_table.hpp"
 #include "md/model/perturbation.hpp"
 
@@ -12,6 +17,10 @@ namespace {
 int perturbableParameters(InteractionKind kind) {
     using enum InteractionKind;
     switch (kind) {
+        case tabulatedBond:
+        case tabulatedSpring:
+        case tabulatedAngle:
+        case tabulatedDihedral:
         case constraint: return 1;
         case morseBond:
         case dihedralRestraint: return 3;
@@ -23,7 +32,7 @@ int perturbableParameters(InteractionKind kind) {
         case restrictedAngle:
         case restrictedTorsion:
         case bendingTorsion: return 0;
-        default: return kind == pair || rowOf(kind).plain ? 2 : 0;
+        default: return kind == pair || kind == linearAngle || rowOf(kind).plain ? 2 : 0;
     }
 }
 
@@ -94,6 +103,60 @@ void addPerturbation(System& system, int stride) {
                .softCore = {.alpha = 0.5, .softensCoulomb = true}};
     alchemy.separate.values.fill(true);
     setStandIn(system);
+}
+
+void addPolymerTerms(System& system) {
+    using enum InteractionKind;
+    Topology& topology = system.topology;
+    for (const auto& [atoms, number, range] :
+         {std::tuple{2, 0, 0.9}, {2, 4, 0.5}, {3, 0, std::numbers::pi}, {4, 1, 2 * std::numbers::pi}}) {
+        constexpr int intervals = 40;
+        BondedTable& table = topology.tables.emplace_back(BondedTable{atoms, number, range / intervals});
+        for (int k = 0; k <= intervals; ++k) {
+            const double phase = 4 * std::numbers::pi * k / intervals + atoms + number;
+            table.values.push_back(std::cos(phase));
+            table.slopes.push_back(-std::sin(phase) * 4 * std::numbers::pi / range);
+        }
+    }
+    for (int first = 0; first < topology.atomCount(); first += atomsPerChain) {
+        const auto add = [&](InteractionKind kind, int place, const InteractionParameters& values) {
+            std::vector<int> atoms(rowOf(kind).atoms);
+            std::iota(atoms.begin(), atoms.end(), first + place);
+            topology.interactions[kind].add(atoms, values);
+        };
+        add(cubicBond, 0, {0.13, 2e4, 9});
+        add(feneBond, 1, {0.22, 900});
+        add(tabulatedBond, 2, {9, 0});
+        add(tabulatedSpring, 3, {6, 4});
+        add(linearAngle, 0, {4000, 0.3});
+        add(bondBond, 1, {0.12, 0.17, 9000});
+        add(bondAngle, 2, {0.13, 0.18, 0.2, 7000});
+        add(quarticAngle, 3, {80, 3, -9, 40, 25, 60});
+        add(tabulatedAngle, 4, {7, 0});
+        add(tabulatedDihedral, 4, {8, 1});
+    }
+}
+
+void addNmrRestraints(System& system) {
+    Topology& topology = system.topology;
+    InteractionList& distances = topology.interactions[InteractionKind::distanceRestraint];
+    for (int chain = 0; chain < topology.atomCount() / atomsPerChain; ++chain) {
+        const int first = chain * atomsPerChain;
+        // By turns too long, far too long, too short and met.
+        constexpr std::array<Double3, 4> bounds{{{0.1, 0.25, 0.6}, {0.1, 0.15, 0.2}, {0.6, 0.7, 0.8}, {0.1, 0.9, 1}}};
+        const Double3& own = bounds.at(chain % 4);
+        distances.add({first, first + 3}, {1. * chain, chain % 5 == 0 ? 2. : 1., own.x, own.y, own.z, 1 + 0.1 * chain});
+        for (int k = 1; k <= chain % 3; ++k)
+            distances.entries.insert(distances.entries.end(), {chain, first + k, first + 3 + 2 * k});
+        for (const int experiment : {0, 1}) {
+            topology.interactions[InteractionKind::orientationRestraint].add(
+                {first + experiment, first + 2}, {2. * experiment, 1. * chain, 3. * experiment,
+                                                  experiment == 0 ? 1 : 0.004, std::sin(1. + chain), 1 + 0.1 * chain});
+        }
+    }
+    system.settings.nmr.orientationConstant = 30;
+    topology.orientationFitGroups.numbers.assign(topology.atomCount(), 1);
+    std::fill_n(topology.orientationFitGroups.numbers.begin(), atomsPerChain, 0);
 }
 
 void excludePair(Topology& topology, int i, int j) {

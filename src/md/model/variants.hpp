@@ -19,6 +19,12 @@ void setReferenceScaling(System& system, ReferenceScaling scaling);
 /// changes: by turns it vanishes, appears, or takes another charge and type. So does every other set of parameters.
 void addPerturbation(System& system, int stride);
 
+/// Gives each molecule of makeChains() every kind for which isPolymerKind() holds, and the tables for them.
+void addPolymerTerms(System& system);
+
+/// Gives the molecules of makeChains() distance restraints of each sort, and orientation restraints in two experiments.
+void addNmrRestraints(System& system);
+
 void excludePair(Topology& topology, int i, int j);
 
 }  // namespace wavemd::md

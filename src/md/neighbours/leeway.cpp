@@ -36,8 +36,12 @@ Leeway Leeway::of(const System& system, const ListSchedule& schedule) {
     if (schedule.searchInterval == 1) return leeway;
 
     const std::vector<double> cores = repulsiveCores(system);
+    const Tensor& rates = system.settings.drive.deformation;
+    const double ofImages =
+        (norm(rates.x) + norm(rates.y) + norm(rates.z)) * system.settings.timeStep * schedule.searchInterval;
     for (std::size_t atom = 0; atom < leeway.ofAtom.size(); ++atom) {
-        leeway.ofAtom[atom] = static_cast<float>((schedule.outerRadius - cores[system.topology.ljTypes[atom]]) / 2);
+        const double room = schedule.outerRadius - cores[system.topology.ljTypes[atom]] - ofImages;
+        leeway.ofAtom[atom] = static_cast<float>(std::max(room, 0.) / 2);
     }
     // A virtual site goes where its atoms take it.
     for (int kind = static_cast<int>(InteractionKind::site1); kind < interactionKindCount; ++kind) {

@@ -97,6 +97,8 @@ ListSchedule cheapestSchedule(const System& system, double density, int fixedInt
         const double least = fixedInterval > 0 || interval == 1 ? leastRadius : sizes.forFlight(interval);
         const double alone = std::max(sizes.forTolerances(interval, 1), least);
         candidates.push_back({interval, interval, cutOff, alone, alone, sizes.errors(interval, alone)});
+        if (system.settings.multipleSteps.slows(SlowForce::nonbonded))
+            continue;  // some clusters would miss their turns
         if (bathTemperature(system.settings) == 0 && interval <= system.settings.pairList.interval) continue;
         const double outer = std::max(sizes.forTolerances(interval, outerShare), least);
         const ListErrors outerErrors = sizes.errors(interval, outer);
@@ -130,7 +132,9 @@ ListSchedule chooseListSchedule(const System& system, const ForceOptions& option
     const int interval = options.searchInterval > 0 ? options.searchInterval : longest;
     const double radius = std::max(settings.pairList.radius, cutOff);
     if (settings.pairList.driftTolerance > 0 && bathTemperature(settings) > 0) {
-        schedule = cheapestSchedule(system, density, longest == 1 ? interval : options.searchInterval, cutOff);
+        // Under deform, the steps at which atoms are wrapped show in the virial of constraints.
+        const bool keeps = longest == 1 || settings.drive.deforms();
+        schedule = cheapestSchedule(system, density, keeps ? interval : options.searchInterval, cutOff);
     } else if (settings.pairList.driftTolerance > 0) {
         // The temperature may end up anywhere, so the input's own list is the least that will do, if the box holds it.
         schedule = cheapestSchedule(system, density, interval, radius);

@@ -15,7 +15,8 @@ struct ListSchedule {
 };
 
 /// The cheapest schedule that keeps the input's tolerances, by a model of the kernels' work. It depends on the system
-/// alone, never on a timing. An nstlist of 1 is kept, and so is any without a thermostat. `density` is in atoms/nm^3.
+/// alone, never on a timing. An nstlist of 1 is kept, and so is any without a thermostat or with deform. `density` is
+/// in atoms/nm^3.
 ListSchedule chooseListSchedule(const System& system, const ForceOptions& options, double density);
 
 }  // namespace wavemd::md

@@ -39,7 +39,8 @@ ReferenceAtoms::ReferenceAtoms(const System& system)
     : constraints(ConstraintList::of(system)),
       sites(SiteList::of(system.topology)),
       totals(TotalIndex::groupPair(0, {})),
-      parameters_(couplingParameters(system.settings)),
+      parameters_(couplingParameters(system)),
+      drive_(Drive<double>::of(system)),
       settings_(system.settings),
       perturbedAtoms_(system.topology.perturbedAtoms),
       masses_(system.topology.masses.begin(), system.topology.masses.end()),
@@ -63,15 +64,27 @@ void ReferenceAtoms::load(const RunState& state) {
     followLambdas(0);
     coupling = CouplingData<double>::from(settings_, state);
     x = v = f = std::vector<Double3>(from.x.size());
+    std::ranges::transform(from.x, x.begin(), &Float3::as<double>);
+    setVelocities(from.v);
+}
+
+void ReferenceAtoms::setVelocities(std::span<const Float3> velocities) {
+    for (std::size_t atom = 0; atom < velocities.size(); ++atom) {
+        if (inverseMasses_[atom] > 0) v[atom] = traits_[atom].withoutFrozen(velocities[atom].as<double>());
+    }
+}
+
+void ReferenceAtoms::wrap() {
+    const Box<double> periodic = box();
     for (std::size_t atom = 0; atom < x.size(); ++atom) {
-        x[atom] = from.x[atom].as<double>();
-        if (!from.v.empty() && inverseMasses_[atom] > 0)
-            v[atom] = traits_[atom].withoutFrozen(from.v[atom].as<double>());
+        if (parameters_.deforms && inverseMasses_[atom] > 0)
+            v[atom] += traits_[atom].withoutFrozen(drive_.onWrapping(x[atom], periodic));
+        x[atom] = periodic.wrapped(x[atom]);
     }
 }
 
 void ReferenceAtoms::followLambdas(int stepsAhead) {
-    if (settings_.integrator == Integrator::steepestDescent) return;
+    if (settings_.minimises()) return;
     for (const PerturbedAtom& each : perturbedAtoms_) {
         const auto mass = mixed<double>({each.mass[0], each.mass[1]}, lambdas[Lambda::mass]);
         const std::size_t group = traits_[each.atom].motionGroup;
@@ -105,6 +118,12 @@ void ReferenceAtoms::kick(const Move<double>& move) {
     for (std::size_t atom = 0; atom < v.size(); ++atom) {
         const AtomTraits& traits = traits_[atom];
         const double perForce = inverseMasses_[atom] * move.kick;
+        if (perForce > 0 && settings_.drive.any() && !settings_.minimises()) {
+            const std::vector<Double3>& accelerations = settings_.drive.accelerations;
+            v[atom] +=
+                drive_.push(move, x[atom], accelerations.empty() ? Double3{} : accelerations[traits.accelerationGroup],
+                            coupling.baths[traits.bath].factors, coupling.state);
+        }
         const Double3 impulse = perForce > 0 ? f[atom] * perForce : Double3{};
         v[atom] = traits.withoutFrozen(
             move.coupled ? kicked(v[atom], impulse, coupling.baths[traits.bath].factors, coupling.state.drag)
@@ -163,8 +182,13 @@ void ReferenceAtoms::measure(const CouplingPlan& plan) {
     for (std::size_t atom = 0; atom < x.size(); ++atom) {
         const AtomTraits& traits = traits_[atom];
         const double mass = masses_[atom];
-        if (plan.takesKinetic)
+        if (plan.takesKinetic && settings_.drive.flows()) {
+            const std::array<double, 10> sums = drive_.sumsOf(x[atom], v[atom], mass, coupling.state);
+            for (int k = 0; k < 6; ++k) measures_[MeasureIndex::kinetic(traits.bath) + k] += sums[k];
+            for (int k = 0; k < 4; ++k) measures_[MeasureIndex::flow + k] += sums[6 + k];
+        } else if (plan.takesKinetic) {
             addAt(measures_, MeasureIndex::kinetic(traits.bath), symmetricProduct(v[atom], mass / 2));
+        }
         if (!plan.removesMotion || traits.motionGroup >= motions_.size()) continue;
         const Double3 momentum = v[atom] * mass;
         addAt(measures_, index.momentum(traits.motionGroup), std::array{momentum.x, momentum.y, momentum.z});

@@ -4,7 +4,7 @@
 #include "md/update/constraints/constraint_list.hpp"
 #include "md/update/constraints/shake.hpp"
 #include "md/update/coupling/coupling_data.hpp"
-#include "md/update/integration/move.hpp"
+#include "md/update/integration/drive.hpp"
 #include "md/update/vsites/site_list.hpp"
 
 namespace wavemd::md {
@@ -20,6 +20,8 @@ public:
     /// A move that fails leaves a fault, and the atoms where they were.
     void move(const Move<double>& move);
     void couple(const CouplingPlan& plan);
+    void setVelocities(std::span<const Float3> velocities);
+    void wrap();
     void placeSites();
     void spreadSites();
     void addForceVirial(const Tensor& virial) { addTo(totals, TotalIndex::virial(0, 0), virial); }
@@ -47,6 +49,7 @@ private:
     void raise(FaultKind kind, const std::array<int, 3>& subjects);
 
     CouplingParameters parameters_;
+    Drive<double> drive_;
     const Settings& settings_;
     const std::vector<PerturbedAtom>& perturbedAtoms_;
     std::vector<double> masses_, inverseMasses_;

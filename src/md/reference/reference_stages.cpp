@@ -23,7 +23,7 @@ std::vector<Float3> inFloat(const std::vector<Double3>& vectors) {
 struct JoinedBias {
     ReferenceBias* form;
     std::optional<EnergyTerm> term;
-    bool constrains;
+    bool constrains, slow;
 };
 
 class ReferenceStages final : public Stages {
@@ -36,7 +36,8 @@ public:
           forces_(system),
           atoms_(system) {
         for (Bias* bias : options.biases) {
-            biases_.push_back({&bias->onReference(), bias->energyTerm(), bias->constrains()});
+            biases_.push_back({&bias->onReference(), bias->energyTerm(), bias->constrains(),
+                               bias->isSlow(system.settings.multipleSteps)});
         }
     }
 
@@ -51,8 +52,7 @@ public:
 
     void search() override {
         check();
-        const Box<double> box = atoms_.box();
-        for (Double3& x : atoms_.x) x = box.wrapped(x);
+        atoms_.wrap();
     }
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice /*sites*/) override {
@@ -60,13 +60,21 @@ public:
         const AlchemySettings& alchemy = system_.settings.alchemy;
         if (alchemy.rate != 0) atoms_.lambdas = alchemy.lambdasAt(atoms_.step, alchemy.state);
         ForceResult result = forceFieldForces();
+        if (const std::optional<Int2> bond = result.overstretched)
+            atoms_.fault = {FaultKind::overstretched, {bond->x, bond->y}, {}, atoms_.step};
+        if (system_.settings.multipleSteps.factor > 1)
+            slow_ = forces_.slowForces(atoms_.x, atoms_.coupling.state.box, atoms_.lambdas);
         BiasPlan biasPlan{
             .totals = plan.totals, .record = biasRecords, .restraintLambda = atoms_.lambdas[Lambda::restraint]};
         for (const JoinedBias& bias : biases_) {
             biasPlan.soFar = {result.potential(), result.virial};
+            const std::vector<Double3> before = bias.slow ? result.forces : std::vector<Double3>{};
             const BiasTotals totals =
                 bias.form->addForces(atoms_.step, biasPlan, atoms_.box(), atoms_.x, result.forces);
+            for (std::size_t atom = 0; atom < before.size(); ++atom) slow_[atom] += result.forces[atom] - before[atom];
             if (bias.term) result.energy(*bias.term) += totals.energy;
+            if (bias.term && totals.nextEnergy != 0)
+                result.energies.at(static_cast<int>(*bias.term) + 1) += totals.nextEnergy;
             result.virial += totals.virial;
             result.alchemy.linearSlopes[Lambda::restraint] += totals.slope;
         }
@@ -80,8 +88,18 @@ public:
         for (const auto& pair : result.groupPairEnergies) std::ranges::copy(pair, std::back_inserter(atoms_.totals));
         std::ranges::copy(result.alchemy.curvedDifferences, std::back_inserter(atoms_.totals));
         atoms_.addForceVirial(result.virial);
+        addToForces(plan.slowWeight - 1);
         atoms_.spreadSites();
     }
+
+    void addSlowForces(float weight) override {
+        const std::vector<double> totals = atoms_.totals;
+        addToForces(weight);
+        atoms_.spreadSites();
+        atoms_.totals = totals;
+    }
+
+    void setVelocities(std::span<const Float3> velocities) override { atoms_.setVelocities(velocities); }
 
     void move(const Move<double>& move) override { atoms_.move(move); }
     void placeSites(SiteChoice /*sites*/) override { atoms_.placeSites(); }
@@ -136,8 +154,11 @@ public:
         open_.box = atoms_.coupling.state.box;
     }
 
+    void reportBiases() override {}
+
     void reportEnergies() override {
         open_.energies = atoms_.coupling.sample(system_.settings, atoms_.totals, atoms_.constraints.measuredCount);
+        for (const JoinedBias& bias : biases_) open_.energies->biases.push_back(bias.form->observed());
     }
 
     void sendReport(std::int64_t step) override {
@@ -154,6 +175,10 @@ public:
     bool busy() override { return false; }
 
 private:
+    void addToForces(double slowWeight) {
+        for (std::size_t atom = 0; atom < slow_.size(); ++atom) atoms_.f[atom] += slow_[atom] * slowWeight;
+    }
+
     ForceResult forceFieldForces() const {
         const double time = system_.settings.timeAt(atoms_.step);
         try {
@@ -172,7 +197,7 @@ private:
     ReferenceForces forces_;
     ReferenceAtoms atoms_;
     std::vector<JoinedBias> biases_;
-    std::vector<Double3> keptX_, keptV_;
+    std::vector<Double3> keptX_, keptV_, slow_;
     StepReport open_;
     std::vector<StepReport> sent_;
 };

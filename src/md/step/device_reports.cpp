@@ -47,7 +47,7 @@ struct DeviceReports::Parcel {
     bool hasBox = false;
     HostCopy<CouplingState<float>> box;
     CouplingCopy forState, forEnergies;
-    std::vector<HostCopy<double>> biasStates;
+    std::vector<HostCopy<double>> biasStates, biasObservations;
     HostCopy<gpu::Sum> totals;
     HostCopy<Fault> fault;
 };
@@ -93,6 +93,13 @@ void DeviceReports::addBiasStates(std::span<DeviceBias* const> biases) {
     for (std::size_t k = 0; k < biases.size(); ++k) open().biasStates[k].fetch(stream_, biases[k]->state());
 }
 
+void DeviceReports::addBiasObservations(std::span<DeviceBias* const> biases) {
+    open().biasObservations.resize(biases.size());
+    for (std::size_t k = 0; k < biases.size(); ++k) {
+        if (!biases[k]->observed().empty()) open().biasObservations[k].fetch(stream_, biases[k]->observed());
+    }
+}
+
 void DeviceReports::addEnergies(gpu::Stream& stream) {
     open().forEnergies.fetch(stream, sources_.coupling);
     open().totals.fetch(stream, sources_.atoms.totals);
@@ -134,6 +141,8 @@ void DeviceReports::unpackOldest() {
         std::vector<double> totals;
         for (const gpu::Sum& sum : parcel.totals.values()) totals.push_back(sum.value());
         report.energies = parcel.forEnergies.take().sample(settings_, totals, sources_.measuredConstraints);
+        for (const HostCopy<double>& own : parcel.biasObservations)
+            report.energies->biases.emplace_back(own.values().begin(), own.values().end());
         report.box = report.energies->box;
     }
     if (parcel.forState.filled) {

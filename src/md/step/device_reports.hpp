@@ -32,6 +32,7 @@ public:
     void addBox();
     void addCouplingState();
     void addBiasStates(std::span<DeviceBias* const> biases);
+    void addBiasObservations(std::span<DeviceBias* const> biases);
     // These two may take a side stream that has waited for the main one.
     void addEnergies(gpu::Stream& stream);
     void send(gpu::Stream& stream, std::int64_t step, gpu::DeviceSpan<const Fault> fault);

@@ -28,7 +28,7 @@ struct Layout {
 };
 
 ForceOptions forceOptionsFor(const System& system, ForceOptions options) {
-    options.everyStepSearches = options.everyStepSearches || system.settings.integrator == Integrator::steepestDescent;
+    options.everyStepSearches = options.everyStepSearches || system.settings.minimises();
     return options;
 }
 
@@ -56,7 +56,10 @@ public:
         if (atoms_.count() > atomsToFillAMultiprocessor * device.properties().multiprocessors)
             gpu::expectFullDevice(device);
         for (Bias* bias : options.biases) {
-            biases_.push_back(&bias->onDevice(stream_, atoms_.view(), forceField_.searchInterval()));
+            const bool slow = bias->isSlow(system.settings.multipleSteps);
+            biases_.push_back(
+                &bias->onDevice(stream_, slow ? forceField_.slowView() : atoms_.view(), forceField_.searchInterval()));
+            (slow ? slowBiases_ : fastBiases_).push_back(biases_.back());
             biasRunsOnHost_ = biasRunsOnHost_ || bias->runsOnHost();
             if (bias->constrains()) constraining_.push_back(biases_.back());
         }
@@ -97,6 +100,7 @@ public:
 
     void search() override {
         joinAside();
+        integrator_.prepareToWrap(stream_);
         forceField_.startSearch(stream_);
         integrator_.findSlots(stream_);
         const Fault fault = awaitFault();
@@ -113,11 +117,19 @@ public:
                                   .record = biasRecords,
                                   .repeated = isRepeated(integrator_.step())});
         forceField_.addForces(stream_, plan);
+        for (DeviceBias* bias : slowBiases_) bias->join(stream_);
         forceField_.joinForces(stream_);
         if (biasRunsOnHost_) forceField_.joinTotals(stream_);
-        for (DeviceBias* bias : biases_) bias->join(stream_);
+        for (DeviceBias* bias : fastBiases_) bias->join(stream_);
         sites_.spread(stream_, sites, plan.totals);
     }
+
+    void addSlowForces(float weight) override {
+        forceField_.addSlowForces(stream_, weight, false);
+        sites_.spread(stream_, SiteChoice::all, false);
+    }
+
+    void setVelocities(std::span<const Float3> velocities) override { integrator_.setVelocities(stream_, velocities); }
 
     void move(const Move<double>& move) override {
         joinAside();
@@ -180,7 +192,7 @@ public:
 
     bool movesSucceeded() override {
         const Fault fault = awaitFault();
-        if (fault.kind != FaultKind::constraint && fault.kind != FaultKind::notFinite) {
+        if (!fault.spoilsOnlyTheMove()) {
             check(fault);
             return true;
         }
@@ -219,6 +231,7 @@ public:
         if (request.positions || request.velocities || request.forces) reports_.addBox();
     }
 
+    void reportBiases() override { reports_.addBiasObservations(biases_); }
     void reportEnergies() override { reports_.addEnergies(asideInUse_ ? aside_ : stream_); }
 
     void sendReport(std::int64_t step) override {
@@ -315,7 +328,7 @@ private:
     DeviceIntegrator integrator_;
     SiteList siteList_;
     DeviceSites sites_;
-    std::vector<DeviceBias*> biases_, constraining_;
+    std::vector<DeviceBias*> biases_, slowBiases_, fastBiases_, constraining_;
     DeviceReports reports_;
     gpu::PinnedBuffer<Fault> fault_;
     gpu::Replay replay_{stream_, stepsPerGraph};

@@ -16,7 +16,7 @@ std::string nameOf(const Topology& topology, int atom) {
 }
 
 std::string adviceAt(const System& system, std::int64_t step) {
-    if (system.settings.integrator == Integrator::steepestDescent) {
+    if (system.settings.minimises()) {
         return "Check the starting structure and the topology around there.";
     }
     if (step == system.settings.firstStep) {
@@ -62,9 +62,7 @@ std::string explainObstacle(const System& system, const ConstraintObstacle& obst
                 apart);
         default:
             return fmt::format("The start is far from the constraints: {}.{}", apart,
-                               system.settings.integrator == Integrator::steepestDescent
-                                   ? ""
-                                   : " Minimising (integrator = steep) repairs that.");
+                               system.settings.minimises() ? "" : " Minimising (integrator = steep) repairs that.");
     }
 }
 
@@ -83,6 +81,10 @@ std::string explainFault(const System& system, const Fault& fault) {
         case FaultKind::constraint:
             return fmt::format("LINCS WARNING: at step {}, the constraints of {} and {} cannot be met. {}", fault.step,
                                atom(0), atom(1), advice);
+        case FaultKind::overstretched:
+            return fmt::format(
+                "At step {}, the bond between {} and {} is longer than its FENE potential or its table allows. {}",
+                fault.step, atom(0), atom(1), advice);
         case FaultKind::wall:
             return fmt::format("At step {}, {} is beyond a wall. Set wall-r-linpot above 0 to push such atoms back.",
                                fault.step, atom(0));

@@ -36,11 +36,38 @@ void addSizesOutOfRange(const System& system, std::vector<std::string>& names) {
     }
 }
 
+void addUnsupportedDrives(const System& system, std::vector<std::string>& names) {
+    const Settings& settings = system.settings;
+    const DriveSettings& drive = settings.drive;
+    if (drive.deforms() && settings.minimises()) names.emplace_back("deform in a minimisation");
+    if (drive.deforms() && settings.thermostat.groups.size() != 1) names.emplace_back("deform with several tc-grps");
+    if (drive.cosineAcceleration != 0 && settings.integrator != Integrator::leapFrog)
+        names.emplace_back("cos-acceleration without integrator = md");
+    if (drive.any() && !(system.start.box.z.z > 0))
+        names.emplace_back("accelerations or deform in a box without a height");
+    if (drive.flows() && perturbsAtoms(system.topology, Lambda::mass))
+        names.emplace_back("perturbed masses with deform or cos-acceleration");
+}
+
+/// Perturbed terms are not sorted into levels.
+void addUnsupportedLevels(const Settings& settings, std::vector<std::string>& names) {
+    using enum SlowForce;
+    const MultipleSteps& steps = settings.multipleSteps;
+    if (steps.factor > 1 && settings.integrator != Integrator::leapFrog)
+        names.emplace_back("mts without integrator = md");
+    if (steps.factor == 1 || !settings.alchemy.perturbs()) return;
+    if (steps.slows(nonbonded) || steps.slows(pair) || steps.slows(dihedral) || steps.slows(angle))
+        names.emplace_back("free energy with nonbonded, pair, dihedral or angle among mts-level2-forces");
+    const auto [x, y, z] = settings.electricField;
+    if (!settings.walls.sides.empty() || x.amplitude != 0 || y.amplitude != 0 || z.amplitude != 0)
+        names.emplace_back("free energy with mts and with walls or an electric field");
+}
+
 }  // namespace
 
 std::vector<std::string> unsupportedDynamics(const System& system) {
     const Settings& settings = system.settings;
-    const bool dynamics = settings.integrator != Integrator::steepestDescent;
+    const bool dynamics = !settings.minimises();
     const auto& constraints = system.topology.interactions[InteractionKind::constraint].parameters;
     std::vector<std::string> names = unsupportedPerturbations(system);
     if (std::ranges::any_of(constraints, [](const InteractionParameters& p) { return !(p[0] > 0); })) {
@@ -55,6 +82,8 @@ std::vector<std::string> unsupportedDynamics(const System& system) {
         names.emplace_back("pcoupl = C-rescale with pcoupltype = anisotropic");
     }
     addSizesOutOfRange(system, names);
+    addUnsupportedDrives(system, names);
+    addUnsupportedLevels(settings, names);
     return names;
 }
 
@@ -64,7 +93,10 @@ bool hasWholeStepForm(const System& system, bool inEnsemble) {
         return false;
     const auto anneals = [](const TemperatureGroup& group) { return group.annealing != Annealing::none; };
     const auto freezes = [](const Vec3<bool>& axes) { return axes != Vec3<bool>{}; };
-    return inEnsemble || settings.adaptsBias || !settings.alchemy.temperatures.empty() ||
+    const InteractionLists& lists = system.topology.interactions;
+    return inEnsemble || settings.adaptsBias || settings.drive.any() ||
+           !lists[InteractionKind::distanceRestraint].empty() ||
+           !lists[InteractionKind::orientationRestraint].empty() || !settings.alchemy.temperatures.empty() ||
            std::ranges::any_of(settings.thermostat.groups, anneals) ||
            std::ranges::any_of(settings.frozenAxes, freezes) ||
            std::ranges::count(system.topology.particleKinds, ParticleKind::virtualSite) > 0;

@@ -45,12 +45,14 @@ struct StepReport {
     std::optional<WalkHistory> walk;  // with the energies of a walk, after this step's move
 };
 
-/// One trial of steepest descent. Trial 0 evaluates the start and is always accepted.
+/// One trial of steepest descent, or one line search of the other minimisers. Trial 0 evaluates the start and is always
+/// accepted.
 struct DescentTrial {
     enum class Outcome : std::uint8_t { continuing, converged, stepTooSmall };
     std::int64_t step = 0;
     bool accepted = false;
     Outcome outcome = Outcome::continuing;  // the caller watches nsteps
+    std::int64_t evaluations = 0;           // of the forces, so far
     double stepSize = 0;                    // nm: the largest move of this trial
     EnergySample energies;
     double largestForce = 0;
@@ -103,7 +105,7 @@ public:
         return evaluate(step, x, box, {});
     }
 
-    /// Makes the next trial of steepest descent, and waits. Only for `integrator = steep`.
+    /// Makes the next trial of a minimiser, and waits.
     virtual DescentTrial descend() = 0;
     /// Positions, forces and energies of the last accepted trial.
     virtual StepReport lowestPoint() = 0;

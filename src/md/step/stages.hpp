@@ -35,6 +35,9 @@ public:
     virtual void search() = 0;
     /// Those of the force field and of the biases, moved from the virtual sites to their atoms.
     virtual void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) = 0;
+    /// Follows addForces() with ForcePlan::keepsSlow.
+    virtual void addSlowForces(float weight) = 0;
+    virtual void setVelocities(std::span<const Float3> velocities) = 0;
     virtual void move(const Move<double>& move) = 0;
     virtual void placeSites(SiteChoice sites) = 0;
     /// Sums over the atoms, decides, and applies the decisions to the atoms. To observe ends the totals of the forces.
@@ -57,7 +60,7 @@ public:
     /// Keeps the positions and velocities, to go back to.
     virtual void keepPoint() = 0;
     virtual void returnToPoint(bool velocitiesToo) = 0;
-    /// Waits, and returns whether all moves since the last call were possible. A failure is forgotten.
+    /// Waits, and returns whether all moves and bonds since the last call were possible. A failure is forgotten.
     virtual bool movesSucceeded() = 0;
 
     /// The work that `stages` enqueues comes round again and again, so a back end may replay it.
@@ -69,6 +72,8 @@ public:
     /// Replaces the velocities and the coupling in that state with the present ones.
     virtual void reportWholeStep() = 0;
     virtual void reportAtoms(const StepRequest& request) = 0;
+    /// What the biases have observed in addForces(). It goes with the energies.
+    virtual void reportBiases() = 0;
     /// After a plan that observes.
     virtual void reportEnergies() = 0;
     virtual void sendReport(std::int64_t step) = 0;

@@ -36,7 +36,9 @@ void planBarostat(const Settings& settings, const Occasions& now, StepPlan& plan
     plan.afterMove.scalesBox = delayed ? now.afterBarostat : now.barostat;
     const PressureGeometry geometry = settings.barostat.geometry;
     const bool mayShear = geometry == PressureGeometry::anisotropic || geometry == PressureGeometry::surfaceTension;
-    plan.beforeSearch.reducesBox = plan.searches && settings.barostat.kind != Barostat::none && mayShear;
+    plan.afterMove.deformsBox = settings.drive.deforms();
+    plan.beforeSearch.reducesBox =
+        plan.searches && ((settings.barostat.kind != Barostat::none && mayShear) || plan.afterMove.deformsBox);
 }
 
 /// The energies of a step need the kinetic energy before and after its update. The thermostat acts a step later.
@@ -63,6 +65,22 @@ void planVelocityVerlet(const Settings& settings, const Occasions& now, StepPlan
         CouplingPlan& ending = plan.context.wholeStepForm ? plan.afterHalfKick : between;
         ending.endsChainPeriod = ending.takesKinetic = true;
     }
+}
+
+/// A step that reports or sums has all forces, whether or not the slow ones act in it.
+void planMultipleSteps(int factor, StepPlan& plan) {
+    const auto weight = static_cast<float>(plan.context.step % factor == 0 ? factor : 0);
+    if (!plan.forces.totals && !plan.request.forces) {
+        plan.forces.slowWeight = weight;
+        return;
+    }
+    plan.forces.keepsSlow = true;
+    plan.lateSlowWeight = weight - 1;
+    plan.spreadSites = SiteChoice::all;
+    if (!plan.forces.totals || !plan.context.constrains) return;
+    plan.trial = plan.move;
+    plan.trial->endsStep = false;
+    plan.move.virialFactor = 0;
 }
 
 bool annealsFriction(const Settings& settings) {
@@ -117,9 +135,15 @@ StepPlan planStep(const Settings& settings, const StepContext& context, const St
                  .coupled = coupled,
                  .stochastic = settings.integrator == Integrator::stochastic,
                  .endsStep = true};
-    plan.afterMoveIsAside = plan.afterMove.observes && !plan.afterMove.changesAtoms();
+    if (settings.multipleSteps.factor > 1) planMultipleSteps(settings.multipleSteps.factor, plan);
+    const int fitInterval = settings.output.energySampleInterval;
+    plan.afterMove.fitsFlow =
+        settings.drive.cosineAcceleration != 0 && fitInterval > 0 && context.step % fitInterval == 0;
+    plan.afterMove.takesKinetic |= plan.afterMove.fitsFlow;
+    plan.afterMoveIsAside = plan.afterMove.observes && !plan.afterMove.changesAtoms() && !plan.afterMove.deformsBox;
     if (request.forces) plan.spreadSites = SiteChoice::all;
-    if (context.biasConstrains || plan.afterMove.scalesBox || plan.afterMove.correctsPositions) {
+    if (context.biasConstrains || plan.afterMove.scalesBox || plan.afterMove.deformsBox ||
+        plan.afterMove.correctsPositions) {
         plan.placedSites = SiteChoice::all;
     }
     return plan;

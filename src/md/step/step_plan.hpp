@@ -20,6 +20,7 @@ struct StepContext {
     bool reproducible = false;
     bool biasConstrains = false;
     bool biasNeedsEnergy = false;
+    bool constrains = false;
     bool wholeStepForm = false;  // see hasWholeStepForm()
 };
 
@@ -36,6 +37,9 @@ struct StepPlan {
     std::optional<Move<double>> halfKick;  // md-vv completes the velocities
     CouplingPlan afterHalfKick;            // what comes before a state of the whole-step form
     CouplingPlan beforeMove;
+    /// Under mts, the constraints' virial comes from a move by the plain forces, which is then undone.
+    std::optional<Move<double>> trial;
+    float lateSlowWeight = 0;  // what the slow forces gain after the plain ones have been reported and tried
     Move<double> move;
     CouplingPlan afterMove;
     bool afterMoveIsAside = false;  // nothing waits for it until the next move

@@ -43,8 +43,12 @@ public:
                    .fresh = restart == nullptr,
                    .reproducible = options.summation == Summation::fixedPoint,
                    .biasConstrains = biasConstrains(),
+                   .constrains = !system.topology.interactions[InteractionKind::constraint].empty() ||
+                                 !system.topology.interactions[InteractionKind::settle].empty(),
                    .wholeStepForm = hasWholeStepForm(system, options.inEnsemble)},
           alchemy_{.state = settings_.alchemy.state, .walk = startOfWalk(settings_.alchemy)} {
+        if (settings_.multipleSteps.factor > 1 && biasConstrains())
+            throw Error("wavemd does not support mts with pull constraints.");
         if (restart != nullptr) {
             if (settings_.alchemy.walks() && !restart->alchemy.walk.weights.empty()) alchemy_ = restart->alchemy;
             if (settings_.alchemy.steered) alchemy_.state = restart->alchemy.state;
@@ -127,6 +131,7 @@ public:
         stages_->search();
         stages_->addForces({.totals = true}, false, SiteChoice::all);
         stages_->reportAtoms({.forces = true});
+        stages_->reportBiases();
         stages_->couple({.step = step, .observes = true});
         stages_->reportEnergies();
         return awaitReport();
@@ -209,11 +214,20 @@ private:
         if (plan.request.state && context_.wholeStepForm) stages_->reportWholeStep();
         couple(plan.beforeMove);
         if (plan.request.any()) stages_->reportAtoms(plan.request);
+        if (plan.request.energies) stages_->reportBiases();
+        if (plan.trial) tryMove(*plan.trial);
+        if (plan.forces.keepsSlow) stages_->addSlowForces(plan.lateSlowWeight);
         stages_->move(plan.move);
         if (biasConstrains()) stages_->constrainBias({.totals = plan.forces.totals}, plan.move.perDrift);
         plan.afterMoveIsAside ? stages_->coupleAside(plan.afterMove) : couple(plan.afterMove);
         stages_->placeSites(plan.placedSites);
         if (plan.request.energies) stages_->reportEnergies();
+    }
+
+    void tryMove(const Move<double>& move) {
+        stages_->keepPoint();
+        stages_->move(move);
+        stages_->returnToPoint(true);
     }
 
     void couple(const CouplingPlan& plan) {
@@ -282,7 +296,7 @@ private:
         if (continues) return;
         constrainStart(0);
         stages_->placeSites(SiteChoice::all);
-        if (settings_.integrator == Integrator::steepestDescent) return;
+        if (settings_.minimises()) return;
         if (verlet) {
             stages_->move({.projects = true});
         } else {
@@ -345,7 +359,7 @@ private:
     void complete(EnergySample& sample, const AlchemyState& alchemy) const {
         sample.alchemy.state = alchemy.state;
         sample.alchemy.lambdas = alchemy.lambdas;
-        if (settings_.integrator == Integrator::steepestDescent) sample.alchemy.curvedSlopes = {};  // as in GROMACS
+        if (settings_.minimises()) sample.alchemy.curvedSlopes = {};  // as in GROMACS
         const double volume = determinant(sample.box);
         sample.dispersionPressure = mixed<double>({dispersion_[0].pressure(volume), dispersion_[1].pressure(volume)},
                                                   alchemy.lambdas[Lambda::vdw]);

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "bias/nmr/restraints.hpp"
 #include "md/model/perturbation.hpp"
 #include "md/model/variants.hpp"
 #include "pull/pull.hpp"
@@ -26,10 +27,13 @@ public:
         drawFrozenAtoms();
         drawPulling();
         drawPerturbation();
+        drawDrive();
+        drawLevels();
     }
 
     System system;
     std::optional<pull::Settings> pulling;
+    bool restrains = false;
     int searchInterval = 0;
     std::string description;
 
@@ -55,6 +59,9 @@ private:
             system.settings.constraints.algorithm =
                 pick("solver", {ConstraintAlgorithm::lincs, ConstraintAlgorithm::shake});
             system.settings.constraints.shakeTolerance = 1e-7;
+            if (pick("polymer terms", {false, true})) addPolymerTerms(system);
+            restrains = pick("NMR restraints", {false, true});
+            if (restrains) addNmrRestraints(system);
         }
         system.settings.coulomb.kind = pick("coulombtype", {CoulombKind::reactionField, CoulombKind::pme});
         // The reference would differ by a missing pair, or by the jump in the force at a plain cut-off.
@@ -137,6 +144,25 @@ private:
         setStandIn(system);
     }
 
+    void drawDrive() {
+        Settings& settings = system.settings;
+        const int kind = pick("drive", {0, 0, 0, 1, 2, 3});
+        if (kind == 1) settings.drive.accelerations = {{5, -3, 2}};
+        if (settings.alchemy.perturbs()) return;
+        if (kind == 2 && settings.integrator == Integrator::leapFrog) {
+            settings.drive.cosineAcceleration = 20;
+            settings.output.energySampleInterval = interval("nstcalcenergy");
+        }
+        if (kind == 3 && settings.frozenAxes.empty()) settings.drive.deformation.y.x = -0.02;
+    }
+
+    void drawLevels() {
+        if (system.settings.integrator != Integrator::leapFrog) return;
+        if (pulling && pulling->coordinates[0].potential == pull::Potential::constraint) return;
+        const unsigned slow = system.settings.alchemy.perturbs() ? 1 : pick("slow forces", {0b1U, 0b101111U});
+        if (pick("mts", {false, true})) system.settings.multipleSteps = {2, slow};
+    }
+
     std::mt19937 random_;
 };
 
@@ -154,12 +180,14 @@ protected:
                             restart == nullptr ? pull::State{}
                                                : pull::Pull(*drawn_.pulling, system).stateFrom(restart->biases.at(0)));
         }
-        const auto simulation =
-            makeSimulation(device, system,
-                           {.summation = Summation::fixedPoint,
-                            .forces = {.searchInterval = drawn_.searchInterval},
-                            .biases = pulling ? std::vector<Bias*>{&*pulling} : std::vector<Bias*>{}},
-                           restart);
+        std::vector<Bias*> biases;
+        if (pulling) biases.push_back(&*pulling);
+        nmr::Restraints restraints(system, std::vector<double>(nmr::Model<float>(system).historySize()));
+        if (drawn_.restrains) biases.push_back(&restraints);
+        const auto simulation = makeSimulation(
+            device, system,
+            {.summation = Summation::fixedPoint, .forces = {.searchInterval = drawn_.searchInterval}, .biases = biases},
+            restart);
         const std::int64_t first = system.settings.firstStep;
         const std::int64_t split = first - first % drawn_.searchInterval + drawn_.searchInterval;
         while (simulation->step() < first + steps - 1)
@@ -191,6 +219,8 @@ TEST_P(Combinations, SdWithoutFrictionEqualsMd) {
     System system = drawn_.system;
     addThermostat(system, Thermostat::none, 1e30, 1);
     system.settings.integrator = Integrator::leapFrog;
+    system.settings.multipleSteps = {};
+    system.settings.drive.cosineAcceleration = 0;
     const StepReport expected = runOn(&device_, system).at(1);
     system.settings.integrator = Integrator::stochastic;
     expectSameStep(system, runOn(&device_, system).at(1), expected);

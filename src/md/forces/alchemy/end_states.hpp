@@ -22,7 +22,7 @@ public:
 private:
     struct End {
         End(gpu::Stream& stream, const System& system, const Atoms& lead)
-            : atoms(stream, system, lead), terms(stream, system, atoms) {}
+            : atoms(stream, system, lead), terms(stream, system, atoms, atoms) {}
 
         Atoms atoms;
         LongRange terms;

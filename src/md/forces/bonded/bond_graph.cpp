@@ -28,6 +28,7 @@ double bondReach(InteractionKind kind, const InteractionParameters& p, double un
             return p[1] > 0 ? p[0] + std::sqrt(2 * unreachableEnergy / p[1]) : unbounded;
         case InteractionKind::gromosBond:
             return p[1] > 0 ? std::sqrt(p[0] + 2 * std::sqrt(unreachableEnergy / p[1])) : unbounded;
+        case InteractionKind::feneBond: return p[0];
         case InteractionKind::constraint:
         case InteractionKind::settle: return p[0] * constraintSlack;
         default: return unbounded;
@@ -56,7 +57,7 @@ void forEdges(const System& system, const Visit& visit) {
         return norm(shortestImage(box, system.start.x[i] - system.start.x[j]));
     };
     for (const InteractionKind kind :
-         {bond, gromosBond, morseBond, connection, harmonicPotential, constraint, settle}) {
+         {bond, gromosBond, morseBond, connection, harmonicPotential, feneBond, constraint, settle}) {
         const InteractionList& list = topology.interactions[kind];
         for (std::size_t i = 0; i < list.size(); ++i) {
             const int first = list.atoms(i)[0];

@@ -29,6 +29,7 @@ void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
 struct BondedForces::Parts {
     CommonTerms common{};
     RareTerms rare{};
+    AddPolymerTerms polymer{};
     RemapStrands remap{};
     gpu::DeviceBuffer<Int4> slots;
     std::vector<std::shared_ptr<void>> tables;
@@ -92,6 +93,12 @@ BondedForces::BondedForces(gpu::Stream& stream, const System& whole, const Atoms
     appendLooseExclusions(system, strands.others);
     parts_->rare = {atoms.view(), common.groups, parts_->keep(stream, strands.others),
                     makePairConstants<float>(system.settings)};
+    const auto polymer = PolymerTerms<float>::of(whole.topology);
+    std::vector<float> states;
+    for (const Lambdas& state : whole.settings.alchemy.states)
+        states.push_back(static_cast<float>(state[Lambda::bonded]));
+    parts_->polymer = {atoms.view(), parts_->keep(stream, polymer.terms), parts_->keep(stream, polymer.intervals),
+                       parts_->keep(stream, states), atoms.differences()};
     onNewSlots(stream);
 }
 
@@ -104,6 +111,7 @@ void BondedForces::onNewSlots(gpu::Stream& stream) {
 void BondedForces::addForces(gpu::Stream& stream, bool totals) {
     launchTerms(stream, parts_->common.firstStrand + parts_->slots.size(), parts_->common, totals);
     launchTerms(stream, parts_->rare.terms.size(), parts_->rare, totals);
+    launchTerms(stream, parts_->polymer.terms.size(), parts_->polymer, totals);
 }
 
 }  // namespace wavemd::md

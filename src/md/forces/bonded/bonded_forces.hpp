@@ -7,7 +7,8 @@
 namespace wavemd::md {
 
 /// Every listed interaction with an energy: bonds, angles, dihedrals, CMAP, 1-4 pairs and restraints. It also takes
-/// the mesh part out of excluded pairs that are beyond the cut-off. What lambda changes is left to PerturbedForces.
+/// the mesh part out of excluded pairs that are beyond the cut-off. What lambda changes is left to PerturbedForces,
+/// apart from polymer terms.
 class BondedForces {
 public:
     BondedForces(gpu::Stream& stream, const System& whole, const Atoms& atoms);

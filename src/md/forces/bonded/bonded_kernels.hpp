@@ -1,6 +1,7 @@
 #pragma once
 
 #include "md/atoms/atoms.hpp"
+#include "md/forces/bonded/polymer_terms.hpp"
 #include "md/forces/bonded/restraints.hpp"
 #include "md/forces/bonded/strands.hpp"
 
@@ -51,6 +52,14 @@ struct RareTerms {
     EnergyGroupsView groups;
     gpu::DeviceSpan<const LoneTerm> terms;
     PairConstants<float> constants;
+};
+
+struct AddPolymerTerms {
+    AtomsView atoms;
+    gpu::DeviceSpan<const PolymerTerm<float>> terms;
+    gpu::DeviceSpan<const Float4> intervals;
+    gpu::DeviceSpan<const float> states;  // their bonded lambdas
+    gpu::DeviceSpan<gpu::Sum> differences;
 };
 
 }  // namespace wavemd::md

@@ -1,5 +1,6 @@
 #include "md/forces/bonded/cmap.hpp"
 #include "md/forces/bonded/kinds.hpp"
+#include "md/forces/bonded/polymer_terms.hpp"
 #include "md/forces/bonded/restraints.hpp"
 #include "md/reference/forces/parts.hpp"
 
@@ -91,6 +92,25 @@ void addPositionRestraints(const Frame& frame, ForceResult& result) {
 }
 
 }  // namespace
+
+void addPolymerTerms(const Frame& frame, const Lambdas& lambdas, bool perturbed, ForceResult& result) {
+    const auto polymer = PolymerTerms<double>::of(frame.system->topology);
+    const std::vector<Lambdas>& states = frame.system->settings.alchemy.states;
+    for (const PolymerTerm<double>& term : polymer.terms) {
+        if (term.isPerturbed() != perturbed) continue;
+        const Links<double, 3> links = linksOf<3>(frame, term.atoms);
+        const auto at = [&](const Lambdas& each) {
+            return polymerTerm(term, links, each[Lambda::bonded], polymer.intervals);
+        };
+        const PolymerResult<double> own = at(lambdas);
+        if (own.overstretched && !result.overstretched) result.overstretched = {term.atoms[0], term.atoms[1]};
+        result.energy(term.term) += own.energy;
+        addLinkForces(result, term.atoms, links, own.gradient);
+        result.alchemy.curvedSlopes[Lambda::bonded] += own.slope;
+        for (std::size_t k = 0; perturbed && k < states.size(); ++k)
+            result.alchemy.curvedDifferences[k] += at(states[k]).energy - own.energy;
+    }
+}
 
 void addBonded(const Frame& frame, ForceResult& result) {
     addPlainKinds(frame, result);

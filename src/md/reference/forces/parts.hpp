@@ -59,6 +59,8 @@ std::vector<std::pair<Int2, Double3>> pairsAround(const Frame& frame, const std:
 
 void addMeshes(const Frame& frame, ForceResult& result);
 void addBonded(const Frame& frame, ForceResult& result);
+/// Either those that lambda changes, or the others.
+void addPolymerTerms(const Frame& frame, const Lambdas& lambdas, bool perturbed, ForceResult& result);
 void addPerturbed(const Frame& frame, const MixedLists<double>& lists, const Lambdas& lambdas, ForceResult& result);
 
 }  // namespace wavemd::md::reference

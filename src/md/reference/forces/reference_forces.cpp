@@ -6,6 +6,7 @@
 #include "md/forces/corrections/dispersion.hpp"
 #include "md/forces/corrections/ewald_terms.hpp"
 #include "md/forces/external/formulas.hpp"
+#include "md/model/multiple_steps.hpp"
 #include "md/model/perturbation.hpp"
 #include "md/model/whole_molecules.hpp"
 #include "md/reference/forces/parts.hpp"
@@ -149,12 +150,14 @@ ForceResult ReferenceForces::compute(std::span<const Double3> x, const Tensor& b
     if (parts.shortRange) addShortRange(frame, result);
     if (!perturbation_ && parts.reciprocal) addMeshes(frame, result);
     if (parts.bonded) addBonded(frame, result);
+    if (parts.bonded) addPolymerTerms(frame, {}, false, result);
     if (!perturbation_) {
         addLongRange(frame, time, {.external = parts.external, .corrections = parts.corrections}, result);
         return result;
     }
     const Lambdas now = result.alchemy.lambdas = lambdas.value_or(system_->settings.startLambdas());
     if (parts.perturbed) addPerturbed(frameOf(*system_, x, box), perturbation_->lists, now, result);
+    if (parts.perturbed) addPolymerTerms(frameOf(*system_, x, box), now, true, result);
     for (const auto& [which, ends] : perturbation_->longRange) {
         for (const int end : {0, 1}) {
             ForceResult own = emptyResult(system_->topology);
@@ -164,6 +167,17 @@ ForceResult ReferenceForces::compute(std::span<const Double3> x, const Tensor& b
         }
     }
     return result;
+}
+
+std::vector<Double3> ReferenceForces::slowForces(std::span<const Double3> x, const Tensor& box,
+                                                 const Lambdas& lambdas) const {
+    const MultipleSteps& steps = system_->settings.multipleSteps;
+    const ForceParts parts{.shortRange = steps.slows(SlowForce::nonbonded), .reciprocal = true, .corrections = true};
+    ForceResult result = compute(x, box, 0, parts, lambdas);
+    if (!slowsListedKinds(steps)) return result.forces;
+    const System listed = withListedLevel(*system_, true);
+    reference::addResult(ReferenceForces(listed).compute(x, box, 0, {.bonded = true}), 1, result);
+    return result.forces;
 }
 
 std::vector<Double3> ReferenceForces::localForcesOn(std::span<const int> atoms, std::span<const Double3> x,

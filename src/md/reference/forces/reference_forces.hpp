@@ -31,8 +31,9 @@ struct ForceResult {
     std::array<double, energyTermCount> energies{};
     /// At groupPairIndex(); empty with one energy group.
     std::vector<std::array<double, groupPairTermCount>> groupPairEnergies;
-    Tensor virial;          // -1/2 sum r (x) F, with the dispersion correction's
-    AlchemySample alchemy;  // its slopes and differences
+    Tensor virial;                      // -1/2 sum r (x) F, with the dispersion correction's
+    AlchemySample alchemy;              // its slopes and differences
+    std::optional<Int2> overstretched;  // the atoms of a bond that is beyond its range
 
     double& energy(EnergyTerm term) { return energies[static_cast<int>(term)]; }
     double energy(EnergyTerm term) const { return energies[static_cast<int>(term)]; }
@@ -54,6 +55,9 @@ public:
     /// it takes those of the first step.
     ForceResult compute(std::span<const Double3> x, const Tensor& box, double time,
                         const ForceParts& parts = ForceParts::all(), const std::optional<Lambdas>& lambdas = {}) const;
+
+    /// The share of compute()'s forces that is slow under mts.
+    std::vector<Double3> slowForces(std::span<const Double3> x, const Tensor& box, const Lambdas& lambdas) const;
 
     /// The short-range, bonded and perturbed forces on some atoms, in their order.
     std::vector<Double3> localForcesOn(std::span<const int> atoms, std::span<const Double3> x, const Tensor& box) const;

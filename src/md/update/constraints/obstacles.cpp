@@ -155,7 +155,7 @@ bool meet(const System& system, Set constraints, const InverseMass& inverseMass,
 }
 
 bool meetFrozenConstraints(const System& system, Set constraints, std::vector<Float3>& positions) {
-    const bool weighted = system.settings.integrator != Integrator::steepestDescent;
+    const bool weighted = !system.settings.minimises();
     const std::vector<float>& masses = system.topology.masses;
     return meet(
         system, constraints, [&](int atom) { return weighted && masses[atom] > 0 ? 1. / masses[atom] : 1; }, positions);
@@ -169,7 +169,7 @@ bool hasPartlyFrozenAtom(const System& system, const DistanceConstraint& c) {
 }  // namespace
 
 PreparedStart prepareStart(const System& system) {
-    const bool minimises = system.settings.integrator == Integrator::steepestDescent;
+    const bool minimises = system.settings.minimises();
     const ConstraintList list = ConstraintList::of(system);
     PreparedStart start{system.start};
     std::vector<Float3>& x = start.configuration.x;

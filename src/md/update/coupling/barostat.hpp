@@ -17,8 +17,10 @@ WAVEMD_HOST_DEVICE Tensor foldedDown(const Tensor& t) {
 }
 
 /// Keeps rounding from changing the proportions that the barostat must leave alone.
-WAVEMD_HOST_DEVICE Tensor withShape(Tensor box, const Tensor& relative, PressureGeometry geometry) {
-    if (geometry != PressureGeometry::isotropic && geometry != PressureGeometry::semiIsotropic) return box;
+WAVEMD_HOST_DEVICE Tensor withShape(Tensor box, const Tensor& relative, const CouplingParameters& p) {
+    const PressureGeometry geometry = p.geometry;
+    if (p.deforms || (geometry != PressureGeometry::isotropic && geometry != PressureGeometry::semiIsotropic))
+        return box;
     const double height = box.z.z;
     box.y = relative.y * box.x.x;
     box.z = relative.z * box.x.x;
@@ -137,7 +139,7 @@ WAVEMD_HOST_DEVICE void accelerateBox(CouplingState<Real>& state, const Coupling
     const Tensor box = state.box.template as<double>();
     const Tensor push = boxAcceleration(p, state.previousPressure.template as<double>(), box) * p.barostatPeriod;
     const Tensor velocity =
-        withShape(state.boxVelocity.template as<double>() + push, state.relativeBox.template as<double>(), p.geometry);
+        withShape(state.boxVelocity.template as<double>() + push, state.relativeBox.template as<double>(), p);
     state.boxVelocity = velocity.as<Real>();
 }
 
@@ -154,8 +156,7 @@ WAVEMD_HOST_DEVICE void scaleBox(CouplingState<Real>& state, const CouplingParam
     const Tensor box = state.box.template as<double>();
     const Tensor relative = state.relativeBox.template as<double>();
     if (p.barostat == Barostat::parrinelloRahman) {
-        const Tensor next =
-            withShape(box + state.boxVelocity.template as<double>() * p.barostatPeriod, relative, p.geometry);
+        const Tensor next = withShape(box + state.boxVelocity.template as<double>() * p.barostatPeriod, relative, p);
         state.strain = (relativeChange(p, box, next) - unitTensor()).as<Real>();
         state.box = next.as<Real>();
         return;
@@ -167,7 +168,26 @@ WAVEMD_HOST_DEVICE void scaleBox(CouplingState<Real>& state, const CouplingParam
     state.barostatIntegral -= 2 * trace(strain * transposed(state.observed.virial));
     state.strain = strain.as<Real>();
     if (stochastic) state.velocityStrain = (inverse(mu) - unitTensor()).as<Real>();
-    state.box = withShape(box * mu, relative, p.geometry).as<Real>();
+    state.box = withShape(box * mu, relative, p).as<Real>();
+}
+
+/// Sets the elements that `deform` names to their values at a step. Of the lattice's vectors, it takes those that are
+/// nearest to the present ones, since only a search may pick others.
+template <class Real>
+WAVEMD_HOST_DEVICE void deformBox(CouplingState<Real>& state, const CouplingParameters& p, std::int64_t step) {
+    const Tensor before = state.box.template as<double>();
+    const Tensor wanted = p.boxAtStepZero + p.deformation * (static_cast<double>(step) * p.timeStep);
+    const auto rowOf = [](const Double3& rate, const Double3& moved, const Double3& kept) {
+        return Double3{rate.x != 0 ? moved.x : kept.x, rate.y != 0 ? moved.y : kept.y, rate.z != 0 ? moved.z : kept.z};
+    };
+    Tensor box{rowOf(p.deformation.x, wanted.x, before.x), rowOf(p.deformation.y, wanted.y, before.y),
+               rowOf(p.deformation.z, wanted.z, before.z)};
+    box.y.x -= box.x.x * std::rint((box.y.x - before.y.x) / box.x.x);
+    const double turns = std::rint((box.z.y - before.z.y) / box.y.y);
+    box.z.y -= box.y.y * turns;
+    if (p.deformation.z.x != 0) box.z.x -= box.y.x * turns;  // otherwise it has kept the change of the last search
+    box.z.x -= box.x.x * std::rint((box.z.x - before.z.x) / box.x.x);
+    state.box = box.as<Real>();
 }
 
 /// The barostat's share of the conserved energy.

@@ -23,6 +23,7 @@ struct Coupler {
         if (plan.takesKinetic) {
             state.previousMassSlope = state.massSlope;
             state.massSlope = static_cast<Real>(sums.take(MeasureIndex::massSlope));
+            takeFlow(plan.fitsFlow);
         }
         if (plan.removesMotion) {
             for (int group = 0; group < static_cast<int>(motions.size()); ++group) findMotion(group);
@@ -38,6 +39,7 @@ struct Coupler {
             scaleBox(state, parameters, fixed >= 0 ? fixed : baths[0].referenceTemperature,
                      {parameters.seed, plan.step, RandomUse::barostat, 0});
         }
+        if (plan.deformsBox) deformBox(state, parameters, plan.step + 1);
         if (plan.observes && !fullStep) state.observed.couplingEnergy = couplingEnergy();
     }
 
@@ -69,6 +71,16 @@ private:
                 advanceChain(bath, parameters.chainLength, trace(bath.kinetic), parameters.thermostatPeriod / 2));
             bath.kinetic = bath.kinetic * (bath.chainScale * bath.chainScale);
         }
+    }
+
+    /// The flow of a deformation has no natural zero, so the motion of the whole counts as flow too.
+    WAVEMD_HOST_DEVICE void takeFlow(bool fits) {
+        const Double3 momentum = takeVector(MeasureIndex::flow);
+        const double cosineMomentum = sums.take(MeasureIndex::flow + 3);
+        if (parameters.deforms)
+            baths[0].kinetic -= outer(momentum, momentum / (2 * parameters.totalMass)).template as<Real>();
+        if (fits) state.cosineMomentum = static_cast<Real>(cosineMomentum);
+        state.observed.cosineAmplitude = cosineMomentum / parameters.totalMass;
     }
 
     WAVEMD_HOST_DEVICE void findMotion(int group) {

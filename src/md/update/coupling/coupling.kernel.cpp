@@ -31,7 +31,7 @@ struct CoupleBody {
         Coupler<float, gpu::DeviceSpan, DeviceSums>{
             a.parameters, state, view.baths, view.motions, a.annealingPoints, {view.measures, a.atoms.totals}}
             .run(plan);
-        if (plan.scalesBox || plan.reducesBox) {
+        if (plan.scalesBox || plan.reducesBox || plan.deformsBox) {
             const double width = shortestWidth(state.box.as<double>(), a.parameters.periodicAxes);
             if (width >= 2 * a.parameters.cutOff) {
                 a.atoms.cell[0].set(state.box.as<double>(), a.parameters.periodicAxes);

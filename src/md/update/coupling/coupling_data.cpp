@@ -41,7 +41,8 @@ HeatBath<Real> makeBath(const Settings& settings, const TemperatureGroup& group,
 
 }  // namespace
 
-CouplingParameters couplingParameters(const Settings& settings) {
+CouplingParameters couplingParameters(const System& system) {
+    const Settings& settings = system.settings;
     const TemperatureCouplingSettings& thermostat = settings.thermostat;
     const bool slab = settings.periodicAxes == 2;
     return {
@@ -66,6 +67,11 @@ CouplingParameters couplingParameters(const Settings& settings) {
         .cutOff = settings.longestCutOff(),
         .pressure = settings.barostat.pressure,
         .compressibility = settings.barostat.compressibility,
+        .deforms = settings.drive.deforms(),
+        .deformation = settings.drive.deformation,
+        .boxAtStepZero = system.start.box -
+                         settings.drive.deformation * (static_cast<double>(settings.firstStep) * settings.timeStep),
+        .totalMass = std::accumulate(system.topology.masses.begin(), system.topology.masses.end(), 0.0),
     };
 }
 
@@ -101,6 +107,7 @@ CouplingData<Real> CouplingData<Real>::from(const Settings& settings, const RunS
     data.state.previousPressure = run.previousPressure.as<Real>();
     data.state.barostatIntegral = run.barostatIntegral;
     data.state.massSlope = static_cast<Real>(run.alchemy.massSlope);
+    data.state.cosineMomentum = static_cast<Real>(run.cosineMomentum);
 
     const std::size_t links = chainLengthOf(settings);
     int firstPoint = 0;
@@ -128,6 +135,7 @@ void CouplingData<Real>::saveTo(RunState& run, const Settings& settings) const {
     run.previousPressure = state.previousPressure.template as<double>();
     run.barostatIntegral = state.barostatIntegral;
     run.alchemy.massSlope = state.massSlope;
+    run.cosineMomentum = state.cosineMomentum;
     const int links = chainLengthOf(settings);
     for (const HeatBath<Real>& bath : baths) {
         run.halfStepKinetic.push_back(bath.kinetic.template as<double>());
@@ -147,7 +155,8 @@ EnergySample CouplingData<Real>::sample(const Settings& settings, const std::vec
                         .box = observed.box,
                         .boxVelocity = state.boxVelocity.template as<double>(),
                         .constraintRmsd = std::sqrt(observed.squaredDeviation / std::max(1, measuredConstraints)) /
-                                          MeasureIndex::perDeviation};
+                                          MeasureIndex::perDeviation,
+                        .cosineAmplitude = observed.cosineAmplitude};
     TotalParts parts = TotalParts::of(totals, settings.alchemy.states.size());
     result.terms = parts.energies;
     result.groupPairs = std::move(parts.groupPairs);

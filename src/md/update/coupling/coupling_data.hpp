@@ -8,7 +8,7 @@
 
 namespace wavemd::md {
 
-CouplingParameters couplingParameters(const Settings& settings);
+CouplingParameters couplingParameters(const System& system);
 
 /// The annealing schedules of all temperature groups, one after another.
 std::vector<AnnealingPoint> annealingPoints(const Settings& settings);

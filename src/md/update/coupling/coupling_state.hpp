@@ -29,6 +29,9 @@ struct CouplingParameters {
     double ensembleTemperature;                             // below 0: that of the first bath
     double cutOff;
     Tensor pressure, compressibility;
+    bool deforms;
+    Tensor deformation, boxAtStepZero;
+    double totalMass;
 };
 
 /// v <- keep v + gain (dt F / m - drag v), and then under sd: v <- friction v + noise xi / sqrt(m).
@@ -72,6 +75,7 @@ struct Observation {
     double couplingEnergy = 0;                  // what the conserved energy has on top of the total
     double squaredDeviation = 0;                // as in MeasureIndex
     double massSlope = 0, constraintSlope = 0;  // dH/dlambda
+    double cosineAmplitude = 0;
 };
 
 template <class Real>
@@ -82,6 +86,7 @@ struct CouplingState {
     Mat3<Real> strain;                          // x <- x + x strain
     Mat3<Real> velocityStrain;                  // v <- v + v velocityStrain
     Real massSlope = 0, previousMassSlope = 0;  // dEkin/dlambda, with HeatBath::kinetic
+    Real cosineMomentum = 0;                    // as in RunState
     Observation observed;
 };
 
@@ -90,6 +95,7 @@ struct CouplingPlan {
     std::int64_t step = 0;
     bool reducesBox = false;
     bool takesKinetic = false;
+    bool fitsFlow = false;  // with `takesKinetic`: the flow of cos-acceleration gets a new amplitude
     bool removesMotion = false;
     bool correctsPositions = false;  // for the drift that the removed motion has caused
     bool endsChainPeriod = false;    // md-vv with Nose-Hoover
@@ -101,10 +107,11 @@ struct CouplingPlan {
     bool measuresConstraints = false;
     bool keepsPressure = false;
     bool scalesBox = false;
-    std::array<bool, 3> padding{};  // a gpu::Replay compares every byte
+    bool deformsBox = false;
+    bool padding = false;  // a gpu::Replay compares every byte
 
     bool changesAtoms() const { return removesMotion || endsChainPeriod || scalesBox; }
-    bool any() const { return reducesBox || takesKinetic || setsFactors || observes || changesAtoms(); }
+    bool any() const { return reducesBox || takesKinetic || setsFactors || observes || deformsBox || changesAtoms(); }
 };
 static_assert(std::has_unique_object_representations_v<CouplingPlan>);
 
@@ -117,7 +124,8 @@ struct MeasureIndex {
     static constexpr int massSlope = 10;
     static constexpr int squaredDeviation = 11;
     static constexpr float perDeviation = 1e4F;  // lifts the squares above the resolution of a fixed-point sum
-    static constexpr int kinetic(int bath) { return 12 + 6 * bath; }
+    static constexpr int flow = 12;  // the momentum on top of the flow, then the sum of 2 m vx cos(2 pi z / height)
+    static constexpr int kinetic(int bath) { return 16 + 6 * bath; }
     constexpr int momentum(int group) const { return kinetic(baths) + 15 * group; }
     /// Sums of m x, of m x cross v, and of m x (x) x.
     constexpr int moments(int group) const { return momentum(group) + 3; }

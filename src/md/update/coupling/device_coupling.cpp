@@ -14,7 +14,7 @@ DeviceCoupling::DeviceCoupling(gpu::Stream& stream, const System& system, const 
       arguments_{.atoms = atoms,
                  .coupling = {state_.span(), baths_.span(), motions_.span(), measures_.span()},
                  .annealingPoints = annealingPoints_.span(),
-                 .parameters = couplingParameters(system.settings)} {}
+                 .parameters = couplingParameters(system)} {}
 
 void DeviceCoupling::load(gpu::Stream& stream, const CouplingData<float>& data) const {
     gpu::upload(stream, std::span(&data.state, 1), view().state);

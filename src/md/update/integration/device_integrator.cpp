@@ -66,7 +66,11 @@ DeviceIntegrator::DeviceIntegrator(gpu::Stream& stream, const System& system, co
                leeway.stride,
                leeway.penalty};
     networkMove_ = {common, networks_.view(), groups.ranges.networks.firstPlace};
-    if (system.settings.integrator == Integrator::steepestDescent) return;
+    if (system.settings.minimises()) return;
+    std::vector<Float3> accelerations;
+    for (const Double3& each : system.settings.drive.accelerations) accelerations.push_back(each.as<float>());
+    accelerations_ = gpu::toDevice(stream, accelerations);
+    drive_ = {atoms, common.places, common.coupling, Drive<float>::of(system)};
     if (!perturbsAtoms(system.topology, Lambda::mass) && !perturbsConstraints(system.topology)) return;
     perturbed_.emplace(stream, system, constraints, groups,
                        FollowLambdas{.lambdas = atoms.lambdas,
@@ -94,6 +98,12 @@ void DeviceIntegrator::uploadPlaces(gpu::Stream& stream) {
 }
 
 void DeviceIntegrator::load(gpu::Stream& stream, std::int64_t step, std::span<const Float3> velocities) {
+    setVelocities(stream, velocities);
+    setStep(stream, step);
+    findSlots(stream);
+}
+
+void DeviceIntegrator::setVelocities(gpu::Stream& stream, std::span<const Float3> velocities) {
     std::vector<Float4> byPlace(placeCount());
     for (std::size_t place = 0; place < placeCount(); ++place) {
         const int atom = atomOfPlace_[place];
@@ -105,8 +115,11 @@ void DeviceIntegrator::load(gpu::Stream& stream, std::int64_t step, std::span<co
     }
     gpu::upload(stream, byPlace, velocities_.span());
     if (perturbed_) perturbed_->follow(stream, 0);
-    setStep(stream, step);
-    findSlots(stream);
+}
+
+void DeviceIntegrator::prepareToWrap(gpu::Stream& stream) const {
+    if (system_.settings.drive.deforms())
+        gpu::launch(stream, gpu::items(placeCount()), PushAtoms{drive_, {}, {}, true});
 }
 
 void DeviceIntegrator::setStep(gpu::Stream& stream, std::int64_t step) {
@@ -121,6 +134,10 @@ void DeviceIntegrator::findSlots(gpu::Stream& stream) const {
 
 void DeviceIntegrator::move(gpu::Stream& stream, const Move<double>& move) {
     if (grows()) perturbed_.value().follow(stream, move.stepsAhead());
+    const DriveSettings& drive = system_.settings.drive;
+    if (move.kick != 0 && drive.any() && (move.coupled || !drive.deforms()) && !system_.settings.minimises())
+        gpu::launch(stream, gpu::items(placeCount()),
+                    PushAtoms{drive_, accelerations_.span(), move.as<float>(), false});
     NetworkMove networks = networkMove_;
     GroupMove groups = groups_;
     networks.move = groups.move = move.as<float>();
@@ -148,12 +165,14 @@ void DeviceIntegrator::move(gpu::Stream& stream, const Move<double>& move) {
 
 void DeviceIntegrator::measure(gpu::Stream& stream, const CouplingPlan& plan) const {
     const CouplingView& coupling = groups_.coupling;
-    const int baths = plan.takesKinetic ? static_cast<int>(coupling.baths.size()) : 0;
+    int baths = plan.takesKinetic ? static_cast<int>(coupling.baths.size()) : 0;
+    for (; baths > 0 && system_.settings.drive.flows(); --baths)
+        gpu::launch(stream, gpu::items(placeCount()), SumBesideFlow{drive_, baths - 1});
     const int motions = plan.removesMotion ? static_cast<int>(coupling.motions.size()) : 0;
     const int items = static_cast<int>((placeCount() + SumMotion::placesPerItem - 1) / SumMotion::placesPerItem);
     for (int first = 0; first < std::max(baths, motions); first += SumMotion::groups) {
         gpu::launch(stream, gpu::items(items),
-                    SumMotion{groups_.places, coupling, items, first, plan.takesKinetic, plan.removesMotion});
+                    SumMotion{groups_.places, coupling, items, first, baths > 0, plan.removesMotion});
     }
     for (int group = 0; group < motions && system_.settings.motionRemoval.mode == MotionRemoval::angular; ++group) {
         gpu::launch(stream, gpu::items(placeCount()), SumMoments{groups_.atoms, groups_.places, coupling, group});

@@ -25,6 +25,9 @@ public:
     /// Empty unless they change from step to step.
     gpu::DeviceSpan<float> growingMasses() { return grows() ? masses_.span() : gpu::DeviceSpan<float>{}; }
 
+    void setVelocities(gpu::Stream& stream, std::span<const Float3> velocities);
+    /// Must precede each search: the images of a box that is deformed move against each other.
+    void prepareToWrap(gpu::Stream& stream) const;
     /// Must follow each search.
     void findSlots(gpu::Stream& stream) const;
 
@@ -67,6 +70,8 @@ private:
     bool stagesNetworks_ = false;
     NetworkMove networkMove_;
     float motionPeriod_;
+    gpu::DeviceBuffer<Float3> accelerations_;
+    DriveArguments drive_{};
 };
 
 }  // namespace wavemd::md

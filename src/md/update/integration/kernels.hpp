@@ -1,7 +1,7 @@
 #pragma once
 
 #include "md/update/coupling/device_coupling.hpp"
-#include "md/update/integration/move.hpp"
+#include "md/update/integration/drive.hpp"
 #include "md/update/integration/update_groups.hpp"
 
 // The arguments of the integrator's kernels.
@@ -96,6 +96,25 @@ struct SumMoments {
     PlacesView places;
     CouplingView coupling;
     int group;
+};
+
+struct DriveArguments {
+    AtomsView atoms;
+    PlacesView places;
+    CouplingView coupling;
+    Drive<float> drive;
+};
+
+/// One item a place: changes the velocities for the move that follows, or for the search.
+struct PushAtoms : DriveArguments {
+    gpu::DeviceSpan<const Float3> accelerations;
+    Move<float> move;
+    bool wraps;
+};
+
+/// One item a place: takes the place of SumMotion's kinetic energy where there is a flow.
+struct SumBesideFlow : DriveArguments {
+    int bath;
 };
 
 /// One item a constraint; its ends are atoms.

@@ -70,13 +70,36 @@ System withOnly(System system, InteractionKind kept) {
 
 TEST(Derivatives, HoldForEachListedKind) {
     System chains = makeChains({.molecules = 8, .seed = 3, .box = randomBoxShape(5) * 3, .keepBoxSize = true});
+    addPolymerTerms(chains);
     test::wrapAtoms(chains);
     std::vector kinds{InteractionKind::cmap, InteractionKind::pair, InteractionKind::pairWithCharges};
     for (const PlainKind& plain : plainKinds()) kinds.push_back(plain.kind);
+    for (const InteractionRow& row : interactionTable) {
+        if (isPolymerKind(row)) kinds.push_back(row.kind);
+    }
     for (const InteractionKind kind : kinds) {
         SCOPED_TRACE(static_cast<int>(kind));
         expectForcesAreMinusTheGradient(withOnly(chains, kind), {.bonded = true}, 3 * atomsPerChain);
         expectVirialIsTheStrainDerivative(withOnly(chains, kind), {.bonded = true});
+    }
+}
+
+TEST(Derivatives, HoldByLambdaForPolymerTerms) {
+    System chains = skewedChains();
+    addPolymerTerms(chains);
+    for (const InteractionKind kind : {InteractionKind::linearAngle, InteractionKind::tabulatedBond,
+                                       InteractionKind::tabulatedAngle, InteractionKind::tabulatedDihedral}) {
+        System system = withOnly(chains, kind);
+        addPerturbation(system, 1000);
+        const auto at = [&](double bonded) {
+            Lambdas lambdas;
+            lambdas[Lambda::bonded] = bonded;
+            return ReferenceForces(system).compute(inDouble(system.start.x), system.start.box, 0, {.perturbed = true},
+                                                   lambdas);
+        };
+        const double slope = at(0.3).alchemy.curvedSlopes[Lambda::bonded];
+        EXPECT_GT(std::abs(slope), 100 * differenceError);
+        EXPECT_NEAR(slope, (at(0.3 + step).potential() - at(0.3 - step).potential()) / (2 * step), differenceError);
     }
 }
 
