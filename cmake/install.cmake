@@ -18,7 +18,8 @@ install(CODE "execute_process(COMMAND \"${CMAKE_COMMAND}\" \"-DPROGRAM=$<TARGET_
   COMMAND_ERROR_IS_FATAL ANY)")
 install(FILES ${PROJECT_BINARY_DIR}/wavemd.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES share/bash-completion/wavemd DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(DIRECTORY share/ DESTINATION ${CMAKE_INSTALL_DATADIR}/wavemd REGEX "share/(man|bash-completion)$" EXCLUDE)
+install(DIRECTORY share/ DESTINATION ${CMAKE_INSTALL_DATADIR}/wavemd USE_SOURCE_PERMISSIONS
+        REGEX "share/(man|bash-completion)$" EXCLUDE)
 install(DIRECTORY data DESTINATION ${CMAKE_INSTALL_DATADIR}/wavemd)
 install(DIRECTORY docs TYPE DOC)
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)

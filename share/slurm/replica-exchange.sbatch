@@ -6,4 +6,4 @@
 #SBATCH --time=24:00:00
 set -euo pipefail
 
-srun --mpi=pmix wavemd mdrun -multidir replica*/ -replex 1000 -deffnm md -cpi -maxh 24 -backend gpu
+srun wavemd mdrun -multidir replica*/ -replex 1000 -deffnm md -cpi -maxh 24 -backend "${WAVEMD_BACKEND:-gpu}"

@@ -7,4 +7,4 @@
 set -euo pipefail
 
 # One rank for each GPU.
-srun --mpi=pmix wavemd mdrun -multidir window*/ -deffnm md -cpi -maxh 24 -backend gpu
+srun wavemd mdrun -multidir window*/ -deffnm md -cpi -maxh 24 -backend "${WAVEMD_BACKEND:-gpu}"

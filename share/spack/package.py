@@ -1,18 +1,12 @@
-"""A Spack recipe for wavemd. It is untested: it has not been run through Spack.
+"""A recipe for Spack 1.x. It follows Spack's source, but no build has been made with it.
 
 Copy it to packages/wavemd/ in a repository of your own, and run `spack dev-build wavemd@develop` in wavemd's sources.
 """
 
-from spack.package import (
-    CMakePackage,
-    CudaPackage,
-    ROCmPackage,
-    conflicts,
-    depends_on,
-    license,
-    variant,
-    version,
-)
+from spack.package import conflicts, depends_on, license, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.rocm import ROCmPackage
 
 
 class Wavemd(CMakePackage, CudaPackage, ROCmPackage):
@@ -23,8 +17,11 @@ class Wavemd(CMakePackage, CudaPackage, ROCmPackage):
     license("MIT")
     version("develop")
     variant("mpi", default=True, description="Spread simulations over processes")
+    conflicts("cuda_arch=none", when="+cuda", msg="Name the GPU, as in cuda_arch=90")
     conflicts("+cuda", when="+rocm", msg="One binary has code for one vendor's GPUs")
 
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
     depends_on("cmake@3.25:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("boost+context")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/charts.hpp"
 #include "bench/report.hpp"
 #include "io/markup.hpp"
 
@@ -27,12 +28,14 @@ tr { border-top: 1px solid #8884; } th:first-child { width: 12em; } tbody th { f
 .track { position: relative; height: .9em; } .bar, .range { position: absolute; }
 .bar { height: 100%; min-width: 1px; } .range { top: 40%; height: 20%; background: CanvasText; }
 .key { display: inline-block; width: .8em; height: .8em; margin-right: .4em; }
-.c0 { background: #0072b2; } .c1 { background: #e69f00; } .c2 { background: #009e73; } .c3 { background: #cc79a7; }
-.c4 { background: #56b4e9; } .c5 { background: #d55e00; } .c6 { background: #f0e442; }
+.key, .bar { background: var(--colour); } circle { fill: var(--colour); opacity: .85; }
+path { stroke: var(--colour); stroke-width: 2; } line { stroke: #8886; } text { fill: CanvasText; font-size: 13px; }
+.c0 { --colour: #0072b2; } .c1 { --colour: #e69f00; } .c2 { --colour: #009e73; } .c3 { --colour: #cc79a7; }
+.c4 { --colour: #56b4e9; } .c5 { --colour: #d55e00; } .c6 { --colour: #f0e442; }
+.outlier { --colour: #d00; stroke: CanvasText; } .flagged { border-left: 4px solid #d00; margin: .3em 0; }
 </style>
 <h1>wavemd bench</h1>
 )";
-constexpr std::size_t benchColours = 7;
 
 std::string escapedHtml(const std::string& text) { return io::escapedMarkup(text, "'"); }
 
@@ -64,11 +67,18 @@ std::string machinesHtml(std::span<const BenchResult> results) {
     return html + "</tbody></table>\n";
 }
 
-std::string ratesHtml(std::span<const BenchResult> results, const ComparedSystem& system) {
+double highestRateOf(std::span<const ComparedSystem> systems) {
     double most = 0;
-    for (std::size_t k = 0; k < results.size(); ++k) {
-        if (system.timed(k)) most = std::max(most, system.results[k]->highestRate());
+    for (const ComparedSystem& system : systems) {
+        for (std::size_t k = 0; k < system.results.size(); ++k) {
+            if (system.timed(k)) most = std::max(most, system.results[k]->highestRate());
+        }
     }
+    return most;
+}
+
+std::string ratesHtml(std::span<const BenchResult> results, const ComparedSystem& system, double most,
+                      double tolerancePercent) {
     std::string html =
         fmt::format("<h3>{} <small>{} atoms</small></h3>\n<table>", escapedHtml(system.name), system.atoms);
     for (std::size_t k = 0; k < results.size(); ++k) {
@@ -79,6 +89,8 @@ std::string ratesHtml(std::span<const BenchResult> results, const ComparedSystem
                 k, own.medianRate() / most, system.rateText(k),
                 fmt::format(R"(<div class="range" style="left:{:.2f}%;width:{:.2f}%"></div>)",
                             100 * own.lowestRate() / most, 100 * (own.highestRate() - own.lowestRate()) / most));
+            bar += own.devices.empty() ? fmt::format("<small>{}</small>", readingsText(own))
+                                       : spreadChart(own, k, tolerancePercent);
         }
         html += fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", labelHtml(results, k), bar);
     }
@@ -107,13 +119,24 @@ std::string kernelsHtml(std::span<const BenchResult> results, const ComparedSyst
 
 }  // namespace
 
-std::string comparisonHtml(std::span<const BenchResult> results) {
+std::string comparisonHtml(std::span<const BenchResult> results, double tolerancePercent) {
     const std::vector<ComparedSystem> systems = compareSystems(results);
-    std::string html = benchPageHead + machinesHtml(results);
+    std::string html = benchPageHead;
+    for (const BenchResult& result : results) {
+        for (const std::string& line : result.flagged)
+            html += fmt::format("<ul class=\"flagged\"><li>{}: {}.</li></ul>\n", escapedHtml(result.label),
+                                escapedHtml(line));
+    }
+    html += machinesHtml(results) + "<h2>Speed against size</h2>\n" + sizeChart(results);
     html +=
         "<h2>Speed in ns/day</h2>\n<p>Longer is faster. A bar is the median of the repeats, and the line is their "
-        "range. Ratios are to the first bar.</p>\n";
-    for (const ComparedSystem& system : systems) html += ratesHtml(results, system);
+        "range. For a cluster they are those of its devices, each of which is a dot. Ratios are to the first "
+        "bar.</p>\n";
+    for (const ComparedSystem& system : systems) {
+        // One result sets its systems side by side, and several set themselves.
+        const double most = highestRateOf(results.size() == 1 ? std::span(systems) : std::span(&system, 1));
+        html += ratesHtml(results, system, most, tolerancePercent);
+    }
     html +=
         "<h2>Kernels in &micro;s per step</h2>\n<p>Shorter is faster. On a GPU, kernels overlap, so they may add up "
         "to more than a step.</p>\n";

@@ -3,53 +3,51 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "io/markup.hpp"
 
 namespace wavemd::bench {
 namespace {
 
-using TextRow = std::vector<std::string>;
-
-/// Names come from files, and must not steer a terminal.
-std::string printable(std::string text) {
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const auto byte = static_cast<unsigned char>(text[at]);
-        const bool highControl = at > 0 && text[at - 1] == '\xc2' && byte < 0xa0;
-        if (highControl) text[at - 1] = '?';
-        if (byte < ' ' || byte == 0x7f || highControl) text[at] = '?';
-    }
-    return text;
-}
-
-/// The first `leftColumns` stand to the left, and the others to the right.
-std::string textTable(const std::vector<TextRow>& rows, std::size_t leftColumns = 1) {
-    std::vector<std::size_t> widths;
-    for (const TextRow& row : rows) {
-        widths.resize(std::max(widths.size(), row.size()));
-        for (std::size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], row[k].size());
-    }
-    std::string text;
-    for (const TextRow& row : rows) {
-        for (std::size_t k = 0; k < row.size(); ++k) {
-            text += fmt::format(fmt::runtime(k < leftColumns ? "  {:<{}}" : "  {:>{}}"), printable(row[k]), widths[k]);
-        }
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
-}
-
-std::string rateFigure(double rate) { return fmt::format("{:.{}f}", rate, rate < 1 ? 4 : rate < 100 ? 2 : 1); }
+using io::printable, io::TextRow, io::textTable;
 
 std::string rateRange(const BenchSystemResult& system) {
     return fmt::format("{} to {}", rateFigure(system.lowestRate()), rateFigure(system.highestRate()));
 }
 
 std::string physicsText(const BenchPhysics& physics) {
-    std::string text =
-        fmt::format("  Forces differ from the {} back end's by {:.1e} RMS.", physics.judge, physics.forceError);
+    std::string text = physics.judge.empty() ? "  The system is too large to compute its forces again."
+                                             : fmt::format("  Forces differ from the {} back end's by {:.1e} RMS.",
+                                                           physics.judge, physics.forceError);
     if (!physics.drift) return text + "\n  This input has no conserved energy to check.\n";
     return text + fmt::format("\n  The conserved energy changed by {:.1e} kJ/mol per atom in {:g} ps (limit {:.1e}).\n",
                               *physics.drift, physics.picoseconds, physics.driftLimit);
+}
+
+std::string remarksText(const BenchSystemResult& system) {
+    constexpr double widestRange = 0.1;
+    std::string text = readingsText(system).empty() ? "" : fmt::format("  Under load: {}.\n", readingsText(system));
+    if (system.sagPercent)
+        text +=
+            fmt::format("  All rounds gave the same bits, and the speed changed by {:+.1f}%.\n", -*system.sagPercent);
+    if (system.highestRate() - system.lowestRate() > widestRange * system.medianRate())
+        text += "  Warning: the repeats differ widely. Other work may share the device, or -time may be too short.\n";
+    return text;
+}
+
+/// Empty if the two were measured alike.
+std::string unlikenessText(const BenchMachine& baseline, const BenchMachine& now) {
+    std::string text;
+    const auto compare = [&](const char* what, const std::string& before, const std::string& after) {
+        if (before != after)
+            text +=
+                printable(fmt::format("Warning: the baseline has another {}: {}, against {}.", what, before, after)) +
+                '\n';
+    };
+    compare("back end", baseline.backend, now.backend);
+    compare("device", baseline.device, now.device);
+    compare("build", baseline.build, now.build);
+    compare("number of ranks", std::to_string(baseline.ranks), std::to_string(now.ranks));
+    return text;
 }
 
 void addKernels(ComparedSystem& compared, std::size_t k) {
@@ -80,14 +78,29 @@ std::vector<std::pair<std::string, std::string>> machineFacts(const BenchResult&
     const auto orUnknown = [](const std::string& text) { return text.empty() ? "not known" : text; };
     const auto clock = [](int megahertz) { return megahertz > 0 ? fmt::format("{} MHz", megahertz) : "not known"; };
     const std::string size = fmt::format(" ({}, {} multiprocessors)", machine.architecture, machine.multiprocessors);
-    return {{"Back end", machine.backend},
-            {"Device", machine.device + (machine.backend == "gpu" ? size : "")},
-            {"Clocks", fmt::format("core {}, memory {}", clock(machine.clockMHz), clock(machine.memoryClockMHz))},
-            {"Driver", orUnknown(machine.driver)},
-            {"Build", machine.build},
-            {"Host", orUnknown(machine.host)},
-            {"Date", result.date}};
+    return {
+        {"Back end", machine.backend + (machine.ranks > 1 ? fmt::format(", split over {} ranks", machine.ranks) : "")},
+        {"Device", machine.device + (machine.backend == "gpu" ? size : "")},
+        {"Clocks", fmt::format("core {}, memory {}", clock(machine.clockMHz), clock(machine.memoryClockMHz))},
+        {"Bus ID", orUnknown(machine.busId)},
+        {"Driver", orUnknown(machine.driver)},
+        {"Build", machine.build},
+        {"Host", orUnknown(machine.host)},
+        {"Date", result.date}};
 }
+
+std::string readingsText(const BenchSystemResult& system) {
+    const BenchReadings& readings = system.readings;
+    std::vector<std::string> parts;
+    if (readings.clockMHz > 0) parts.push_back(fmt::format("{:.0f} MHz", readings.clockMHz));
+    if (readings.celsius > 0) parts.push_back(fmt::format("{:.0f} C", readings.celsius));
+    if (readings.watts > 0)
+        parts.push_back(
+            fmt::format("{:.0f} W, {} ns per kWh", readings.watts, rateFigure(system.nanosecondsPerKilowattHour())));
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string rateFigure(double rate) { return fmt::format("{:.{}f}", rate, rate < 1 ? 4 : rate < 100 ? 2 : 1); }
 
 std::string machineText(const BenchResult& result) {
     std::vector<TextRow> rows;
@@ -105,8 +118,8 @@ std::string systemText(const BenchSystemResult& system) {
                         fmt::format("{:.2f}", kernel.microsecondsPerStep)});
     }
     return fmt::format("{}{} ns/day ({} in {} repeats of {} steps)\n{}{}", head, rateFigure(system.medianRate()),
-                       rateRange(system), system.rates.size(), system.stepsPerRepeat, physicsText(system.physics),
-                       textTable(rows));
+                       rateRange(system), system.rates.size(), system.stepsPerRepeat,
+                       physicsText(system.physics) + remarksText(system), textTable(rows));
 }
 
 std::string summaryText(const BenchResult& result) {
@@ -152,6 +165,7 @@ std::string comparisonText(std::span<const BenchResult> results) {
     TextRow head{"ns/day (range), ratio"};
     for (const BenchResult& result : results) {
         text += fmt::format("{}\n{}\n", printable(result.label), machineText(result));
+        for (const std::string& line : result.flagged) text += fmt::format("  {}.\n", printable(line));
         head.push_back(result.label);
     }
     std::vector<TextRow> rows{head};
@@ -184,7 +198,8 @@ BaselineVerdict judgeAgainst(const BenchResult& baseline, const BenchResult& res
         verdict.passed &= !slow;
     }
     verdict.text = fmt::format("\nAgainst {}, with a tolerance of {:g}%\n{}", printable(baseline.label),
-                               tolerancePercent, textTable(rows, 3));
+                               tolerancePercent, textTable(rows, 3)) +
+                   unlikenessText(baseline.machine, result.machine);
     return verdict;
 }
 

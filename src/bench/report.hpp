@@ -14,6 +14,9 @@ namespace wavemd::bench {
 /// The facts about where a result was measured, each with its name.
 std::vector<std::pair<std::string, std::string>> machineFacts(const BenchResult& result);
 
+std::string rateFigure(double rate);
+/// Such as "1980 MHz, 61 C"; empty without sensors.
+std::string readingsText(const BenchSystemResult& system);
 std::string machineText(const BenchResult& result);
 std::string systemText(const BenchSystemResult& system);
 std::string summaryText(const BenchResult& result);
@@ -38,8 +41,9 @@ struct ComparedSystem {
 
 std::vector<ComparedSystem> compareSystems(std::span<const BenchResult> results);
 std::string comparisonText(std::span<const BenchResult> results);
-/// One page that needs no other file and has no script.
-std::string comparisonHtml(std::span<const BenchResult> results);
+/// One page that needs no other file and has no script. It marks the devices of a cluster that fall short of their
+/// kind by more than the tolerance.
+std::string comparisonHtml(std::span<const BenchResult> results, double tolerancePercent = 5);
 
 struct BaselineVerdict {
     bool passed = true;

@@ -10,7 +10,7 @@ namespace wavemd::bench {
 
 /// How the timed run measured up. Each figure is to be held against its limit.
 struct BenchPhysics {
-    std::string judge;            // the back end that computed the forces again
+    std::string judge;            // the back end that computed the forces again; empty if none has room
     double forceError = 0;        // RMS, relative to the RMS force
     double worstAtomError = 0;    // relative to the RMS force plus the atom's own
     std::optional<double> drift;  // the conserved energy's change in kJ/mol per atom, if there is such an energy
@@ -24,6 +24,11 @@ struct BenchKernel {
     double microsecondsPerStep = 0;
 };
 
+/// What a GPU's sensors say under load. 0: not known.
+struct BenchReadings {
+    double clockMHz = 0, celsius = 0, watts = 0;
+};
+
 struct BenchSystemResult {
     std::string name;
     std::int64_t atoms = 0;
@@ -33,17 +38,23 @@ struct BenchSystemResult {
     std::vector<double> rates;  // ns/day of each repeat; none after a failure
     BenchPhysics physics;
     std::vector<BenchKernel> kernels;
+    BenchReadings readings;
+    std::optional<double> sagPercent;  // of a soak: by how much its last third was slower than its first
+    std::vector<std::string> devices;  // of a cluster, whose `rates` are then the medians of these
 
     double medianRate() const;
     double lowestRate() const;
     double highestRate() const;
     double microsecondsPerStep() const;
+    double nanosecondsPerKilowattHour() const { return medianRate() / (24 * readings.watts / 1000); }
 };
 
 struct BenchMachine {
     std::string host, backend, device, architecture, driver, build;
     int multiprocessors = 0;
     int clockMHz = 0, memoryClockMHz = 0;  // 0: not known
+    std::string busId;
+    int ranks = 1;  // that share each system
 };
 
 struct BenchResult {
@@ -51,6 +62,7 @@ struct BenchResult {
     std::string date;
     BenchMachine machine;
     std::vector<BenchSystemResult> systems;
+    std::vector<std::string> flagged;  // of a cluster: the devices that were not right, and why
 
     const BenchSystemResult* find(const std::string& name) const;
 };
@@ -58,5 +70,7 @@ struct BenchResult {
 std::string benchJson(const BenchResult& result);
 /// Throws an Error that names the file and what is wrong with it.
 BenchResult parseBenchJson(const std::string& text, const std::string& file);
+/// The same for a file that may be a cluster's, which gives one result for each kind of device.
+std::vector<BenchResult> parseBenchResults(const std::string& text, const std::string& file);
 
 }  // namespace wavemd::bench

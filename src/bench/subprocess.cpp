@@ -43,7 +43,7 @@ std::vector<char*> environmentWithoutLauncher() {
     for (char** variable = environ; *variable != nullptr; ++variable) {
         const std::string_view text = *variable;
         const std::string_view name = text.substr(0, text.find('='));
-        if (std::ranges::find(comm::launcherVariables, name) == comm::launcherVariables.end())
+        if (std::ranges::count(comm::launcherVariables, name) + std::ranges::count(comm::joinerVariables, name) == 0)
             variables.push_back(*variable);
     }
     variables.push_back(nullptr);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include "io/junit.hpp"
 
 namespace wavemd::bench {
 namespace {
@@ -94,9 +95,25 @@ std::string surveyJson(const std::string& command, std::span<const SurveyedDevic
                         {"detail", device.detail},
                         {"report", own.is_discarded() ? Json() : own}});
     }
-    const Json file{
-        {"format", "wavemd-cluster"}, {"version", surveyFormatVersion}, {"command", command}, {"devices", list}};
+    const Json file{{"format", "wavemd-cluster"},
+                    {"version", surveyFormatVersion},
+                    {"command", command},
+                    {"date", io::timestamp()},
+                    {"devices", list}};
     return file.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string surveyJunit(const std::string& command, std::span<const SurveyedDevice> devices) {
+    std::vector<io::JunitCase> cases;
+    for (const SurveyedDevice& device : devices) {
+        const bool untested = device.health == Health::untested || device.health == Health::silent;
+        cases.push_back({device.label(),
+                         device.health == Health::right ? ""
+                         : untested                     ? "error"
+                                                        : "failure",
+                         healthWord(device.health), device.detail});
+    }
+    return io::junitText(command, devices.front().host, cases, surveyText(devices));
 }
 
 }  // namespace wavemd::bench

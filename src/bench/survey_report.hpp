@@ -32,4 +32,7 @@ void markSlowDevices(std::span<SurveyedDevice> devices, double tolerancePercent)
 std::string surveyText(std::span<const SurveyedDevice> devices);
 std::string surveyJson(const std::string& command, std::span<const SurveyedDevice> devices);
 
+/// A case for each device.
+std::string surveyJunit(const std::string& command, std::span<const SurveyedDevice> devices);
+
 }  // namespace wavemd::bench

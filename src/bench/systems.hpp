@@ -12,9 +12,11 @@ struct BuiltInBench {
     const char* name;
     const char* unit;  // the name of a built-in input
     Int3 tiles;
-    bool pulls = false;  // an umbrella holds two of the peptides
+    bool pulls = false;      // an umbrella holds two of the peptides
+    bool decouples = false;  // the first peptide is on its way out, with 21 lambda states
+    int members = 1;         // of a batch
 
-    int copies() const { return tiles.x * tiles.y * tiles.z; }
+    int copies() const { return members * tiles.x * tiles.y * tiles.z; }
     io::RunInput make() const;
 };
 

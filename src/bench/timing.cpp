@@ -6,102 +6,33 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/parcel.hpp"
 #include "base/stopwatch.hpp"
+#include "bench/bench_run.hpp"
 #include "bench/physics.hpp"
+#include "bench/sensors.hpp"
 #include "gpu/kernels.hpp"
+#include "gpu/runtime.hpp"
 #include "io/log.hpp"
+#include "md/domain/crew.hpp"
 #include "md/model/conservation.hpp"
 #include "modules/assembly.hpp"
 #include "run/device_guard.hpp"
 #include "run/schedule.hpp"
+#include <fmt/core.h>
 
 namespace wavemd::bench {
 namespace {
 
-/// A simulation that steps as mdrun's does, and writes no files.
-class BenchRun {
-public:
-    BenchRun(const io::RunInput& input, gpu::Device* device, const md::ForceOptions& forces = {})
-        : system_(&input.system),
-          assembly_(device, input, {.summation = run::summationOf({}, device), .forces = forces}) {}
-
-    md::Simulation& simulation() const { return assembly_.simulation(); }
-    modules::ModuleList& modules() { return assembly_.modules(); }
-
-    /// The steps that are left before the next search.
-    std::int64_t stepsToSearch() const {
-        return simulation().searchInterval() - simulation().step() % simulation().searchInterval();
-    }
-
-    /// Takes steps, with energies as often as the input asks, and gives their wall time in seconds.
-    double run(std::int64_t steps) {
-        const int interval = system_->settings.output.energySampleInterval;
-        const Stopwatch watch;
-        for (std::int64_t k = 0; k < steps; ++k) {
-            const bool energies = run::fallsOn(simulation().step(), interval);
-            simulation().advance({.energies = energies});
-            if (energies) discardOutput();
-        }
-        simulation().finish();
-        discardOutput();
-        return watch.wallSeconds();
-    }
-
-    md::StepReport report(const md::StepRequest& request) {
-        simulation().advance(request);
-        simulation().finish();
-        return simulation().takeReport().value();  // NOLINT(bugprone-unchecked-optional-access): finish() waited for it
-    }
-
-    /// Whether nothing outside the thermostat and the barostat does work on the system.
-    bool conservesEnergy() const {
-        return md::conservesEnergy(system_->settings) &&
-               std::ranges::none_of(assembly_.modules(), &modules::Module::doesWork);
-    }
-
-    /// The root of the summed squares of the changes in ln V from one sample to the next, since the last call.
-    double takeVolumeWalk(const Tensor& box) {
-        noteVolume(box);
-        return std::sqrt(std::exchange(squaredVolumeSteps_, 0));
-    }
-
-private:
-    void noteVolume(const Tensor& box) {
-        const double volume = determinant(box);
-        squaredVolumeSteps_ += std::pow(std::log(volume / std::exchange(volume_, volume)), 2);
-    }
-
-    void discardOutput() {
-        while (const std::optional<md::StepReport> taken = simulation().takeReport()) noteVolume(taken->box);
-        modules().takeRecords();
-    }
-
-    const md::System* system_;
-    double volume_ = determinant(system_->start.box);
-    double squaredVolumeSteps_ = 0;
-    modules::Assembly assembly_;
-};
-
-/// Runs for about `seconds`, in batches that double, and gives the whole searches' worth of steps that fit in as long.
-std::int64_t warmUp(BenchRun& run, double seconds) {
-    const Stopwatch watch;
-    double perStep = 0;
-    for (std::int64_t searches = 0; searches == 0 || 2 * watch.wallSeconds() < seconds; searches = 2 * searches + 1) {
-        const std::int64_t steps = run.stepsToSearch() + searches * run.simulation().searchInterval();
-        perStep = run.run(steps) / static_cast<double>(steps);
-    }
-    const int interval = run.simulation().searchInterval();
-    return std::max<std::int64_t>(std::llround(seconds / perStep / interval), 1) * interval;
-}
-
-/// The reference judges what it can in a few seconds. Beyond that, the CPU's own kernels judge a GPU's.
-std::unique_ptr<gpu::Device> openJudge(const io::RunInput& input, const gpu::Device* timed, int threads) {
+/// The reference judges what it can in a few seconds. Beyond that, the CPU's own kernels judge a GPU's, or those of
+/// several ranks.
+std::unique_ptr<gpu::Device> openJudge(const io::RunInput& input, const gpu::Device* timed, const BenchTiming& timing) {
     constexpr int mostAtomsForTheReference = 50000;
-    if (timed == nullptr || timed->properties().kind == gpu::DeviceKind::cpu ||
+    if (timed == nullptr || (timed->properties().kind == gpu::DeviceKind::cpu && timing.crew == nullptr) ||
         input.system.topology.atomCount() <= mostAtomsForTheReference) {
         return nullptr;
     }
-    return std::make_unique<gpu::Device>(gpu::DeviceKind::cpu, gpu::DeviceOptions{.threads = threads});
+    return std::make_unique<gpu::Device>(gpu::DeviceKind::cpu, gpu::DeviceOptions{.threads = timing.threads});
 }
 
 /// Takes the last step before a search, when the pair list is at its oldest, and has its forces computed again.
@@ -110,7 +41,7 @@ void checkForces(BenchRun& run, const io::RunInput& input, gpu::Device* judge, B
     const md::RunState state = run.modules().empty() ? md::RunState{} : run.simulation().currentState();
     const md::StepReport got = run.report({.positions = true, .forces = true});
 
-    BenchRun again(input, judge, {.everyStepSearches = true});
+    BenchRun again(input, judge, {.forces = {.everyStepSearches = true}});
     again.modules().adopt(run.modules().exchangeStates(state));
     physics.judge = judge != nullptr ? "cpu" : "reference";
     compareForces(got.f, again.simulation().evaluate(got.step, got.x, got.box).f, physics);
@@ -129,22 +60,58 @@ std::vector<BenchKernel> timeKernels(BenchRun& run, gpu::Device& device, std::in
     return kernels;
 }
 
+Sensors sensorsIn(gpu::Device* device) {
+    return device != nullptr && device->properties().kind == gpu::DeviceKind::gpu ? sensorsOf(device->runtime().busId)
+                                                                                  : Sensors{};
+}
+
+void timeRepeat(BenchRun& run, int members, BenchSystemResult& result) {
+    const io::Timing taken{
+        .wallSeconds = run.run(result.stepsPerRepeat), .steps = result.stepsPerRepeat, .timeStep = result.timeStep};
+    result.rates.push_back(members * taken.nanosecondsPerDay());
+}
+
+/// Each round is the same run from its start, so it must end with the same bits.
+void soak(const io::RunInput& input, gpu::Device* device, const BenchTiming& timing, BenchSystemResult& result) {
+    constexpr int fewestRounds = 3;
+    const modules::AssemblyOptions repeatable{.summation = md::Summation::fixedPoint, .crew = timing.crew};
+    const Stopwatch watch;
+    SensorWatch sensors(sensorsIn(device));
+    result.rates.clear();
+    std::string firstEnd;
+    for (int round = 0; round < fewestRounds || watch.wallSeconds() < timing.soakSeconds; ++round) {
+        BenchRun run(input, device, repeatable, timing.members);
+        timeRepeat(run, timing.members, result);
+        const md::StepReport last = run.report({.positions = true, .velocities = true});
+        const std::string end = pack(last.x, last.v);
+        if (round == 0) firstEnd = end;
+        if (end != firstEnd) {
+            throw Error(fmt::format(
+                "The bits of a -reprod run changed in round {}, after {:.0f} s. The device does not compute reliably.",
+                round + 1, watch.wallSeconds()));
+        }
+    }
+    result.readings = sensors.summary();
+    result.sagPercent = sagPercentOf(result.rates);
+}
+
 void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTiming& timing,
                   BenchSystemResult& result) {
     const md::Settings& settings = input.system.settings;
-    BenchRun run(input, device);
+    BenchRun run(input, device, {.summation = run::summationOf({}, device), .crew = timing.crew}, timing.members);
     result.timeStep = settings.timeStep;
     result.stepsPerRepeat = warmUp(run, timing.seconds / (timing.repeats + 1));
 
     const md::StepReport first = run.report({.energies = true});
     run.takeVolumeWalk(first.box);
-    for (int repeat = 0; repeat < timing.repeats; ++repeat) {
-        const io::Timing taken{.wallSeconds = run.run(result.stepsPerRepeat),
-                               .steps = result.stepsPerRepeat,
-                               .timeStep = settings.timeStep};
-        result.rates.push_back(taken.nanosecondsPerDay());
+    {
+        SensorWatch sensors(sensorsIn(device));
+        for (int repeat = 0; repeat < timing.repeats; ++repeat) timeRepeat(run, timing.members, result);
+        result.readings = sensors.summary();
     }
-    checkForces(run, input, openJudge(input, device, timing.threads).get(), result.physics);
+    constexpr int mostAtomsForOneJudge = 12'000'000;
+    if (timing.crew == nullptr || input.system.topology.atomCount() <= mostAtomsForOneJudge)
+        checkForces(run, input, openJudge(input, device, timing).get(), result.physics);
     const md::StepReport last = run.report({.energies = true});
     result.physics.picoseconds = static_cast<double>(last.step - first.step) * settings.timeStep;
     if (run.conservesEnergy() && first.energies && last.energies) {
@@ -152,17 +119,29 @@ void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTim
                         run.takeVolumeWalk(last.box), result.physics);
     }
     if (const std::string failure = physicsFailure(result.physics); !failure.empty()) throw Error(failure);
-    if (device != nullptr) result.kernels = timeKernels(run, *device, result.stepsPerRepeat);
+    if (device != nullptr && timing.soakSeconds == 0) result.kernels = timeKernels(run, *device, result.stepsPerRepeat);
 }
 
 }  // namespace
+
+double sagPercentOf(const std::vector<double>& rates) {
+    const std::ptrdiff_t third = std::ssize(rates) / 3;
+    const BenchSystemResult first{.rates = {rates.begin(), rates.begin() + third}};
+    const BenchSystemResult last{.rates = {rates.end() - third, rates.end()}};
+    return 100 * (1 - last.medianRate() / first.medianRate());
+}
 
 BenchSystemResult benchSystem(const std::string& name, const io::RunInput& input, gpu::Device* device,
                               const BenchTiming& timing) {
     BenchSystemResult result{name, input.system.topology.atomCount()};
     try {
         timeAndCheck(input, device, timing, result);
+        if (timing.soakSeconds > 0) {
+            result.stepsPerRepeat *= timing.repeats;
+            soak(input, device, timing, result);
+        }
     } catch (const Error& error) {
+        if (timing.crew != nullptr && timing.crew->isBroken()) throw;
         return {name, result.atoms, error.what()};
     }
     return result;

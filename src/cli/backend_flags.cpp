@@ -11,7 +11,13 @@ void addBackendFlags(Flags& flags, run::BackendOptions& options) {
                     "loops.");
     flags.add("gpu_id", "IDS", options.gpuIds, "The GPUs that the ranks of a node take in turn, as in 01 or 0,11.");
     flags.add("ntomp", options.threads, "The most CPU threads to compute with.");
+    flags.add("nt", options.totalThreads, "The same as -ntomp.");
     flags.add("maxmem", options.mebibytes, "Take at most X MiB of the device's memory.");
+}
+
+void addSplitFlags(Flags& flags, run::BackendOptions& options) {
+    flags.add("dd", options.domains, "The domains along x, y and z, on several ranks. By default wavemd chooses.");
+    flags.add("npme", options.meshRanks, "Give the FFT of PME to N ranks of its own. By default all ranks share it.");
 }
 
 }  // namespace wavemd::cli

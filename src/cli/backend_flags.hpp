@@ -14,4 +14,7 @@ std::vector<std::string> backendChoices();
 /// Adds -backend, -gpu_id, -ntomp and -maxmem.
 void addBackendFlags(Flags& flags, run::BackendOptions& options);
 
+/// -dd and -npme.
+void addSplitFlags(Flags& flags, run::BackendOptions& options);
+
 }  // namespace wavemd::cli

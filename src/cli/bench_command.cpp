@@ -11,28 +11,20 @@
 #include "bench/timing.hpp"
 #include "bench/tuner.hpp"
 #include "cli/backend_flags.hpp"
+#include "cli/bench_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/survey_command.hpp"
 #include "io/input_file.hpp"
+#include "io/junit.hpp"
 #include "io/safe_files.hpp"
+#include "md/model/tiling.hpp"
 #include "run/job.hpp"
+#include "run/teamwork.hpp"
 #include "verify/tunings.hpp"
 
 namespace wavemd::cli {
 namespace {
-
-struct BenchOptions {
-    run::BackendOptions backend;
-    std::vector<std::string> inputs, systems, compared;
-    std::string json, html, baseline;
-    double seconds = 8;
-    int repeats = 5;
-    double tolerance = 5;
-    bool tunes = false;
-
-    bench::BenchTiming timing() const { return {seconds, repeats, backend.threads}; }
-};
 
 /// A .tpr that has been read, or a built-in system that is made when its turn comes.
 struct BenchEntry {
@@ -41,70 +33,33 @@ struct BenchEntry {
     io::RunInput input;
 };
 
-void addBenchFlags(Flags& flags, BenchOptions& options) {
-    flags.add("s", "FILE", options.inputs, "Time these .tpr files");
-    std::vector<std::string> names;
-    for (const bench::BuiltInBench& bench : bench::builtInBenches()) names.emplace_back(bench.name);
-    flags.add("systems", "NAME", options.systems,
-              fmt::format("Time these built-in systems: {}", fmt::join(names, ", ")));
-    flags.add("time", options.seconds, "Seconds of steps for each system");
-    flags.add("repeats", options.repeats, "Repeats, which share that time");
-    flags.add("tune", options.tunes,
-              "Time each system with graphs, a single stream and other shapes of launches, and store the fastest for "
-              "mdrun");
-    addBackendFlags(flags, options.backend);
-    flags.section("Results");
-    flags.add("json", "FILE", options.json, "Store the result");
-    flags.add("html", "FILE", options.html, "Write the result or the comparison as one page with charts");
-    flags.add("compare", "FILE", options.compared, "Time nothing, and set stored results side by side");
-    flags.add("baseline", "FILE", options.baseline,
-              "Time the systems of a stored result, and fail if this node is slower");
-    flags.add("tolerance", options.tolerance,
-              "By how many percent a system may be slower than the baseline, or on several ranks than the median of "
-              "its kind of device");
-}
-
-void checkBenchFiles(const BenchOptions& options) {
-    std::vector<std::string> others = options.inputs;
-    others.insert(others.end(), options.compared.begin(), options.compared.end());
-    if (!options.baseline.empty()) others.push_back(options.baseline);
-    for (const std::string& output : {options.json, options.html}) {
-        if (output.empty()) continue;
-        for (const std::string& other : others) {
-            if (io::samePath(output, other))
-                throw Error(fmt::format("{} is named twice, and would be overwritten.", output));
-        }
-        io::checkCanCreate(output, true);
-        others.push_back(output);
-    }
-}
-
-void checkBenchOptions(const BenchOptions& options, const Flags& flags, const comm::Ranks& ranks) {
-    if (!(options.seconds > 0 && options.seconds <= 1e6)) throw Error("-time must be above 0 and at most 1000000.");
-    if (options.repeats < 1 || options.repeats > 1000) throw Error("-repeats must be from 1 to 1000.");
-    if (!(options.tolerance >= 0 && options.tolerance < 100))
-        throw Error("-tolerance must be at least 0 and below 100.");
-    if (flags.given("tolerance") && options.baseline.empty() && ranks.count() == 1) {
-        throw Error("-tolerance needs -baseline, or several ranks.");
-    }
-    for (const char* timingFlag : {"s", "systems", "time", "repeats", "json", "baseline", "tune"}) {
-        if (!options.compared.empty() && flags.given(timingFlag)) {
-            throw Error(fmt::format("-compare times nothing, so it cannot go with -{}.", timingFlag));
-        }
-    }
-    checkBenchFiles(options);
-}
-
-bench::BenchResult readBenchResult(const std::string& path) {
+std::vector<bench::BenchResult> readBenchResults(const std::string& path) {
     const io::InputFile file(path);
-    return bench::parseBenchJson({file.bytes().begin(), file.bytes().end()}, path);
+    return bench::parseBenchResults({file.bytes().begin(), file.bytes().end()}, path);
+}
+
+/// Of a cluster's kinds of device, the one of this node.
+bench::BenchResult readBaseline(const std::string& path, const bench::BenchMachine& machine) {
+    const std::vector<bench::BenchResult> kinds = readBenchResults(path);
+    const auto like =
+        std::ranges::find(kinds, machine.device, [](const bench::BenchResult& kind) { return kind.machine.device; });
+    return like != kinds.end() ? *like : kinds[0];
+}
+
+io::RunInput tiledInput(io::RunInput input, const Int3& tiles) {
+    if (tiles == Int3{1, 1, 1}) return input;
+    if (1. * tiles.x * tiles.y * tiles.z * input.system.topology.atomCount() > 1e9)
+        throw Error("-tiles asks for more than a billion atoms.");
+    input.system = md::tiled(input.system, tiles);
+    run::requireSupported(input, "The tiled system");
+    return input;
 }
 
 BenchEntry readBenchInput(const std::string& path) {
     BenchEntry entry{std::filesystem::path(path).stem(), nullptr, io::readTpr(path)};
     run::requireSupported(entry.input, path);
     if (entry.input.system.settings.minimises()) {
-        throw Error(fmt::format("{} has integrator = steep, and a minimisation has no speed in ns/day.", path));
+        throw Error(fmt::format("{} is a minimisation, which has no speed in ns/day.", path));
     }
     return entry;
 }
@@ -120,6 +75,8 @@ std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::opt
         }
         if (entries.empty()) throw Error(fmt::format("{} has no figure to compare with.", baseline->label));
     }
+    if (entries.empty() && options.soakMinutes > 0)
+        entries.push_back({"amber-107k", &bench::findBuiltInBench("amber-107k")});
     for (const BenchEntry& entry : entries) {
         if (std::ranges::count(entries, entry.name, &BenchEntry::name) > 1) {
             throw Error(fmt::format("Two systems are called {}. A .tpr is called by its file's name.", entry.name));
@@ -128,9 +85,10 @@ std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::opt
     return entries;
 }
 
-bench::BenchResult emptyResult(const run::Backend& backend) {
-    return {"this run", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
-            bench::describeMachine(backend)};
+run::Backend openFor(const BenchOptions& options, const comm::Ranks& ranks) {
+    run::Backend backend = run::openBackend(options.backend, ranks);
+    backend.crew = options.crew;
+    return backend;
 }
 
 void requireTunable(const run::Backend& backend) {
@@ -146,7 +104,7 @@ bench::BenchSystemResult tuneSystem(const std::string& name, const io::RunInput&
     const auto time = [&](const gpu::Tuning& tuning) {
         const run::Backend backend = run::openBackend(options.backend, ranks);
         gpu::tuningOf(*backend.device) = tuning;
-        return bench::benchSystem(name, input, backend.device.get(), options.timing());
+        return bench::benchSystem(name, input, backend.device.get(), options.timing(1));
     };
     printNow(fmt::format("\nTuning for {}\n", name));
     const run::Backend backend = run::openBackend(options.backend, ranks);
@@ -159,18 +117,21 @@ bench::BenchSystemResult tuneSystem(const std::string& name, const io::RunInput&
     return best.result;
 }
 
-bench::BenchSystemResult timeSystem(const std::string& name, const io::RunInput& input, const BenchOptions& options,
-                                    const comm::Ranks& ranks) {
-    if (options.tunes) return tuneSystem(name, input, options, ranks);
-    const run::Backend backend = run::openBackend(options.backend, ranks);
-    if (backend.device) printNow(verify::applyTuning(*backend.device, input.system.topology.atomCount()));
-    return bench::benchSystem(name, input, backend.device.get(), options.timing());
-}
-
 void timeEntry(const BenchEntry& entry, const BenchOptions& options, const comm::Ranks& ranks,
                bench::BenchResult& result) {
-    result.systems.push_back(entry.builtIn != nullptr ? timeSystem(entry.name, entry.builtIn->make(), options, ranks)
-                                                      : timeSystem(entry.name, entry.input, options, ranks));
+    const io::RunInput input =
+        tiledInput(entry.builtIn != nullptr ? entry.builtIn->make() : entry.input, options.tiles);
+    const bench::BenchTiming timing = options.timing(entry.builtIn != nullptr ? entry.builtIn->members : 1);
+    if (timing.members > 1 && (options.crew != nullptr || options.tunes))
+        throw Error(fmt::format("{} is a batch, which -split and -tune do not take.", entry.name));
+    if (options.tunes) {
+        result.systems.push_back(tuneSystem(entry.name, input, options, ranks));
+    } else {
+        const run::Backend backend = openFor(options, ranks);
+        const run::Options ofSoak{.reproducible = options.soakMinutes > 0};
+        printNow(run::tuneDevice(backend, ofSoak, input.system.topology.atomCount() / ranks.count()));
+        result.systems.push_back(bench::benchSystem(entry.name, input, backend.device.get(), timing));
+    }
     printNow(bench::systemText(result.systems.back()));
 }
 
@@ -181,6 +142,7 @@ void timeBuiltInsThatFit(const BenchOptions& options, const comm::Ranks& ranks, 
     const Stopwatch watch;
     double secondsPerCopy = 0;
     for (const bench::BuiltInBench& bench : bench::builtInBenches()) {
+        if (bench.members > 1 && (options.crew != nullptr || options.tunes)) continue;
         const double shortest = secondsPerCopy * bench.copies();
         if (shortest > std::max(budget - watch.wallSeconds(), options.seconds)) {
             printNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n",
@@ -197,58 +159,78 @@ void timeBuiltInsThatFit(const BenchOptions& options, const comm::Ranks& ranks, 
 
 int compareStored(const BenchOptions& options) {
     std::vector<bench::BenchResult> results;
-    results.reserve(options.compared.size());
-    for (const std::string& path : options.compared) results.push_back(readBenchResult(path));
+    for (const std::string& path : options.compared)
+        std::ranges::move(readBenchResults(path), std::back_inserter(results));
     printNow(bench::comparisonText(results));
-    if (!options.html.empty()) io::storeResult(options.html, bench::comparisonHtml(results), true, tell);
+    if (!options.reports.html.empty())
+        io::storeResult(options.reports.html, bench::comparisonHtml(results, options.tolerance), true, tell);
     return 0;
 }
 
-int timeAndReport(const BenchOptions& options, const comm::Ranks& ranks) {
-    std::optional<bench::BenchResult> baseline;
-    if (!options.baseline.empty()) baseline = readBenchResult(options.baseline);
-    const std::vector<BenchEntry> entries = namedEntries(options, baseline);
+/// One for each system, and one for the baseline.
+std::vector<io::JunitCase> judgeResult(const bench::BenchResult& result,
+                                       const std::optional<bench::BenchResult>& baseline, double tolerance) {
+    std::vector<io::JunitCase> cases;
+    for (const bench::BenchSystemResult& system : result.systems) {
+        io::JunitCase& own = cases.emplace_back(
+            io::JunitCase{system.name, system.failure.empty() ? "" : "failure", "wrong", system.failure});
+        if (system.sagPercent.value_or(0) <= tolerance) continue;
+        own = {system.name, "failure", "slow",
+               fmt::format("SLOWER: the speed sagged by {:.1f}% in the soak.\n", system.sagPercent.value_or(0))};
+        printNow(own.message);
+    }
+    if (!baseline) return cases;
+    const bench::BaselineVerdict verdict = bench::judgeAgainst(*baseline, result, tolerance);
+    printNow(verdict.text);
+    cases.push_back({"baseline", verdict.passed ? "" : "failure", "slow", verdict.text});
+    return cases;
+}
 
+int timeAndReport(const BenchOptions& options, const comm::Ranks& ranks) {
     bench::BenchResult result = [&] {
-        const run::Backend backend = run::openBackend(options.backend, ranks);
+        const run::Backend backend = openFor(options, ranks);
         if (!backend.note.empty()) printNow(backend.note + '\n');
         if (options.tunes) requireTunable(backend);
-        return emptyResult(backend);
+        return bench::BenchResult{"this run", io::timestamp(), bench::describeMachine(backend)};
     }();
+    std::optional<bench::BenchResult> baseline;
+    if (!options.baseline.empty()) baseline = readBaseline(options.baseline, result.machine);
+    const std::vector<BenchEntry> entries = namedEntries(options, baseline);
     printNow(bench::machineText(result));
     if (entries.empty()) timeBuiltInsThatFit(options, ranks, result);
     for (const BenchEntry& entry : entries) timeEntry(entry, options, ranks, result);
     printNow(bench::summaryText(result));
 
-    if (!options.json.empty()) io::storeResult(options.json, bench::benchJson(result), true, tell);
-    if (!options.html.empty()) {
-        io::storeResult(options.html,
-                        bench::comparisonHtml(baseline ? std::vector{*baseline, result} : std::vector{result}), true,
-                        tell);
+    const ReportPaths& paths = options.reports;
+    if (!paths.json.empty()) io::storeResult(paths.json, bench::benchJson(result), true, tell);
+    if (!paths.html.empty()) {
+        io::storeResult(
+            paths.html,
+            bench::comparisonHtml(baseline ? std::vector{*baseline, result} : std::vector{result}, options.tolerance),
+            true, tell);
     }
-    const bench::BaselineVerdict verdict =
-        baseline ? bench::judgeAgainst(*baseline, result, options.tolerance) : bench::BaselineVerdict{};
-    printNow(verdict.text);
-    const bool allRight = std::ranges::all_of(result.systems, &std::string::empty, &bench::BenchSystemResult::failure);
-    return allRight && verdict.passed ? 0 : 1;
+    const std::vector<io::JunitCase> cases = judgeResult(result, baseline, options.tolerance);
+    if (!paths.junit.empty())
+        io::storeResult(paths.junit, io::junitText("bench", result.machine.host, cases, bench::summaryText(result)),
+                        false, tell);
+    return std::ranges::all_of(cases, &std::string::empty, &io::JunitCase::outcome) ? 0 : 1;
 }
 
 }  // namespace
 
 int benchCommand(const Invocation& invocation) {
-    BenchOptions options;
-    Flags flags("bench",
-                "Times built-in systems or your own, and checks the physics of each timed run. Without flags it takes "
-                "about a minute, and leaves out the systems that are too large for that.");
-    addBenchFlags(flags, options);
-    bench::SurveyOptions survey{.command = "bench"};
-    addSurveyFlags(flags, survey);
-    if (!flags.parse(invocation.arguments)) return 0;
-    checkSurveyFlags(flags, survey, invocation.ranks);
-    checkBenchOptions(options, flags, invocation.ranks);
-    survey.tolerancePercent = options.tolerance;
-    if (invocation.ranks.count() > 1) return surveyCluster(invocation, survey, options.backend.name, options.json);
-    return options.compared.empty() ? timeAndReport(options, invocation.ranks) : compareStored(options);
+    std::optional<BenchOptions> options = parseBenchOptions(invocation);
+    if (!options) return 0;
+    const comm::Ranks& ranks = invocation.ranks;
+    ranks.requireJoined();
+    if (ranks.count() > 1 && !options->splits)
+        return surveyCluster(invocation, options->survey, options->backend.name, options->reports);
+    if (!options->compared.empty()) return compareStored(*options);
+    return run::workAsTeam({.backend = options->backend, .guard = false}, ranks, {},
+                           [&](md::Crew* crew, const run::Frontend&) {
+                               options->crew = crew;
+                               return reportingFailure([&] { return timeAndReport(*options, ranks); });
+                           });
 }
 
 }  // namespace wavemd::cli

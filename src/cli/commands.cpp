@@ -22,6 +22,7 @@ struct Command {
 
 constexpr std::array commands{
     Command{"mdrun", "Run a simulation, a minimisation or a rerun from a GROMACS .tpr", mdrunCommand},
+    Command{"status", "Say how far runs are, and whether they can go on", statusCommand},
     Command{"bench", "Time built-in systems or a .tpr, and compare GPUs", benchCommand},
     Command{"verify", "Check every kernel on this node against the CPU", verifyCommand},
 };
@@ -81,18 +82,17 @@ int dispatch(const std::vector<std::string>& words, const comm::Ranks& ranks) {
     return 0;
 }
 
-template <class Work>
-int reportingFailure(const Work& work, const comm::Ranks* ranks) {
+}  // namespace
+
+int reportingFailure(const std::function<int()>& work, const comm::Ranks* ranks) {
     try {
         return work();
     } catch (const std::exception&) {
         tell(io::fatalErrorText(describeCurrentFailure()));
     }
-    if (ranks != nullptr) ranks->abortAll(1);  // the others may be waiting for this one
+    if (ranks != nullptr) ranks->abortAll(1);
     return 1;
 }
-
-}  // namespace
 
 int runProgram(const std::vector<std::string>& words) {
     const auto joinAndRun = [&words] {

@@ -127,6 +127,13 @@ void Flags::add(std::string name, double& value, std::string help) {
     declare({std::move(name), Kind::single, "X", std::move(help), numberSetter(value)});
 }
 
+void Flags::add(std::string name, Int3& value, std::string help) {
+    declare({std::move(name), Kind::list, "N N N", std::move(help), [&value](Words words) {
+                 if (words.size() != 1 && words.size() != 3) throw Error("takes three numbers");
+                 for (int axis = 0; axis < 3; ++axis) value[axis] = parseNumber<int>(words[axis % words.size()]);
+             }});
+}
+
 void Flags::add(std::string name, std::string placeholder, std::string& value, std::string help) {
     declare({std::move(name), Kind::single, std::move(placeholder), std::move(help),
              [&value](Words words) { value = words[0]; }});

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include "base/vector.hpp"
 
 namespace wavemd::cli {
 
@@ -25,6 +26,8 @@ public:
     void add(std::string name, int& value, std::string help);
     void add(std::string name, std::int64_t& value, std::string help);
     void add(std::string name, double& value, std::string help);
+    /// Takes three numbers, or one for all.
+    void add(std::string name, Int3& value, std::string help);
     /// `placeholder`, such as FILE, stands for the value in the help text.
     void add(std::string name, std::string placeholder, std::string& value, std::string help);
     /// Takes one or more words.

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "cli/backend_flags.hpp"
 #include "modules/module_list.hpp"
+#include <algorithm>
 
 namespace wavemd::cli {
 namespace {
@@ -18,8 +19,8 @@ struct IndirectFlags {
     bool tunePme = true;
     bool acrossPotentials = false;
     bool graphs = false, singleStream = false;
-    int totalThreads = 0;
     std::string nonbonded = "auto";
+    std::array<std::string, 3> otherTasks;  // -pme, -bonded and -update
     std::optional<std::string> unusedFile;
 };
 
@@ -59,6 +60,8 @@ void addRunFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) {
     flags.add("rerun", "FILE", options.files.rerun,
               "Compute the energies of each frame of a .xtc, .trr, .gro or .pdb.");
 
+    flags.add("dryrun", options.dryRun,
+              "Say whether the input is supported and what memory it needs. This writes nothing, and needs no GPU.");
     flags.section("Many simulations");
     flags.add("multidir", "DIR", options.directories, "Run one simulation in each directory. They share the GPUs.");
     flags.add("replex", options.exchange.interval, "Try to exchange neighbouring replicas every N steps.");
@@ -70,8 +73,13 @@ void addRunFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) {
 void addComputingFlags(Flags& flags, run::Options& options, IndirectFlags& indirect) {
     flags.section("Computing");
     addBackendFlags(flags, options.backend);
-    flags.add("nt", indirect.totalThreads, "The same as -ntomp.");
+    addSplitFlags(flags, options.backend);
     flags.addChoice("nb", {"auto", "cpu", "gpu"}, indirect.nonbonded, "The same as -backend.");
+    flags.addChoice(
+        "pme", {"auto", "cpu", "gpu"}, indirect.otherTasks[0],
+        "gpu demands a GPU, unless -backend or -nb names another back end. So it does in -bonded and -update.");
+    flags.addChoice("bonded", {"auto", "cpu", "gpu"}, indirect.otherTasks[1], "See -pme.");
+    flags.addChoice("update", {"auto", "cpu", "gpu"}, indirect.otherTasks[2], "See -pme.");
     flags.add("reprod", options.reproducible, "Give the same bits in every run on one device and binary.");
     flags.add("nstlist", options.searchInterval, "Search for pairs every N steps. By default wavemd chooses.");
     flags.add("tunepme", indirect.tunePme, "Keep the cut-off, grid and order of the .tpr, as wavemd always does.");
@@ -95,9 +103,8 @@ void addComputingFlags(Flags& flags, run::Options& options, IndirectFlags& indir
 }
 
 void addForeignFlags(Flags& flags) {
-    flags.ignore({"ntmpi", "ntomp_pme", "npme",   "pin",    "pinoffset", "pinstride", "gputasks",   "nbfe",
-                  "pme",   "pmefft",    "bonded", "update", "dd",        "ddorder",   "dlb",        "dds",
-                  "rdd",   "rcon",      "ddcsx",  "ddcsy",  "ddcsz",     "ddcheck",   "ddbondcomm", "nice"});
+    flags.ignore({"ntmpi", "ntomp_pme", "pin", "pinoffset", "pinstride", "gputasks", "nbfe", "pmefft", "ddorder", "dlb",
+                  "dds", "rdd", "rcon", "ddcsx", "ddcsy", "ddcsz", "ddcheck", "ddbondcomm", "nice"});
     flags.refuse({"ei", "eo"}, "wavemd has no essential dynamics");
     flags.refuse({"membed", "mp", "mn"}, "wavemd has no membrane embedding");
     flags.refuse({"table", "tablep"}, "wavemd has no tabulated nonbonded potentials");
@@ -109,7 +116,7 @@ void addForeignFlags(Flags& flags) {
     flags.refuse({"rerunvsite"}, "a rerun takes virtual sites as the trajectory has them");
 }
 
-void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, run::Options& options) {
+void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, int ranks, run::Options& options) {
     if (flags.given("append")) options.appending = indirect.append ? run::Appending::required : run::Appending::never;
     if (flags.given("verify") || options.guardInterval > 0) options.guard = indirect.verify;
     if (flags.given("graphs")) options.graphs = indirect.graphs;
@@ -120,9 +127,6 @@ void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, run
         if (options.files.plumed) directory = std::filesystem::absolute(directory);
     }
     run::BackendOptions& backend = options.backend;
-    if (indirect.totalThreads != 0 && (backend.threads == 0 || indirect.totalThreads < backend.threads)) {
-        backend.threads = indirect.totalThreads;
-    }
     if (indirect.nonbonded != "auto") {
         if (backend.name == "auto") backend.name = indirect.nonbonded;
         if ((indirect.nonbonded == "gpu") != (backend.name == "gpu")) {
@@ -130,10 +134,19 @@ void resolveIndirectFlags(const Flags& flags, const IndirectFlags& indirect, run
         }
     }
     options.quiet = flags.quiet();
-    if (const std::vector<std::string> ignored = flags.ignored(); !ignored.empty()) {
+    if (backend.name == "auto" && std::ranges::count(indirect.otherTasks, "gpu") > 0) backend.name = "gpu";
+    std::vector<std::string> ignored = flags.ignored();
+    for (const char* flag : {"npme", "dd"}) {
+        if (ranks == 1 && flags.given(flag)) ignored.push_back(fmt::format("-{}", flag));
+    }
+    std::size_t task = 0;
+    for (const char* flag : {"-pme", "-bonded", "-update"}) {
+        if (indirect.otherTasks.at(task++) == (backend.name == "gpu" || backend.name == "auto" ? "cpu" : "gpu"))
+            ignored.emplace_back(flag);
+    }
+    if (!ignored.empty()) {
         options.notes.push_back(
-            fmt::format("Ignoring {}: each simulation runs wholly on one device, which one thread "
-                        "feeds.",
+            fmt::format("Ignoring {}: each rank does all of its work on one device, which one thread feeds.",
                         fmt::join(ignored, ", ")));
     }
 }
@@ -158,18 +171,21 @@ void checkMdrunOptions(const run::Options& options) {
 
 }  // namespace
 
-std::optional<run::Options> parseMdrunOptions(Flags::Words words) {
+Flags mdrunFlags() {
+    return {"mdrun",
+            "Runs the dynamics or the minimisation that a GROMACS .tpr describes, and writes the files that gmx "
+            "mdrun would. One line serves every job of a chain: wavemd mdrun -deffnm md -cpi -maxh 24"};
+}
+
+std::optional<run::Options> parseMdrunOptions(Flags::Words words, int ranks, Flags flags) {
     run::Options options;
     IndirectFlags indirect;
-    Flags flags("mdrun",
-                "Runs the dynamics or the minimisation that a GROMACS .tpr describes, and writes the files that gmx "
-                "mdrun would. One line serves every job of a chain: wavemd mdrun -deffnm md -cpi -maxh 24");
     addFileFlags(flags, options, indirect);
     addRunFlags(flags, options, indirect);
     addComputingFlags(flags, options, indirect);
     addForeignFlags(flags);
     if (!flags.parse(words)) return std::nullopt;
-    resolveIndirectFlags(flags, indirect, options);
+    resolveIndirectFlags(flags, indirect, ranks, options);
     checkMdrunOptions(options);
     return options;
 }

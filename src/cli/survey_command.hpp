@@ -8,6 +8,10 @@
 
 namespace wavemd::cli {
 
+struct ReportPaths {
+    std::string json, junit, html;
+};
+
 /// Adds -patience.
 void addSurveyFlags(Flags& flags, bench::SurveyOptions& options);
 /// Throws an Error for a flag that has no meaning on several ranks.
@@ -16,6 +20,6 @@ void checkSurveyFlags(const Flags& flags, const bench::SurveyOptions& options, c
 /// Runs the command with its other flags once for every GPU of every node, each time in a process of its own. Rank 0
 /// prints one report and returns the exit code; the others return 0.
 int surveyCluster(const Invocation& invocation, const bench::SurveyOptions& options, const std::string& backend,
-                  const std::string& jsonPath);
+                  const ReportPaths& paths);
 
 }  // namespace wavemd::cli

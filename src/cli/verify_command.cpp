@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <filesystem>
 #include "base/error.hpp"
 #include "cli/backend_flags.hpp"
 #include "cli/commands.hpp"
@@ -18,7 +19,7 @@ struct VerifyFlags {
     verify::Options options;
     std::vector<std::string> plants;
     std::string json, junit;
-    bool list = false;
+    bool list = false, listsDevices = false;
     bench::SurveyOptions survey{.command = "verify"};
 };
 
@@ -34,6 +35,8 @@ struct VerifyFlags {
     flags.addChoice("backend", withKernels, options.backend,
                     "What to check. auto takes the GPU if the node shows one, and the CPU otherwise.");
     flags.add("gpu_id", options.gpuIndex, "The number of the GPU to check.");
+    flags.add("nt", options.threads, "The most CPU threads to compute with.");
+    flags.add("devices", given.listsDevices, "Print the numbers of the GPUs that wavemd sees, and check nothing.");
     flags.add("list", given.list, "Print the names of the kernels, and check nothing.");
     flags.add("only", "PATTERN", options.only,
               "Check only these kernels, as in 'pme.*,fft.*', or run only these checks.");
@@ -49,6 +52,7 @@ struct VerifyFlags {
     addSurveyFlags(flags, given.survey);
     if (!flags.parse(invocation.arguments)) return false;
     checkSurveyFlags(flags, given.survey, invocation.ranks);
+    if (options.threads < 0 || options.threads > 1024) throw Error("-nt must be from 0 to 1024.");
     if (options.timeout < 0) throw Error("-timeout cannot be negative.");
     if (!options.reproFolder.empty() && io::fileExists(options.reproFolder + "/wavemd")) {
         throw Error(fmt::format("{} already holds a wavemd; give -repro another folder.", options.reproFolder));
@@ -61,6 +65,15 @@ struct VerifyFlags {
         if (!path.empty()) io::checkCanCreate(path, false);
     }
     return true;
+}
+
+void storeReports(const verify::Report& report, const VerifyFlags& given, bool onlyOverOldOnes = false) {
+    const auto isWanted = [&](const std::string& path) {
+        return !path.empty() &&
+               (!onlyOverOldOnes || (std::filesystem::is_regular_file(std::filesystem::symlink_status(path))));
+    };
+    if (isWanted(given.json)) io::storeResult(given.json, verify::jsonText(report), false, tell);
+    if (isWanted(given.junit)) io::storeResult(given.junit, verify::junitText(report), false, tell);
 }
 
 /// The checks have their answer whether or not it can be kept, so a failure here is only told.
@@ -81,6 +94,10 @@ void keepVerdict(const verify::Report& report) {
 int verifyCommand(const Invocation& invocation) {
     VerifyFlags given;
     if (!parseVerifyFlags(invocation, given)) return 0;
+    if (given.listsDevices) {
+        for (int index = 0; index < gpu::gpuCount(); ++index) fmt::print("{}\n", index);
+        return 0;
+    }
     if (given.list) {
         for (const gpu::Kernel* kernel : gpu::allKernels()) {
             if (given.options.only.empty() || verify::matches(given.options.only, kernel->name))
@@ -88,13 +105,22 @@ int verifyCommand(const Invocation& invocation) {
         }
         return 0;
     }
-    if (invocation.ranks.count() > 1) return surveyCluster(invocation, given.survey, given.options.backend, given.json);
-    const verify::Report report = verify::verifyNode(verify::allChecks(), given.options, printNow);
+    if (invocation.ranks.count() > 1)
+        return surveyCluster(invocation, given.survey, given.options.backend, {given.json, given.junit});
+    // No report of an earlier run may outlive this one, however it ends.
+    storeReports({.obstacle = "wavemd verify has not come to its end."}, given, true);
+    verify::Report report;
+    try {
+        invocation.ranks.requireJoined();
+        report = verify::verifyNode(verify::allChecks(), given.options, printNow);
+    } catch (const std::exception& error) {
+        storeReports({.obstacle = error.what()}, given);
+        throw;
+    }
     printNow("\n");
     keepVerdict(report);
     printNow(verify::summaryText(report));
-    if (!given.json.empty()) io::storeResult(given.json, verify::jsonText(report), false, tell);
-    if (!given.junit.empty()) io::storeResult(given.junit, verify::junitText(report), false, tell);
+    storeReports(report, given);
     return static_cast<int>(report.verdict());
 }
 

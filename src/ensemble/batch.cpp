@@ -69,7 +69,7 @@ std::vector<MemberOutcome> simulate(std::vector<std::unique_ptr<run::Run>> runs,
 
 }  // namespace
 
-int runBatch(const run::Options& options, const comm::Ranks& ranks, const run::Frontend& frontend,
+int runBatch(const run::Options& options, const comm::Ranks& ranks, md::Crew* crew, const run::Frontend& frontend,
              const Stopwatch& sinceLaunch) {
     std::vector<run::Job> jobs = prepareMemberJobs(options, ranks);
     const std::vector<ReplicaTraits> traits = agreeOnReplicas(jobs, options, ranks);
@@ -78,6 +78,7 @@ int runBatch(const run::Options& options, const comm::Ranks& ranks, const run::F
     std::unique_ptr<run::DeviceGuard> guard;
     comm::together(ranks, [&] {
         backend = run::openBackend(options.backend, ranks);
+        backend.crew = crew;
         guard = std::make_unique<run::DeviceGuard>(options, backend, frontend.tell);
     });
     const run::RunContext context{options, backend, *guard, frontend, sinceLaunch};

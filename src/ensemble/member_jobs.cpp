@@ -18,10 +18,8 @@ enum class MemberStart : std::uint8_t { fresh, fromCheckpoint, checkpointLost };
 void checkDirectories(const run::Options& options, const comm::Placement& placement) {
     const std::vector<std::string>& directories = options.directories;
     if (placement.ranks > placement.members) {
-        throw Error(
-            fmt::format("{} ranks were started for {} simulations, but a simulation runs on one rank. Start "
-                        "at most {}.",
-                        placement.ranks, placement.members, placement.members));
+        throw Error(fmt::format("{0} ranks were started for {1} simulations. Start at most {1}, or a multiple of {1}.",
+                                placement.ranks, placement.members));
     }
     std::set<std::string> folders;
     std::vector<run::RunFiles> files;

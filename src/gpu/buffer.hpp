@@ -171,6 +171,21 @@ DeviceBuffer<T> toDevice(Stream& stream, const std::vector<T>& values) {
     return buffer;
 }
 
+/// Makes a buffer hold at least `count` elements, with some to spare if it has to grow, and returns that many.
+template <class T>
+DeviceSpan<T> roomFor(Device& device, DeviceBuffer<T>& buffer, std::size_t count) {
+    if (buffer.size() < count) buffer = {device, count + count / 8};
+    return buffer.span().subspan(0, count);
+}
+
+/// Uploads into roomFor() the values.
+template <class T>
+DeviceSpan<T> putInto(Stream& stream, DeviceBuffer<T>& buffer, const std::vector<T>& values) {
+    const DeviceSpan<T> span = roomFor(stream.device(), buffer, values.size());
+    upload(stream, values, span);
+    return span;
+}
+
 /// Downloads and waits.
 template <class T>
 std::vector<std::remove_const_t<T>> toHost(Stream& stream, DeviceSpan<T> from) {

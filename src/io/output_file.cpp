@@ -70,6 +70,17 @@ bool OutputFile::tryLock() {
     return errno != EAGAIN && errno != EACCES;  // some cluster file systems have no locks at all
 }
 
+bool isLocked(const std::string& path) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    struct flock lock{};
+    lock.l_type = F_WRLCK;
+    lock.l_whence = SEEK_SET;
+    const bool answered = ::fcntl(descriptor, F_OFD_GETLK, &lock) == 0 || ::fcntl(descriptor, F_GETLK, &lock) == 0;
+    ::close(descriptor);
+    return answered && lock.l_type != F_UNLCK;
+}
+
 FileMark OutputFile::mark() const {
     return markAt(length_, static_cast<int>(std::min<std::int64_t>(length_, longestChecksum)));
 }

@@ -56,6 +56,9 @@ private:
     std::int64_t length_ = 0;
 };
 
+/// Whether a live process holds the lock of OutputFile::tryLock(). It takes no lock itself.
+bool isLocked(const std::string& path);
+
 /// Writes and syncs a whole file. On failure it leaves no partial file behind.
 void writeFile(const std::string& path, std::string_view bytes);
 

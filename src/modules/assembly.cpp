@@ -4,8 +4,10 @@ namespace wavemd::modules {
 
 Assembly::Assembly(gpu::Device* device, const io::RunInput& input, const AssemblyOptions& options, const LogSink& log)
     : modules_(input, options.saved) {
-    md::SimulationOptions choices{
-        .summation = options.summation, .forces = options.forces, .inEnsemble = options.inEnsemble};
+    md::SimulationOptions choices{.summation = options.summation,
+                                  .forces = options.forces,
+                                  .inEnsemble = options.inEnsemble,
+                                  .crew = options.crew};
     for (const auto& each : modules_) choices.biases.push_back(&each->bias());
     simulation_ = md::makeSimulation(device, input.system, choices, options.state);
 

@@ -14,6 +14,7 @@ struct AssemblyOptions {
     const md::RunState* state = nullptr;  // to start from, in place of the input's configuration
     const Saved* saved = nullptr;         // the same for the modules
     bool inEnsemble = false;
+    md::Crew* crew = nullptr;
 };
 
 /// A simulation with the modules of its input. mdrun, bench and verify all make theirs this way.

@@ -33,6 +33,15 @@ std::optional<md::EnergyTerm> Pull::energyTerm() const {
     return md::EnergyTerm::pull;
 }
 
+std::vector<int> Pull::atoms() const {
+    std::vector<int> all;
+    for (const Member& member : parts_->session.model.members) all.push_back(member.atom);
+    for (const Site& site : parts_->session.model.sites) {
+        if (site.referenceAtom >= 0) all.push_back(site.referenceAtom);
+    }
+    return all;
+}
+
 bool Pull::constrains() const { return parts_->session.model.constrains; }
 
 void Pull::forgetPositions() { parts_->session.centresAreStale = parts_->session.model.previousCentreCount() > 0; }

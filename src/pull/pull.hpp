@@ -24,6 +24,7 @@ public:
 
     std::optional<md::EnergyTerm> energyTerm() const override;
     bool constrains() const override;
+    std::vector<int> atoms() const override;
     void forgetPositions() override;
     md::DeviceBias& onDevice(gpu::Stream& stream, const md::AtomsView& atoms, int searchInterval) override;
     md::ReferenceBias& onReference() override;

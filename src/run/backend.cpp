@@ -9,6 +9,8 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "run/options.hpp"
+#include "verify/tunings.hpp"
 
 namespace wavemd::run {
 namespace {
@@ -25,22 +27,12 @@ std::vector<int> parseGpuIds(const std::string& text) {
     std::vector<int> ids;
     for (const std::string& word : words) {
         if (word.empty() || word.size() > mostDigits || word.find_first_not_of("0123456789") != std::string::npos) {
-            throw Error(fmt::format("-gpu_id takes digits, as in 01, or a list, as in 0,11, not '{}'.", text));
+            throw Error(
+                fmt::format("GMX_GPU_ID or -gpu_id takes digits, as in 01, or a list, as in 0,11, not '{}'.", text));
         }
         ids.push_back(std::stoi(word));
     }
     return ids;
-}
-
-/// Ranks that share a node and were not bound to cores share its cores.
-int threadCount(const BackendOptions& options, const comm::Ranks& ranks) {
-    if (options.threads < 0) throw Error("The number of threads cannot be negative.");
-    // Either number is a cap. Threads beyond the processors gain nothing, and very many exhaust the memory.
-    constexpr int harmlessThreads = 64;
-    const int most = std::max(omp_get_num_procs(), harmlessThreads);
-    if (options.threads > 0) return std::min(options.threads, most);
-    if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most);
-    return std::max(1, omp_get_num_procs() / ranks.countOnNode());
 }
 
 gpu::DeviceKind deviceKindOf(const std::string& name) {
@@ -49,13 +41,18 @@ gpu::DeviceKind deviceKindOf(const std::string& name) {
     return name == "emulator32" ? gpu::DeviceKind::emulator32 : gpu::DeviceKind::cpu;
 }
 
+std::string gpuIdsOf(const BackendOptions& options) {
+    const char* fromEnvironment = std::getenv("GMX_GPU_ID");
+    return options.gpuIds.empty() && fromEnvironment != nullptr ? fromEnvironment : options.gpuIds;
+}
+
 Backend openNamed(const std::string& name, const BackendOptions& options, const comm::Ranks& ranks) {
     Backend backend{.name = name};
     if (name != "gpu" && !options.gpuIds.empty()) {
         backend.note = fmt::format("Ignoring -gpu_id: the {} back end uses no GPU.", name);
     }
     if (name == "reference") return backend;
-    if (name == "gpu") backend.gpuIndex = chooseGpu(options.gpuIds, gpu::gpuCount(), ranks.indexOnNode());
+    if (name == "gpu") backend.gpuIndex = chooseGpu(gpuIdsOf(options), gpu::gpuCount(), ranks.indexOnNode());
     const gpu::DeviceOptions device{
         .index = backend.gpuIndex,
         .threads = threadCount(options, ranks),
@@ -67,11 +64,24 @@ Backend openNamed(const std::string& name, const BackendOptions& options, const 
 
 }  // namespace
 
+/// Ranks that share a node and were not bound to cores share its cores.
+int threadCount(const BackendOptions& options, const comm::Ranks& ranks) {
+    if (options.threads < 0 || options.totalThreads < 0) throw Error("The number of threads cannot be negative.");
+    // Either number is a cap. Threads beyond the processors gain nothing, and very many exhaust the memory.
+    constexpr int harmlessThreads = 64;
+    const int most = std::max(omp_get_num_procs(), harmlessThreads);
+    if (options.totalThreads > 0) return std::min({options.totalThreads, options.threads > 0 ? options.threads : most, most});
+    if (options.threads > 0) return std::min(options.threads, most);
+    if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most);
+    return std::max(1, omp_get_num_procs() / ranks.countOnNode());
+}
+
 int chooseGpu(const std::string& gpuIds, int visible, int rankOnNode) {
     const std::vector<int> ids = parseGpuIds(gpuIds);
     if (ids.empty()) return rankOnNode % std::max(visible, 1);
     if (const int highest = std::ranges::max(ids); highest >= visible) {
-        throw Error(fmt::format("-gpu_id names GPU {}, but the number of visible GPUs is {}.", highest, visible));
+        throw Error(
+            fmt::format("GMX_GPU_ID or -gpu_id names GPU {}, but the number of visible GPUs is {}.", highest, visible));
     }
     return ids[rankOnNode % ids.size()];
 }
@@ -83,11 +93,23 @@ Backend openBackend(const BackendOptions& options, const comm::Ranks& ranks) {
     try {
         return openNamed("gpu", options, ranks);
     } catch (const Error& error) {
-        if (!options.gpuIds.empty()) throw;
+        if (!gpuIdsOf(options).empty()) throw;
         Backend backend = openNamed("cpu", options, ranks);
         backend.note = fmt::format("Running on the CPU. {}", error.what());
         return backend;
     }
+}
+
+std::string tuneDevice(const Backend& backend, const Options& options, int atoms) {
+    if (!backend.device) return {};
+    gpu::Tuning& tuning = gpu::tuningOf(*backend.device) = backend.untuned;
+    const std::string text = verify::applyTuning(*backend.device, atoms);
+    const gpu::Tuning stored = tuning;
+    tuning.graphs = options.graphs.value_or(tuning.graphs);
+    tuning.singleStream = options.singleStream.value_or(tuning.singleStream);
+    if (options.reproducible) tuning.shapes = {};
+    return tuning == stored ? text
+                            : text + fmt::format("Launching with {}, for the flags.\n", verify::describe(tuning));
 }
 
 std::string Backend::description() const {

@@ -5,6 +5,7 @@
 #include "base/parcel.hpp"
 #include "gpu/abilities.hpp"
 #include "io/digest.hpp"
+#include "md/domain/crew.hpp"
 #include "md/model/interaction_table.hpp"
 #include "md/model/potential_settings.hpp"
 #include "verify/guard.hpp"
@@ -35,7 +36,9 @@ md::Summation summationOf(const Options& options, const gpu::Device* device) {
 }
 
 DeviceGuard::DeviceGuard(const Options& options, const Backend& backend, const LogSink& tell)
-    : options_(options), device_(options.guard.value_or(backend.name == "gpu") ? backend.device.get() : nullptr) {
+    : options_(options),
+      device_(options.guard.value_or(backend.name == "gpu") ? backend.device.get() : nullptr),
+      crew_(backend.crew) {
     if (!backend.device) return;
     try {
         for (const std::string& line : verify::applyVerdict(*backend.device)) verdictText_ += line + '\n';
@@ -46,29 +49,32 @@ DeviceGuard::DeviceGuard(const Options& options, const Backend& backend, const L
     tell(verdictText_);
 }
 
-std::string DeviceGuard::compare(const Job& job, std::span<const Float3> x, const Tensor& box) const {
+std::string DeviceGuard::compare(const md::System& system, std::span<const Float3> x, const Tensor& box) const {
     if (device_ == nullptr) return {};
-    return verify::guardForces(*device_, job.input.system, x, box, {.summation = summationOf(options_, device_)}) +
-           '\n';
+    constexpr std::size_t mostAtomsOfASplitSystem = 500'000;  // any GPU has room for so many
+    const verify::GuardOptions choices{.summation = summationOf(options_, device_),
+                                       .mostAtoms = crew_ != nullptr ? mostAtomsOfASplitSystem : SIZE_MAX};
+    return verify::guardForces(*device_, system, x, box, choices) + '\n';
 }
 
 std::string DeviceGuard::checkStart(const Job& job) {
     if (device_ == nullptr) return verdictText_;
     const md::System& system = job.input.system;
     const md::Configuration& start = job.restart ? job.restart->state.configuration : system.start;
-    if (options_.directories.size() < 2) return verdictText_ + compare(job, start.x, start.box);
+    if (options_.directories.size() < 2 || crew_ != nullptr) return verdictText_ + compare(system, start.x, start.box);
 
     const std::string setUp =
         setUpOf(system, verify::forceKernels(*device_, system, start.x, start.box, summationOf(options_, device_)));
     if (const auto earlier = passed_.find(setUp); earlier != passed_.end()) return verdictText_ + earlier->second;
-    const std::string text = compare(job, start.x, start.box);
+    const std::string text = compare(system, start.x, start.box);
     passed_[setUp] = fmt::format("Checked for the like set-up in {}: {}", job.files.directory, text);
     return verdictText_ + text;
 }
 
 std::string DeviceGuard::check(const Job& job, std::int64_t step, std::span<const Float3> x, const Tensor& box) const {
     try {
-        const std::string text = compare(job, x, box);
+        std::string text = compare(job.input.system, x, box);
+        if (crew_ != nullptr) text += crew_->assign(pack(std::vector(x.begin(), x.end()), box));
         return text.empty() ? text : fmt::format("Step {}: {}\n", step, text);
     } catch (const Error& error) {
         throw Error(fmt::format("At step {}: {}", step, error.what()));

@@ -23,12 +23,14 @@ public:
     /// Jobs that use the same kernels on the same atoms share one comparison.
     std::string checkStart(const Job& job);
     std::string check(const Job& job, std::int64_t step, std::span<const Float3> x, const Tensor& box) const;
+    /// On this rank's device alone.
+    std::string compare(const md::System& system, std::span<const Float3> x, const Tensor& box) const;
+    const std::string& verdictText() const { return verdictText_; }
 
 private:
-    std::string compare(const Job& job, std::span<const Float3> x, const Tensor& box) const;
-
     const Options& options_;
     gpu::Device* device_;  // null if there is nothing to compare
+    md::Crew* crew_;
     std::string verdictText_;
     std::map<std::string, std::string> passed_;  // by set-up
 };

@@ -71,11 +71,6 @@ void refuseEnsembleRestraints(const md::Topology& topology) {
             "wavemd does not support GMX_DISRE_ENSEMBLE_SIZE, which averages distance restraints over -multidir.");
 }
 
-std::int64_t stepAfter(std::int64_t first, std::int64_t steps) {
-    std::int64_t last = 0;
-    return steps < 0 || __builtin_add_overflow(first, steps, &last) ? endless : last;
-}
-
 void findLastStep(const Options& options, Job& job) {
     if (options.steps != Options::stepsOfInput) {
         job.lastStep = stepAfter(job.firstStep, options.steps);

@@ -33,6 +33,7 @@ struct Options {
     FileChoices files;
     std::vector<std::string> directories;
     Appending appending = Appending::ifPossible;
+    bool dryRun = false;
     bool backups = true;
     bool finalStructure = true;
     std::string plotFormat = "xmgrace";

@@ -1,44 +1,23 @@
 #include "run/run.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <utility>
 
-#include "base/build_info.hpp"
 #include "base/failure.hpp"
 #include "gpu/kernels.hpp"
-#include "io/lambda_log.hpp"
-#include "verify/report.hpp"
-#include "verify/tunings.hpp"
+#include "md/domain/crew.hpp"
+#include "run/log_opening.hpp"
+#include "run/wreckage.hpp"
 
 namespace wavemd::run {
 namespace {
 
 constexpr double usableShareOfMaxh = 0.99;  // as in GROMACS; the rest is for the last checkpoint
 
-std::string linesText(const std::vector<std::string>& lines) {
-    std::string text;
-    for (const std::string& line : lines) text += line + '\n';
-    return text;
-}
-
 std::size_t bytesHeldBy(const md::StepReport& report) {
     const std::size_t inState = report.state ? 2 * report.state->configuration.x.size() : 0;
     return sizeof(Float3) * (report.x.size() + report.v.size() + report.f.size() + inState);
-}
-
-/// Readies the device for a system of this size, and returns lines for the log.
-std::string tuneDevice(const Backend& backend, const Options& options, int atoms) {
-    if (!backend.device) return {};
-    gpu::Tuning& tuning = gpu::tuningOf(*backend.device) = backend.untuned;
-    const std::string text = verify::applyTuning(*backend.device, atoms);
-    const gpu::Tuning stored = tuning;
-    tuning.graphs = options.graphs.value_or(tuning.graphs);
-    tuning.singleStream = options.singleStream.value_or(tuning.singleStream);
-    if (options.reproducible) tuning.shapes = {};
-    return tuning == stored ? text
-                            : text + fmt::format("Launching with {}, for the flags.\n", verify::describe(tuning));
 }
 
 }  // namespace
@@ -64,7 +43,8 @@ void Run::assemble(const LogSink& describe) {
     modules::AssemblyOptions choices{
         .summation = summationOf(options(), context_.backend.device.get()),
         .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()},
-        .inEnsemble = !options().directories.empty()};
+        .inEnsemble = !options().directories.empty(),
+        .crew = context_.backend.crew};
     if (job_.restart) {
         choices.state = &job_.restart->state;
         choices.saved = &job_.restart->modules;
@@ -77,34 +57,25 @@ void Run::assemble(const LogSink& describe) {
 }
 
 void Run::start() {
-    std::string description = tuneDevice(context_.backend, options(), job_.topology().atomCount());
+    const md::Crew* crew = context_.backend.crew;
+    const int ranks = crew != nullptr ? crew->ranks().count() : 1;
+    std::string description = tuneDevice(context_.backend, options(), job_.topology().atomCount() / ranks);
     const std::string guardText = context_.guard.checkStart(job_);
     try {
         assemble([&description](const std::string& line) { description += line; });
         context_.restartKernelTiming();
         begin();
-    } catch (...) {
+    } catch (const std::exception&) {
+        saveWreck();
         release();
         throw;
     }
     recorder_ = std::make_unique<Recorder>(job_, options(), outputs_, modules(), frontend().tell);
-    recorder_->log(openingText(description + guardText));
+    recorder_->log(openingText(job_, options(), context_.backend,
+                               description + guardText + (crew != nullptr ? crew->notes() : "")));
     writer_ = std::make_unique<io::WriterThread>();
     if (options().directories.empty()) frontend().tell(linesText(job_.notes));
     announce();
-}
-
-std::string Run::openingText(const std::string& setUpText) const {
-    const Backend& backend = context_.backend;
-    std::string text = job_.appending ? "\nRestarting from checkpoint, appending to previous log file.\n\n" : "";
-    text += fmt::format("{}\nHost:      {}, process {}\nBack end:  {}\n{}\nCommand line:\n  {}\n\n", versionText(),
-                        verify::hostName(), getpid(), backend.description(),
-                        backend.note.empty() ? "" : backend.note + '\n', options().commandLine);
-    text += fmt::format("Reading file {}, {} ({} precision)\n{}\n", job_.files.input, job_.input.writtenBy,
-                        job_.input.doublePrecision ? "double" : "single", linesText(job_.notes));
-    if (!job_.appending) text += io::parametersText(job_.input.parameters);
-    if (job_.settings().alchemy.hasLambdas()) text += io::lambdasText(job_.settings().startLambdas(), true);
-    return text + fmt::format("There are: {} Atoms\n", job_.topology().atomCount()) + setUpText + io::startedText();
 }
 
 void Run::log(std::string text) {
@@ -148,6 +119,13 @@ void Run::end(bool complete, int exitCode, const std::optional<io::Timing>& timi
     if (gpu::Device* device = context_.backend.device.get(); device != nullptr && options().kernelTimes) {
         log('\n' + gpu::formatKernelTimes(gpu::kernelTimes(*device)));
     }
+    if (const md::Crew* crew = context_.backend.crew; crew != nullptr && timing) {
+        const comm::Traffic& sent = crew->domain()->traffic();
+        const auto steps = static_cast<double>(simulation().step() - job_.firstStep);
+        log(fmt::format("\nRank 0 sent, each step: {:.1f} messages in {:.1f} rounds, {:.0f} bytes\n",
+                        static_cast<double>(sent.messages) / steps, static_cast<double>(sent.rounds) / steps,
+                        static_cast<double>(sent.bytes) / steps));
+    }
     if (timing) say('\n' + io::performanceText(*timing));
     drainedRecorder().log(io::finishedText());
     release();
@@ -166,6 +144,10 @@ void Run::rescueRecords() {
     }
 }
 
+void Run::saveWreck() {
+    if (assembly_) frontend().tell(saveWreckage(simulation(), job_, options().backups, frontend().tell));
+}
+
 void Run::fail(const std::string& message) {
     std::string text = message;
     try {
@@ -176,6 +158,7 @@ void Run::fail(const std::string& message) {
         if (!message.ends_with(error.what()))
             text += fmt::format("\nThe last steps were not written: {}", error.what());
     }
+    saveWreck();
     release();
     outputs_.recordFailure(text);
     exitCode_ = 1;

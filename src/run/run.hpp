@@ -44,7 +44,7 @@ public:
     virtual bool busy() const { return false; }
     /// Whether the run waits for others. Then advance() must not be called.
     virtual bool paused() const { return false; }
-    /// Ends the run after an exception. What was computed before the failure is still written.
+    /// Ends the run, inside the handler of an exception. What was computed before the failure is still written.
     void fail(const std::string& message);
 
     const Job& job() const { return job_; }
@@ -96,7 +96,7 @@ private:
     /// Writes the modules' records from before a failure that are still on the device.
     void rescueRecords();
     void deliver(std::size_t bytes = 0);
-    std::string openingText(const std::string& setUpText) const;
+    void saveWreck();
     void release();
 
     Job job_;

@@ -50,4 +50,10 @@ constexpr Due dueAt(std::int64_t step, const md::OutputSettings& output) {
                           : std::nullopt};
 }
 
+/// `endless` for a negative number of steps.
+inline std::int64_t stepAfter(std::int64_t first, std::int64_t steps) {
+    std::int64_t last = 0;
+    return steps < 0 || __builtin_add_overflow(first, steps, &last) ? endless : last;
+}
+
 }  // namespace wavemd::run

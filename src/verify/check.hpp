@@ -67,6 +67,7 @@ std::vector<Check> updateChecks();
 std::vector<Check> pullChecks();
 std::vector<Check> alchemyChecks();
 std::vector<Check> biasChecks();
+std::vector<Check> domainChecks();
 std::vector<Check> faultChecks();
 
 }  // namespace wavemd::verify

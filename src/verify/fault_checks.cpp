@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "base/error.hpp"
+#include "md/domain/crew.hpp"
 #include "md/model/variants.hpp"
 #include "md/step/faults.hpp"
 #include "modules/assembly.hpp"
@@ -25,6 +26,7 @@ struct FailingStep {
     Input input;
     std::function<md::Fault(const System&)> fault;  // if empty, the reference back end says what goes wrong
     bool energies = false;
+    bool asDomain = false;
 };
 
 io::RunInput inputOf(const FailingStep& step) {
@@ -37,7 +39,9 @@ io::RunInput inputOf(const FailingStep& step) {
 std::string messageOn(gpu::Device* device, const FailingStep& step) {
     const io::RunInput input = inputOf(step);
     try {
-        const modules::Assembly engine(device, input, {.forces = {.searchInterval = 3}});
+        md::Crew crew(comm::Ranks::alone(), {});
+        const modules::Assembly engine(device, input,
+                                       {.forces = {.searchInterval = 3}, .crew = step.asDomain ? &crew : nullptr});
         engine.simulation().advance({.energies = step.energies});
         engine.simulation().finish();
     } catch (const Error& error) {
@@ -127,9 +131,10 @@ void addUpdateChecks(std::vector<Check>& checks) {
 void addGeometryChecks(std::vector<Check>& checks) {
     constexpr int atom = 17;
     const Change lose = [](System& system) { system.start.x[atom].y = 1e6F; };
-    checks.push_back(failing("lost-atom", {"sort.bin"}, {{smoothArgon(lose), [](const System&) {
-                                                              return md::Fault{FaultKind::notFinite, {atom}};
-                                                          }}}));
+    const auto lost = [](const System&) { return md::Fault{FaultKind::notFinite, {atom}}; };
+    checks.push_back(failing("lost-atom", {"sort.bin"}, {{smoothArgon(lose), lost}}));
+    checks.push_back(
+        failing("lost-at-home", {"domain.wrap"}, {{.input = smoothArgon(lose), .fault = lost, .asDomain = true}}));
 
     const Change dropArm = [](System& system) {
         std::vector<int>& entry = system.topology.interactions[md::InteractionKind::site4Fdn].entries;

@@ -180,6 +180,7 @@ std::optional<double> compareSample(gpu::Device& device, const md::System& syste
 md::System meshStandIn(const md::Settings& settings) {
     md::System water = md::makeWater();
     water.settings.vdw.kind = settings.vdw.kind;
+    if (settings.coulomb.kind != md::CoulombKind::pme && settings.vdw.kind != md::VdwKind::pme) return water;
     water.settings.pme.order = settings.pme.order;
     water.settings.pme.grid = {water.settings.pme.grid.x, settings.pme.grid.y, settings.pme.grid.z};
     return water;
@@ -221,6 +222,11 @@ std::set<std::string> forceKernels(gpu::Device& device, const md::System& system
 std::string guardForces(gpu::Device& device, const md::System& system, std::span<const Float3> x, const Tensor& box,
                         const GuardOptions& options) {
     const md::Settings& settings = system.settings;
+    if (x.size() > options.mostAtoms) {
+        const md::System water = meshStandIn(settings);
+        return "For a built-in system, since this one is split: " +
+               guardForces(device, water, water.start.x, water.start.box, {options.summation});
+    }
     const double cutOff = settings.longestCutOff();
     const bool whole = static_cast<double>(x.size()) * cutOff * cutOff * cutOff <= options.mostWork;
     const std::optional<double> share = (whole ? compareAll : compareSample)(device, system, x, box, options.summation);

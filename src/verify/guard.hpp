@@ -13,6 +13,8 @@ struct GuardOptions {
     /// Of atoms times the cube of the cut-off in nm. A larger system takes the CPU over a second, so only a sample of
     /// its short-range and bonded forces is compared, and the mesh is checked on a built-in system.
     double mostWork = 30000;
+    /// A larger system is not put on the device. A built-in one with its mesh stands in.
+    std::size_t mostAtoms = SIZE_MAX;
 };
 
 /// Compares a device's forces and energies at `x` with the CPU's, using buffers of its own for the time of the call.

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "io/markup.hpp"
+#include "io/junit.hpp"
 
 namespace wavemd::verify {
 namespace {
@@ -18,21 +18,15 @@ std::string findingText(const Finding& finding) {
     return text + (finding.safeBuildPasses ? "  Its safe build passes.\n" : "  No safe build cures it.\n");
 }
 
-/// An XML attribute would lose its line ends.
-std::string escaped(const std::string& text) { return io::escapedMarkup(text, "\n"); }
-
-std::string junitCase(const std::string& name, const std::string& body) {
-    return fmt::format("  <testcase classname=\"wavemd.verify\" name=\"{}\">{}</testcase>\n", escaped(name), body);
-}
-
-std::string junitFailure(const Finding& finding) {
-    return fmt::format(R"(<failure type="{}" message="{}"/>)", nameOf(finding.outcome.failure),
-                       escaped(findingText(finding)));
+io::JunitCase junitCaseOf(const Finding& finding) {
+    return {finding.kernel.empty() ? finding.check : finding.kernel, "failure", nameOf(finding.outcome.failure),
+            findingText(finding)};
 }
 
 }  // namespace
 
 Verdict Report::verdict() const {
+    if (!obstacle.empty()) return Verdict::untested;
     if (!std::ranges::all_of(findings, &Finding::safeBuildPasses)) return Verdict::wrong;
     if (std::ranges::count(kernels, Verdict::untested, &KernelRecord::verdict) > 0) return Verdict::untested;
     return findings.empty() ? Verdict::right : Verdict::rightWithSafeBuilds;
@@ -89,28 +83,19 @@ std::string summaryText(const Report& report) {
 
 /// A case for each kernel, and one for each failure that has no kernel.
 std::string junitText(const Report& report) {
-    std::string cases;
-    std::size_t count = report.kernels.size();
-    std::size_t failures = 0;
+    if (!report.obstacle.empty())
+        return io::junitText("verify", hostName(), {{"device", "error", "not tested", report.obstacle}}, "");
+    std::vector<io::JunitCase> cases;
     for (const KernelRecord& kernel : report.kernels) {
-        std::string body = kernel.verdict == Verdict::untested ? "<skipped/>" : "";
+        cases.push_back({kernel.name, kernel.verdict == Verdict::untested ? "skipped" : ""});
         for (const Finding& finding : report.findings) {
-            if (finding.kernel == kernel.name) body = junitFailure(finding);
+            if (finding.kernel == kernel.name) cases.back() = junitCaseOf(finding);
         }
-        failures += body.starts_with("<failure") ? 1 : 0;
-        cases += junitCase(kernel.name, body);
     }
     for (const Finding& finding : report.findings) {
-        if (!finding.kernel.empty()) continue;
-        ++count;
-        ++failures;
-        cases += junitCase(finding.check, junitFailure(finding));
+        if (finding.kernel.empty()) cases.push_back(junitCaseOf(finding));
     }
-    return fmt::format(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-        "<testsuite name=\"wavemd verify\" hostname=\"{}\" tests=\"{}\" failures=\"{}\">\n"
-        "{}  <system-out>{}</system-out>\n</testsuite>\n",
-        escaped(hostName()), count, failures, cases, escaped(headingText(report.device)));
+    return io::junitText("verify", hostName(), cases, headingText(report.device));
 }
 
 }  // namespace wavemd::verify

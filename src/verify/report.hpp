@@ -36,6 +36,7 @@ struct Report {
     std::vector<CheckRecord> checks;
     std::vector<KernelRecord> kernels;  // those that were asked for, and any other that failed
     std::vector<Finding> findings;
+    std::string obstacle;  // why nothing was tested
     bool isDrill = false;
     bool isComplete = true;  // no check was left out
 

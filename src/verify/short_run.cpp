@@ -8,6 +8,7 @@
 
 #include "io/built_in_input.hpp"
 #include "io/energy_columns.hpp"
+#include "md/domain/crew.hpp"
 #include "md/model/units.hpp"
 #include "modules/assembly.hpp"
 #include "verify/lambda_results.hpp"
@@ -176,8 +177,11 @@ std::vector<md::StepReport> integrate(const modules::Assembly& engine, int steps
 Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const io::RunInput input = run.input();
     if (device != nullptr) gpu::tuningOf(*device).shapes = run.shapes;
+    md::Crew crew(comm::Ranks::alone(), {});
     modules::Assembly engine(device, input,
-                             {.summation = run.summation, .forces = {.searchInterval = run.searchInterval}});
+                             {.summation = run.summation,
+                              .forces = {.searchInterval = run.searchInterval},
+                              .crew = run.asDomain && device != nullptr ? &crew : nullptr});
     const bool minimises = input.system.settings.minimises();
     const md::System& system = input.system;
     Results results = resultsOf(input, minimises ? minimise(engine, run.steps) : integrate(engine, run.steps));

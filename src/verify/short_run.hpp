@@ -19,6 +19,7 @@ struct ShortRun {
     bool returnsToStart = false;  // at the end, for forces at positions that come from the host
     bool outrunsList = false;     // so a search has to come early
     gpu::LaunchShapes shapes;
+    bool asDomain = false;  // with the kernels of a split system, on one rank
 };
 
 /// Compares energies, virial, box, positions, velocities, forces and the files of a pull with the reference back end.

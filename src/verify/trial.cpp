@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <omp.h>
 #include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/repro.hpp"
@@ -102,7 +103,8 @@ std::unique_ptr<gpu::Device> openGuarded(DeviceKind kind, const gpu::DeviceOptio
 }
 
 std::unique_ptr<gpu::Device> openBackend(const Options& options) {
-    const gpu::DeviceOptions chosen{.index = options.gpuIndex, .threads = 1};
+    const gpu::DeviceOptions chosen{.index = options.gpuIndex, .threads = std::max(options.threads, 1)};
+    if (options.threads > 0) omp_set_num_threads(options.threads);
     for (const DeviceKind kind : {DeviceKind::gpu, DeviceKind::emulator64, DeviceKind::emulator32, DeviceKind::cpu}) {
         if (options.backend == gpu::backendName(kind)) return openGuarded(kind, chosen);
     }

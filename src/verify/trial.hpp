@@ -42,6 +42,7 @@ struct Outcome {
 struct Options {
     std::string backend = "auto";
     int gpuIndex = 0;
+    int threads = 0;   // the most on the CPU; 0 leaves that to the checks
     std::string only;  // patterns of kernels or checks
     std::vector<Plant> plants;
     std::string reproFolder;

@@ -13,6 +13,7 @@
 #include "base/error.hpp"
 #include "gpu/kernels.hpp"
 #include "io/digest.hpp"
+#include "io/markup.hpp"
 #include "io/output_file.hpp"
 #include "verify/report.hpp"
 
@@ -79,6 +80,7 @@ std::string jsonText(const Report& report) {
               {"verdict", nameOf(report.verdict())},
               {"exit_code", static_cast<int>(report.verdict())},
               {"drill", report.isDrill},
+              {"date", io::timestamp()},
               {"node", hostName()},
               {"binary", binaryIdentity()},
               {"backend", gpu::backendName(report.device.kind)},
@@ -93,6 +95,7 @@ std::string jsonText(const Report& report) {
               {"kernels", Json::object()},
               {"failures", Json::array()},
               {"launches", Json::object()}};
+    if (!report.obstacle.empty()) json["error"] = report.obstacle;
     for (const CheckRecord& check : report.checks) {
         json["checks"][check.name] = nameOf(check.outcome.failure);
         json["launches"][check.name] = launchedKernels(check.outcome);

@@ -138,7 +138,7 @@ private:
 std::vector<Check> allChecks() {
     std::vector<Check> checks;
     for (const auto family : {primitiveChecks, pairChecks, meshChecks, forceChecks, updateChecks, pullChecks,
-                              alchemyChecks, biasChecks, faultChecks}) {
+                              alchemyChecks, biasChecks, domainChecks, faultChecks}) {
         std::ranges::move(family(), std::back_inserter(checks));
     }
     return checks;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "gpu/fft/axis.hpp"
@@ -73,10 +74,19 @@ std::vector<LinePair> pairLines(const Int3& size, int depth) {
     return pairs;
 }
 
+std::vector<LinePair> pairsOfPart(const Int3& size, int depth, const Part& part) {
+    const std::vector<LinePair> all = pairLines(size, depth);
+    const auto first = all.begin() + part.firstOf(static_cast<int>(all.size()));
+    return {first, first + part.shareOf(static_cast<int>(all.size()))};
+}
+
 }  // namespace
 
-Convolution::Convolution(Stream& stream, const Int3& size, const Shape& shape)
-    : size_(size), depth_(size.z % 2 == 0 ? size.z / 2 : size.z) {
+Convolution::Convolution(Stream& stream, const Int3& size, const Shape& shape, const Part& part)
+    : size_(size),
+      depth_(size.z % 2 == 0 ? size.z / 2 : size.z),
+      part_(part),
+      slab_{part.shareOf(size.x), size.y, size.z} {
     if (std::min({size.x, size.y, size.z}) < 1 || std::max({size.x, size.y, size.z}) > longestAxis ||
         pointsOf(size) > std::numeric_limits<int>::max() / 2) {
         throw Error(fmt::format(
@@ -89,11 +99,12 @@ Convolution::Convolution(Stream& stream, const Int3& size, const Shape& shape)
         return;
     }
     shape_ = completed(shape, size, depth_, device.properties(), tuningOf(device).shapes);
-    if (size.z % 2 != 0) work_ = DeviceBuffer<Float2>(device, pointsOf(size));
+    if (size.z % 2 != 0) work_ = DeviceBuffer<Float2>(device, pointsOf(slab_));
     if (shape_.launches == 3) {
         planTiles(stream, size.y, depth_, true, true);
     } else {
-        planTiles(stream, largestDivisorUpTo(size.x * size.y, shape_.tileElements / (depth_ + 1)), depth_, false, true);
+        planTiles(stream, largestDivisorUpTo(std::max(slab_.x, 1) * size.y, shape_.tileElements / (depth_ + 1)), depth_,
+                  false, true);
         planTiles(stream, size.y, largestDivisorUpTo(depth_, shape_.tileElements / size.y), true, false);
     }
     planSpectrum(stream);
@@ -105,7 +116,7 @@ Convolution::~Convolution() = default;
 
 void Convolution::planCpu(Device& device) {
     shape_ = {.launches = 3};
-    cpu_ = std::make_unique<CpuTransforms>(size_);
+    cpu_ = std::make_unique<CpuTransforms>(size_, slab_.x, part_.firstOf(size_.y), part_.shareOf(size_.y));
     work_ = DeviceBuffer<Float2>(device, cpu_->spectrumSize());
     tilePasses_.push_back({{.cpu = cpu_.get()}, blocks(1)});
     spectrum_ = {.size = size_, .cpu = cpu_.get()};
@@ -128,19 +139,24 @@ void Convolution::planTiles(Stream& stream, int rows, int columns, bool alongY, 
     pass.stages.table = tables_.emplace_back(toDevice(stream, table)).span();
     pass.stages.tileSize = rows * pass.pitch;
     const std::size_t bytes = sharedBytesFor(table.size(), pass.stages.tileSize, y.needsScratch() || z.needsScratch());
-    tilePasses_.push_back({pass, blocks(size_.x * size_.y * depth_ / pass.elements, bytes)});
+    tilePasses_.push_back({pass, blocks(slab_.x * size_.y * depth_ / pass.elements, bytes)});
 }
 
 void Convolution::planSpectrum(Stream& stream) {
     const auto perBlock = static_cast<std::size_t>(shape_.pairsPerBlock);
-    std::vector<LinePair> pairs = pairLines(size_, depth_);
+    std::vector<LinePair> pairs = pairsOfPart(size_, depth_, part_);
+    const std::vector<int> ownLines = linesOf(part_);
+    for (LinePair& pair : pairs) {
+        for (int* line : {&pair.line, &pair.mirror})
+            *line = static_cast<int>(std::ranges::lower_bound(ownLines, *line) - ownLines.begin());
+    }
     const std::size_t blockCount = (pairs.size() + perBlock - 1) / perBlock;
     pairs.resize(blockCount * perBlock, {-1, -1});
     pairs_ = toDevice(stream, pairs);
     spectrum_ = {.pairs = pairs_.span(),
                  .rootsZ = tables_.emplace_back(toDevice(stream, unitRoots(size_.z))).span(),
                  .size = size_,
-                 .planeStride = size_.y * depth_,
+                 .planeStride = static_cast<int>(ownLines.size()),
                  .pairShift = std::countr_zero(perBlock),
                  .firstPlace = size_.x};
 
@@ -157,25 +173,43 @@ void Convolution::planSpectrum(Stream& stream) {
     spectrumGrid_ = blocks(blockCount, sharedBytesFor(table.size(), spectrum_.stages.tileSize, x.needsScratch()));
 }
 
-void Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output) {
-    if (input.size() != pointsOf(size_) || output.size() != pointsOf(size_)) {
-        throw Error(fmt::format("A convolution of {} points got grids of {} and {}.", pointsOf(size_), input.size(),
+int Convolution::planeSize() const { return size_.y * (cpu_ ? cpu_->rowLength() : depth_); }
+
+std::vector<int> Convolution::linesOf(const Part& part) const {
+    std::vector<int> lines;
+    if (cpu_) {
+        lines.resize(static_cast<std::size_t>(part.shareOf(size_.y)) * cpu_->rowLength());
+        std::iota(lines.begin(), lines.end(), part.firstOf(size_.y) * cpu_->rowLength());
+        return lines;
+    }
+    for (const LinePair& pair : pairsOfPart(size_, depth_, part)) {
+        lines.push_back(pair.line);
+        if (pair.mirror != pair.line) lines.push_back(pair.mirror);
+    }
+    std::ranges::sort(lines);
+    return lines;
+}
+
+DeviceSpan<Float2> Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output) {
+    if (input.size() != pointsOf(slab_) || output.size() != pointsOf(slab_)) {
+        throw Error(fmt::format("A convolution of {} points got grids of {} and {}.", pointsOf(slab_), input.size(),
                                 output.size()));
     }
-    spectrum_.work = work_.size() > 0 ? work_.span() : output.viewAs<Float2>();
+    planes_ = work_.size() > 0 ? work_.span() : output.viewAs<Float2>();
     for (std::size_t i = 0; i < tilePasses_.size(); ++i) {
         TilePass pass = tilePasses_[i].pass;
-        pass.work = spectrum_.work;
+        pass.work = planes_;
         pass.scale = scale;
         if (i == 0) pass.input = input;
         launch(stream, tilePasses_[i].grid, pass);
     }
+    return planes_;
 }
 
 void Convolution::backward(Stream& stream, DeviceSpan<float> output) const {
     for (std::size_t i = tilePasses_.size(); i-- > 0;) {
         TilePass pass = tilePasses_[i].pass;
-        pass.work = spectrum_.work;
+        pass.work = planes_;
         pass.backward = true;
         if (i == 0) pass.output = output;
         launch(stream, tilePasses_[i].grid, pass);

@@ -15,11 +15,20 @@ struct Shape {
     int pairsPerBlock = 0;  // of lines along x; a power of two up to 32
 };
 
+/// One of several devices that share a convolution. Each takes some planes of x, and then some lines along x.
+struct Part {
+    int index = 0;  // below 0: it takes none
+    int count = 1;
+
+    int firstOf(int things) const { return index < 0 ? 0 : static_cast<int>(std::int64_t{things} * index / count); }
+    int shareOf(int things) const { return index < 0 ? 0 : Part{index + 1, count}.firstOf(things) - firstOf(things); }
+};
+
 /// output = backward FFT of (factor(k) * forward FFT of (scale * input)), for real grids [x][y][z] of any size, without
 /// normalisation. The factor comes from a solver in the caller's kernel source: see convolve_device.hpp.
 class Convolution {
 public:
-    Convolution(Stream& stream, const Int3& size, const Shape& shape = {});
+    Convolution(Stream& stream, const Int3& size, const Shape& shape = {}, const Part& part = {});
     Convolution(Convolution&&) noexcept;
     Convolution& operator=(Convolution&&) noexcept;
     ~Convolution();
@@ -29,9 +38,23 @@ public:
     void run(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output,
              const Parameters& parameters) {
         forward(stream, input, scale, output);
-        launch(stream, spectrumGrid_, Convolve<Parameters>{spectrum_, parameters});
+        convolveLines(stream, planes_, parameters);
         backward(stream, output);
     }
+
+    // The stages of run(), for a part. Its grids hold only its planes.
+    /// Returns the spectra of the planes, of planeSize() values each.
+    DeviceSpan<Float2> forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output);
+    /// `lines` holds the values at linesOf() this part for each x in turn.
+    template <class Parameters>
+    void convolveLines(Stream& stream, DeviceSpan<Float2> lines, const Parameters& parameters) {
+        spectrum_.work = lines;
+        launch(stream, spectrumGrid_, Convolve<Parameters>{spectrum_, parameters});
+    }
+    void backward(Stream& stream, DeviceSpan<float> output) const;
+    int planeSize() const;
+    /// Places in a plane, in ascending order.
+    std::vector<int> linesOf(const Part& part) const;
 
     const Shape& shape() const { return shape_; }
 
@@ -44,12 +67,13 @@ private:
     void planTiles(Stream& stream, int rows, int columns, bool alongY, bool alongZ);
     void planSpectrum(Stream& stream);
     void planCpu(Device& device);
-    void forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output);
-    void backward(Stream& stream, DeviceSpan<float> output) const;
 
     Int3 size_;
     int depth_;  // complex values along z
+    Part part_;
+    Int3 slab_;  // the size of this part's planes
     Shape shape_;
+    DeviceSpan<Float2> planes_;
     std::vector<PlannedPass> tilePasses_;
     SpectrumPass spectrum_{};
     Grid spectrumGrid_;

@@ -35,8 +35,11 @@ const CpuTwin<TilePass> planesTwin(&transformPlanesOnCpu);
 }  // namespace
 
 // FFTW's estimates choose good plans only for transforms out of place, along one axis, with aligned rows.
-CpuTransforms::CpuTransforms(const Int3& size)
+CpuTransforms::CpuTransforms(const Int3& size, int planes, int firstRow, int rows)
     : size_(size),
+      planes_(planes),
+      firstRow_(firstRow),
+      rows_(rows),
       rowLength_((size.z / 2 + simdValues) / simdValues * simdValues),
       realPlane_(static_cast<std::size_t>(size.y) * size.z),
       plane_(static_cast<std::size_t>(size.y) * rowLength_),
@@ -44,8 +47,8 @@ CpuTransforms::CpuTransforms(const Int3& size)
       zBackward_(planRows(FFTW_BACKWARD)),
       yForward_(planColumns(size.y, rowLength_, rowLength_, FFTW_FORWARD)),
       yBackward_(planColumns(size.y, rowLength_, rowLength_, FFTW_BACKWARD)),
-      xForward_(planColumns(size.x, static_cast<int>(plane_), rowLength_, FFTW_FORWARD)),
-      xBackward_(planColumns(size.x, rowLength_, static_cast<int>(plane_), FFTW_BACKWARD)) {}
+      xForward_(planColumns(size.x, std::max(rows, 1) * rowLength_, rowLength_, FFTW_FORWARD)),
+      xBackward_(planColumns(size.x, rowLength_, std::max(rows, 1) * rowLength_, FFTW_BACKWARD)) {}
 
 CpuTransforms::Plan CpuTransforms::planRows(int sign) const {
     const AlignedArray<float> real(realPlane_);
@@ -71,7 +74,7 @@ void CpuTransforms::forwardPlanes(int* input, float scale, Float2* spectrum) con
         const AlignedArray<float> real(realPlane_);
         const AlignedArray<Float2> rows(plane_);
 #pragma omp for
-        for (int x = 0; x < size_.x; ++x) {
+        for (int x = 0; x < planes_; ++x) {
             int* plane = input + x * realPlane_;
             std::transform(plane, plane + realPlane_, real.get(),
                            [scale](int v) { return static_cast<float>(v) * scale; });
@@ -87,10 +90,10 @@ void CpuTransforms::convolveSlabs(Float2* spectrum, const std::function<void(con
     {
         const AlignedArray<Float2> slab(static_cast<std::size_t>(size_.x) * rowLength_);
 #pragma omp for
-        for (int ky = 0; ky < size_.y; ++ky) {
+        for (int ky = 0; ky < rows_; ++ky) {
             Float2* rows = spectrum + static_cast<std::ptrdiff_t>(ky) * rowLength_;
             fftwf_execute_dft(xForward_.get(), native(rows), native(slab.get()));
-            multiply({ky, slab.get(), rowLength_});
+            multiply({firstRow_ + ky, slab.get(), rowLength_});
             fftwf_execute_dft(xBackward_.get(), native(slab.get()), native(rows));
         }
     }
@@ -102,7 +105,7 @@ void CpuTransforms::backwardPlanes(Float2* spectrum, float* output) const {
         const AlignedArray<float> real(realPlane_);
         const AlignedArray<Float2> rows(plane_);
 #pragma omp for
-        for (int x = 0; x < size_.x; ++x) {
+        for (int x = 0; x < planes_; ++x) {
             fftwf_execute_dft(yBackward_.get(), native(spectrum + x * plane_), native(rows.get()));
             fftwf_execute_dft_c2r(zBackward_.get(), native(rows.get()), real.get());
             std::copy_n(real.get(), realPlane_, output + x * realPlane_);

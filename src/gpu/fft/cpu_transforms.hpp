@@ -22,9 +22,11 @@ struct Slab {
 /// The three passes on the cpu device, by FFTW. The spectrum is [x][y][0..nz/2], with padded rows.
 class CpuTransforms {
 public:
-    explicit CpuTransforms(const Int3& size);
+    /// For this many planes of x, and these rows of ky. convolveSlabs() takes a spectrum that has only those rows.
+    CpuTransforms(const Int3& size, int planes, int firstRow, int rows);
 
-    std::size_t spectrumSize() const { return size_.x * plane_; }
+    std::size_t spectrumSize() const { return planes_ * plane_; }
+    int rowLength() const { return rowLength_; }
 
     void forwardPlanes(int* input, float scale, Float2* spectrum) const;
     void convolveSlabs(Float2* spectrum, const std::function<void(const Slab&)>& multiply) const;
@@ -36,7 +38,7 @@ private:
     Plan planColumns(int length, int fromStride, int toStride, int sign) const;
 
     Int3 size_;
-    int rowLength_;
+    int planes_, firstRow_, rows_, rowLength_;
     std::size_t realPlane_, plane_;
     Plan zForward_, zBackward_, yForward_, yBackward_, xForward_, xBackward_;
 };

@@ -20,6 +20,25 @@ namespace {
 constexpr int mostAtoms = 27'000'000;
 static_assert(slotCapacity(mostAtoms) < (1 << slotBits));
 
+/// AtomsView::atomOfSlot before the first search. Atoms that are not held all have the last slot.
+std::vector<int> firstSlotsOf(const Holding& holding, int atoms) {
+    if (holding.isRegion()) {
+        if (holding.clusters >= (1 << slotBits) / clusterSize)
+            throw Error("One device cannot hold this rank's share of the system. Start more ranks.");
+        return std::vector<int>(std::size_t{clusterSize} * (holding.clusters + 1), -1);
+    }
+    if (!holding.isHome() && atoms > mostAtoms) {
+        throw Error(
+            fmt::format("The system has {} atoms, and one device holds at most {}. Split it over several with mpirun.",
+                        atoms, mostAtoms));
+    }
+    std::vector<int> order(std::min(holding.end, atoms) - holding.first);
+    std::iota(order.begin(), order.end(), holding.first);
+    order.insert(order.end(), holding.guests.begin(), holding.guests.end());
+    order.resize(holding.isHome() ? order.size() + 1 : slotCapacity(atoms), -1);
+    return order;
+}
+
 void uploadCell(gpu::Stream& stream, const Tensor& box, int periodicAxes, gpu::DeviceSpan<Cell> to) {
     Cell cell{};
     cell.set(box, periodicAxes);
@@ -45,26 +64,27 @@ TotalParts TotalParts::of(std::span<const double> totals, std::size_t states) {
     return parts;
 }
 
-Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
-    : periodicAxes_(system.settings.periodicAxes), states_(system.settings.alchemy.states.size()) {
+Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation, Holding holding)
+    : holding_(std::move(holding)),
+      periodicAxes_(system.settings.periodicAxes),
+      states_(system.settings.alchemy.states.size()) {
     const Topology& topology = system.topology;
-    const int atoms = topology.atomCount();
-    if (atoms > mostAtoms) {
-        throw Error(fmt::format("The system has {} atoms, and one device holds at most {}.", atoms, mostAtoms));
-    }
-    const int slots = slotCapacity(atoms);
-
+    const std::vector<int> atomOfSlot = firstSlotsOf(holding_, topology.atomCount());
+    const int slots = static_cast<int>(atomOfSlot.size());
     std::vector<Float4> xq(slots, {farAway, farAway, farAway, 0});
-    for (int atom = 0; atom < atoms; ++atom) xq[atom] = withW(system.start.x[atom], topology.charges[atom]);
-    for (const PerturbedAtom& perturbed : topology.perturbedAtoms) xq[perturbed.atom].w = 0;
+    std::vector<int> slotOfAtom(topology.atomCount(), slots - 1);
+    for (int slot = 0; slot < slots && atomOfSlot[slot] >= 0; ++slot) {
+        const int atom = atomOfSlot[slot];
+        xq[slot] = withW(system.start.x[atom], topology.charges[atom]);
+        slotOfAtom[atom] = slot;
+    }
+    for (const PerturbedAtom& perturbed : topology.perturbedAtoms) xq[slotOfAtom[perturbed.atom]].w = 0;
     xq.back() = {-farAway, -farAway, -farAway, 0};  // pads the pair list, and is far from unused slots too
     xq_ = gpu::toDevice(stream, xq);
-
-    std::vector<int> order(atoms);
-    std::iota(order.begin(), order.end(), 0);
-    slotOfAtom_ = gpu::toDevice(stream, order);
-    order.resize(slots, -1);
-    atomOfSlot_ = gpu::toDevice(stream, order);
+    slotOfAtom_ = gpu::toDevice(stream, slotOfAtom);
+    atomOfSlot_ = gpu::toDevice(stream, atomOfSlot);
+    if (holding_.isRegion()) residentOfSlot_ = gpu::toDevice(stream, atomOfSlot);
+    residents_ = residentOfSlot_.span();
 
     gpu::Device& device = stream.device();
     allocateForces(device, summation, xq.size());
@@ -88,15 +108,36 @@ Atoms::Atoms(gpu::Stream& stream, const System& system, Summation summation)
              .lambdas = lambdas_.span()};
 }
 
-Atoms::Atoms(gpu::Stream& stream, const System& system, const Atoms& lead) : Atoms(stream, system, lead.summation()) {
+Atoms::Atoms(gpu::Stream& stream, const System& system, const Atoms& lead)
+    : Atoms(stream, system, lead.summation(), lead.holding_) {
     const AtomsView own = std::exchange(view_, lead.view_);
     view_.xq = own.xq;
     view_.forces = own.forces;
     view_.totals = own.totals;
+    residents_ = lead.residents_;
+}
+
+Atoms::Atoms(gpu::Stream& stream, const System& system, const Atoms& lead, Holding holding)
+    : Atoms(stream, system, lead.summation(), std::move(holding)) {
+    const AtomsView own = std::exchange(view_, lead.view_);
+    view_.xq = own.xq;
+    view_.forces = own.forces;
+    view_.slotOfAtom = own.slotOfAtom;
+    view_.atomOfSlot = own.atomOfSlot;
+}
+
+AtomsView Atoms::ownView() const {
+    AtomsView own = view_;
+    if (holding_.isHome()) own.slotOfAtom = own.slotOfAtom.subspan(holding_.first, ownSlots());
+    return own;
 }
 
 Atoms::Atoms(gpu::Device& device, const Atoms& lead)
-    : periodicAxes_(lead.periodicAxes_), states_(lead.states_), view_(lead.view_) {
+    : holding_(lead.holding_),
+      periodicAxes_(lead.periodicAxes_),
+      states_(lead.states_),
+      residents_(lead.residents_),
+      view_(lead.view_) {
     allocateForces(device, lead.summation(), view_.xq.size());
     view_.forces = {floatForces_.span(), fixedForces_.span(), clashForces_.span(), view_.forces.stepsPerForce,
                     view_.forces.forcePerStep};
@@ -117,18 +158,18 @@ void Atoms::setLambdas(gpu::Stream& stream, const Lambdas& lambdas) const {
 
 void Atoms::setPositions(gpu::Stream& stream, std::span<const Float3> positions, const Tensor& box) {
     gpu::DeviceBuffer<Float3> staged(stream.device(), count());
-    gpu::upload(stream, positions, staged.span());
-    gpu::launch(stream, gpu::items(count()), ScatterPositions{view_, staged.span()});
+    gpu::upload(stream, positions.subspan(holding_.first, count()), staged.span());
+    gpu::launch(stream, gpu::items(count()), ScatterPositions{ownView(), staged.span()});
     uploadCell(stream, box, periodicAxes_, cell_.span());
     stream.synchronize();
 }
 
 void Atoms::gatherPositions(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const {
-    gpu::launch(stream, gpu::items(count()), GatherPositions{view_, to});
+    gpu::launch(stream, gpu::items(count()), GatherPositions{ownView(), to});
 }
 
 void Atoms::gatherForces(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const {
-    gpu::launch(stream, gpu::items(count()), GatherForces{view_, to});
+    gpu::launch(stream, gpu::items(count()), GatherForces{ownView(), to});
 }
 
 std::vector<Float3> Atoms::positions(gpu::Stream& stream) const {

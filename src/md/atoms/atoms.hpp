@@ -8,6 +8,7 @@
 #include "gpu/sum.hpp"
 #include "md/atoms/cell.hpp"
 #include "md/atoms/fault.hpp"
+#include "md/atoms/holding.hpp"
 #include "md/model/alchemy_state.hpp"
 #include "md/model/energy_terms.hpp"
 
@@ -73,14 +74,21 @@ struct AtomsView {
 class Atoms {
 public:
     /// Starts from the system's own positions and box.
-    Atoms(gpu::Stream& stream, const System& system, Summation summation);
+    Atoms(gpu::Stream& stream, const System& system, Summation summation, Holding holding = {});
+    /// Other slots, in the box of `lead` and with its totals.
+    Atoms(gpu::Stream& stream, const System& system, const Atoms& lead, Holding holding);
     /// Other charges, forces and totals in the slots and the box of `lead`. Whoever uses them copies the positions.
     Atoms(gpu::Stream& stream, const System& system, const Atoms& lead);
     /// Other forces, with all else of `lead`.
     Atoms(gpu::Device& device, const Atoms& lead);
 
     const AtomsView& view() const { return view_; }
-    int count() const { return static_cast<int>(view_.slotOfAtom.size()); }
+    const Holding& holding() const { return holding_; }
+    /// The first slots, which leave out the guests of a home.
+    std::size_t ownSlots() const { return holding_.isHome() ? holding_.end - holding_.first : view_.xq.size(); }
+    /// Of a region: AtomsView::atomOfSlot with -1 for the atoms that are only near it.
+    gpu::DeviceSpan<int> residents() const { return residents_; }
+    int count() const { return static_cast<int>(ownView().slotOfAtom.size()); }
     Summation summation() const { return fixedForces_.size() > 0 ? Summation::fixedPoint : Summation::floatAtomics; }
 
     /// A search must follow before forces are computed.
@@ -92,7 +100,7 @@ public:
         return view_.totals.subspan(view_.totals.size() - states_, states_);
     }
 
-    // These give atoms in their original order, and leave the forces in place.
+    // These give the count() own atoms in their original order, and leave the forces in place.
     void gatherPositions(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const;
     void gatherForces(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const;
     // The same, downloaded; they wait for the device.
@@ -104,6 +112,9 @@ public:
 private:
     void allocateForces(gpu::Device& device, Summation summation, std::size_t slots);
 
+    AtomsView ownView() const;
+
+    Holding holding_;
     int periodicAxes_;
     std::size_t states_;
     gpu::DeviceBuffer<Float4> xq_;
@@ -117,6 +128,8 @@ private:
     gpu::DeviceBuffer<Fault> fault_;
     gpu::DeviceBuffer<std::int64_t> step_;
     gpu::DeviceBuffer<PerLambda<float>> lambdas_;
+    gpu::DeviceBuffer<int> residentOfSlot_;
+    gpu::DeviceSpan<int> residents_;
     AtomsView view_;
 };
 

@@ -31,6 +31,7 @@ struct BiasPlan {
     /// The simulation has gone back to an earlier state(), and this step's output was made the first time round.
     /// A void step (see Fault) makes none either.
     bool repeated = false;
+    bool seesAllForces = true;   // not if the system is split over ranks
     double restraintLambda = 0;  // for the reference; a device has it in AtomsView::lambdas
     BiasTotals soFar;            // likewise: those of the force field and the earlier biases
 };

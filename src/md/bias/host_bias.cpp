@@ -1,5 +1,7 @@
 #include "md/bias/host_bias.hpp"
 
+#include "base/error.hpp"
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -12,10 +14,15 @@ const HostPotential::Needs& HostBias::needs(std::int64_t step, bool records, boo
     if (std::exchange(prepared_, true)) return needs_;
     needs_ = potential_.prepare(step, records, saves);
     if (needs_.energy) {
-        needs_.atoms.resize(frame_.x.size());
-        std::iota(needs_.atoms.begin(), needs_.atoms.end(), 0);
+        needs_.atoms = atoms();
     }
     return needs_;
+}
+
+std::vector<int> HostBias::atoms() const {
+    std::vector<int> all(frame_.x.size());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
 }
 
 bool HostBias::announce(std::int64_t step, bool saves) { return needs(step, true, saves).energy; }
@@ -46,6 +53,8 @@ public:
     void start(gpu::Stream& stream, const BiasPlan& plan) override {
         hasTotals_ = plan.totals;
         const std::vector<int>& wanted = bias_.needs(plan.step, plan.record).atoms;
+        if (bias_.needs_.energy && !plan.seesAllForces)
+            throw Error("wavemd does not support PLUMED's ENERGY on several ranks.");
         own_.waitFor(stream);
         if (wanted != listed_) {
             listed_ = wanted;

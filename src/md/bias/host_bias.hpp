@@ -40,6 +40,7 @@ public:
     ~HostBias() override;
 
     std::optional<EnergyTerm> energyTerm() const override { return EnergyTerm::hostBias; }
+    std::vector<int> atoms() const override;
     bool runsOnHost() const override { return true; }
     bool announce(std::int64_t step, bool saves) override;
     DeviceBias& onDevice(gpu::Stream& stream, const AtomsView& atoms, int searchInterval) override;

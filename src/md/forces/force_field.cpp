@@ -31,12 +31,11 @@ struct MixedLongRange {
 // The mesh is a chain of short kernels and the longest path through a step, so it stays on the caller's stream.
 // The pairs fill the device around it.
 struct ForceField::Parts {
-    Parts(gpu::Stream& stream, const System& system, const Atoms& all, const ForceOptions& options)
+    Parts(gpu::Stream& stream, const System& system, const Atoms& all)
         : steps(system.settings.multipleSteps),
           atoms(all),
           ownSlow(steps.factor > 1 ? std::make_unique<Atoms>(stream.device(), all) : nullptr),
           slow(ownSlow ? *ownSlow : all),
-          nonbonded(stream, system, (steps.slows(SlowForce::nonbonded) ? slow : all).view(), options),
           pairStream(stream, gpu::Priority::normal),
           listedStream(stream, gpu::Priority::high) {}
 
@@ -44,9 +43,9 @@ struct ForceField::Parts {
     const Atoms& atoms;
     std::unique_ptr<Atoms> ownSlow;
     const Atoms& slow;
-    Nonbonded nonbonded;
     gpu::Stream pairStream;
     gpu::Stream listedStream;
+    std::optional<Nonbonded> nonbonded;
     std::optional<BondedForces> bonded, slowBonded;
     std::optional<PmeSettings> pme;
     std::optional<PerturbedForces> perturbed;
@@ -56,17 +55,22 @@ struct ForceField::Parts {
 };
 
 ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& atoms, const ForceOptions& options)
-    : parts_(std::make_unique<Parts>(stream, system, atoms, options)) {
+    : parts_(std::make_unique<Parts>(stream, system, atoms)) {
     Parts& p = *parts_;
     const Settings& settings = system.settings;
-    if (slowsListedKinds(p.steps)) {
+    const Holding& holding = atoms.holding();
+    if (!holding.isHome())
+        p.nonbonded.emplace(stream, system, (p.steps.slows(SlowForce::nonbonded) ? p.slow : atoms).view(), options,
+                            holding.clusters);
+    if (!holding.isRegion() && slowsListedKinds(p.steps)) {
         p.bonded.emplace(stream, withListedLevel(system, false), atoms);
         p.slowBonded.emplace(stream, withListedLevel(system, true), p.slow);
-    } else {
+    } else if (!holding.isRegion()) {
         p.bonded.emplace(stream, system, atoms);
     }
     if (settings.coulomb.kind == CoulombKind::pme || settings.vdw.kind == VdwKind::pme) p.pme = settings.pme;
-    if (settings.alchemy.perturbs()) p.perturbed.emplace(stream, system, atoms, p.nonbonded.list());
+    if (settings.alchemy.perturbs())
+        p.perturbed.emplace(stream, system, atoms, p.nonbonded ? p.nonbonded->list() : PairListView{});
     if (p.perturbed && !system.topology.perturbedAtoms.empty()) {
         p.mixed.emplace(stream, system, p.slow, p.perturbed->endsOfSlots());
     } else {
@@ -76,15 +80,21 @@ ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& a
 
 ForceField::~ForceField() = default;
 
-const ListSchedule& ForceField::schedule() const { return parts_->nonbonded.schedule(); }
+const ListSchedule& ForceField::schedule() const { return parts_->nonbonded.value().schedule(); }
 
-void ForceField::startSearch(gpu::Stream& stream) {
+void ForceField::startSearch(gpu::Stream& stream, const Arrivals* arrivals) {
     Parts& p = *parts_;
-    p.nonbonded.sort(stream);
-    if (p.ownSlow) (p.steps.slows(SlowForce::nonbonded) ? p.atoms : p.slow).clearForces(stream);
+    if (!p.nonbonded) {
+        p.atoms.clearForces(stream);
+    } else if (arrivals != nullptr) {
+        p.nonbonded->sort(stream, *arrivals, p.atoms.residents());
+    } else {
+        p.nonbonded->sort(stream);
+    }
+    if (p.ownSlow) (p.nonbonded && p.steps.slows(SlowForce::nonbonded) ? p.atoms : p.slow).clearForces(stream);
     if (p.perturbed) p.perturbed->onNewSlots(stream);
     p.pairStream.waitFor(stream);
-    p.nonbonded.startSearch(p.pairStream);
+    if (p.nonbonded) p.nonbonded->startSearch(p.pairStream);
     if (p.longRange) p.longRange->onNewSlots(stream);
     if (p.mixed) {
         p.mixed->coulomb.onNewSlots(stream);
@@ -96,8 +106,9 @@ void ForceField::startSearch(gpu::Stream& stream) {
 
 void ForceField::finishSearch(gpu::Stream& stream) {
     Parts& p = *parts_;
-    p.nonbonded.finishSearch(p.pairStream);
-    if (p.perturbed) p.perturbed->pickPairs(p.pairStream, p.nonbonded.list(), schedule().outerRadius);
+    if (!p.nonbonded) return;
+    p.nonbonded->finishSearch(p.pairStream);
+    if (p.perturbed) p.perturbed->pickPairs(p.pairStream, p.nonbonded->list(), p.nonbonded->schedule().outerRadius);
     stream.waitFor(p.pairStream);
 }
 
@@ -118,7 +129,7 @@ void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     if (p.perturbed) p.perturbed->addForces(p.listedStream, plan);
     if (slowToo && p.mixed) p.mixed->vdw.addForces(p.listedStream, p.listedStream, plan.totals);
     if (p.longRange) p.longRange->addBesideMeshes(p.listedStream, plan.totals, slowToo);
-    if (slowToo || !p.steps.slows(SlowForce::nonbonded)) p.nonbonded.computePairs(p.pairStream, plan);
+    if (p.nonbonded && (slowToo || !p.steps.slows(SlowForce::nonbonded))) p.nonbonded->computePairs(p.pairStream, plan);
     if (slowToo && p.longRange) p.longRange->convolveAndGather(stream, plan.totals);
 }
 
@@ -126,7 +137,7 @@ void ForceField::joinForces(gpu::Stream& stream) {
     Parts& p = *parts_;
     stream.waitFor(p.listedStream);
     stream.waitFor(p.pairStream);
-    if (p.plan.totals) p.nonbonded.addTotals(p.pairStream);
+    if (p.nonbonded && p.plan.totals) p.nonbonded->addTotals(p.pairStream);
     // A slow bias runs at every step, for its records.
     if (p.ownSlow && (p.plan.slowWeight != 0 || p.steps.slows(SlowForce::pull)))
         addSlowForces(stream, p.plan.slowWeight, p.plan.keepsSlow);
@@ -144,7 +155,7 @@ void ForceField::addSlowForces(gpu::Stream& stream, float weight, bool keeps) co
 }
 
 std::vector<std::string> ForceField::describe() const {
-    std::vector<std::string> lines = parts_->nonbonded.describe();
+    std::vector<std::string> lines = parts_->nonbonded.value().describe();
     if (const std::optional<PmeSettings>& pme = parts_->pme) {
         lines.push_back(
             fmt::format("PME grid: {} x {} x {}, order {}", pme->grid.x, pme->grid.y, pme->grid.z, pme->order));

@@ -10,6 +10,8 @@
 
 namespace wavemd::md {
 
+struct Arrivals;
+
 /// What one evaluation of the forces has to give.
 struct ForcePlan {
     bool totals = false;       // energies and the virial as well
@@ -18,7 +20,8 @@ struct ForcePlan {
     bool keepsSlow = false;    // for addSlowForces()
 };
 
-/// All forces of a system on a device, apart from biases and the spreading from virtual sites.
+/// All forces of a system on a device, apart from biases and the spreading from virtual sites. For a home or a region,
+/// its share of them.
 class ForceField {
 public:
     ForceField(gpu::Stream& stream, const System& system, const Atoms& atoms, const ForceOptions& options);
@@ -37,7 +40,8 @@ public:
         finishSearch(stream);
     }
     /// Between the two halves, `stream` may use the new slots while the list is built.
-    void startSearch(gpu::Stream& stream);
+    /// Only a region has arrivals, and a home keeps its slots.
+    void startSearch(gpu::Stream& stream, const Arrivals* arrivals = nullptr);
     void finishSearch(gpu::Stream& stream);
 
     /// Under slow growth, sets the lambdas of this step, for its forces and its move.

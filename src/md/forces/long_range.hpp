@@ -12,7 +12,9 @@ public:
     /// The meshes and corrections add to the forces of `slow`.
     LongRange(gpu::Stream& stream, const System& system, const Atoms& atoms, const Atoms& slow)
         : external_(stream, system, atoms), corrections_(stream, system, slow) {
-        for (const MeshSource& source : meshSources(system)) meshes_.emplace_back(stream, system, slow.view(), source);
+        if (atoms.holding().isHome()) return;
+        for (const MeshSource& source : meshSources(system))
+            meshes_.emplace_back(stream, system, slow.view(), source, slow.holding().grid, slow.residents());
     }
 
     /// Must follow each search.

@@ -17,17 +17,37 @@ struct ClustersView {
     gpu::DeviceSpan<const int> ljTypeOfSlot;
 };
 
+/// An atom that a region takes in.
+struct alignas(16) Arrival {
+    int atom;  // -1 fills a cluster up, so that none holds both residents and others
+    int bin;
+    float charge;
+    int resides;  // only the clusters of residents get a pair list
+};
+
+struct Arrivals {
+    gpu::DeviceSpan<const Arrival> list;
+    gpu::DeviceSpan<const Float3> positions;  // of those with an atom, which come first; wrapped into the box
+    int clusters;                             // that they fill
+    gpu::DeviceSpan<int> slots;               // the sort gives each its own
+};
+
 /// Sorts atoms into compact clusters. The order depends only on positions and atom numbers.
 class ClusterSort {
 public:
-    ClusterSort(gpu::Stream& stream, const ColumnGrid& grid, const std::vector<int>& ljTypeOfAtom);
+    /// `clusters` is not 0 for a region.
+    ClusterSort(gpu::Stream& stream, const ColumnGrid& grid, const std::vector<int>& ljTypeOfAtom, int clusters = 0);
 
     /// Wraps the atoms into the box, moves them to their new slots and clears the forces.
     void run(gpu::Stream& stream, const AtomsView& atoms);
 
+    /// The same for a region, with Atoms::residents().
+    void run(gpu::Stream& stream, const AtomsView& atoms, const Arrivals& arrivals, gpu::DeviceSpan<int> residents);
     ClustersView view() const;
 
 private:
+    void sortBinned(gpu::Stream& stream, const AtomsView& atoms, std::size_t count, gpu::DeviceSpan<const int> ljTypes);
+
     ColumnGrid grid_;
     int clusterCount_;
     gpu::Scan scan_;
@@ -37,6 +57,7 @@ private:
     gpu::DeviceBuffer<int> atomsInBin_, atomsBeforeBin_, binMembers_;
     gpu::DeviceBuffer<int> clustersInColumn_, clustersBeforeColumn_, columnOfCluster_;
     gpu::DeviceBuffer<int> atomsByHeight_;
+    gpu::DeviceBuffer<int> ljTypeOfArrival_;
 };
 
 // The kernels, in the order in which they run.
@@ -48,6 +69,18 @@ struct BinAtoms {
     gpu::DeviceSpan<Float4> wrapped;
     gpu::DeviceSpan<int> atomsInBin;
     gpu::DeviceSpan<Int2> placeOfAtom;  // its bin, and an arbitrary place in it
+};
+
+/// In a region, this takes its place, for each slot and each arrival. It also takes their slots from the earlier atoms.
+/// The next kernels then count atoms by their places among the arrivals.
+struct BinArrivals {
+    AtomsView atoms;
+    Arrivals arrivals;
+    gpu::DeviceSpan<Float4> wrapped;
+    gpu::DeviceSpan<int> atomsInBin;
+    gpu::DeviceSpan<Int2> placeOfAtom;
+    gpu::DeviceSpan<const int> ljTypeOfAtom;
+    gpu::DeviceSpan<int> ljTypeOfArrival;
 };
 
 /// For each column.
@@ -83,6 +116,13 @@ struct FillSlots {
     gpu::DeviceSpan<const int> ljTypeOfAtom;
     gpu::DeviceSpan<int> ljTypeOfSlot;
     gpu::DeviceSpan<int> columnOfCluster;
+};
+
+/// For each slot of a region: goes back to the atoms' own numbers.
+struct NameArrivals {
+    AtomsView atoms;
+    gpu::DeviceSpan<const Arrival> arrivals;
+    gpu::DeviceSpan<int> residents, columnOfCluster;
 };
 
 }  // namespace wavemd::md

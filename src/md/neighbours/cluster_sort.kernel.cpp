@@ -12,11 +12,7 @@ struct BinAtomsBody {
         const Box<float> box = a.atoms.cell[0].box;
         const Float4 xq = a.atoms.xq[a.atoms.slotOfAtom[atom]];
         Float3 position = box.wrapped(xq.xyz());
-        const Float3 cells = scaled(position, a.grid.cellsPerLength(box));
-        const Int3 counts = a.grid.counts;
-        int bin =
-            a.grid.bin(a.grid.column(ColumnGrid::cellAt(cells.x, counts.x), ColumnGrid::cellAt(cells.y, counts.y)),
-                       ColumnGrid::cellAt(cells.z, counts.z));
+        int bin = a.grid.binAt(position, box);
         if (!(norm2(xq.xyz()) + norm2(position) < farAway * farAway / 4)) {
             // The run ends here. Lost atoms take bins in turn, or ranking them would last for ever.
             raiseFault(a.atoms, FaultKind::notFinite, {atom});
@@ -25,6 +21,20 @@ struct BinAtomsBody {
         }
         a.wrapped[atom] = withW(position, xq.w);
         a.placeOfAtom[atom] = {bin, gpu::atomicAdd(a.atomsInBin[bin], 1)};
+    }
+};
+
+struct BinArrivalsBody {
+    using Arguments = BinArrivals;
+    static WAVEMD_DEVICE void run(int item, const Arguments& a) {
+        if (const int earlier = a.atoms.atomOfSlot[item]; earlier >= 0)
+            a.atoms.slotOfAtom[earlier] = static_cast<int>(a.atoms.xq.size()) - 1;
+        if (item >= static_cast<int>(a.arrivals.list.size())) return;
+        const Arrival arrival = a.arrivals.list[item];
+        a.wrapped[item] =
+            withW(arrival.atom < 0 ? Float3{farAway, farAway, farAway} : a.arrivals.positions[item], arrival.charge);
+        a.ljTypeOfArrival[item] = arrival.atom < 0 ? 0 : a.ljTypeOfAtom[arrival.atom];
+        a.placeOfAtom[item] = {arrival.bin, gpu::atomicAdd(a.atomsInBin[arrival.bin], 1)};
     }
 };
 
@@ -87,6 +97,20 @@ struct FillSlotsBody {
     }
 };
 
+struct NameArrivalsBody {
+    using Arguments = NameArrivals;
+    static WAVEMD_DEVICE void run(int slot, const Arguments& a) {
+        const int place = a.atoms.atomOfSlot[slot];
+        const Arrival arrival = place < 0 ? Arrival{-1, 0, 0, 0} : a.arrivals[place];
+        a.atoms.atomOfSlot[slot] = arrival.atom;
+        a.residents[slot] = arrival.resides != 0 ? arrival.atom : -1;
+        if (arrival.atom >= 0) a.atoms.slotOfAtom[arrival.atom] = slot;
+        if (slot % clusterSize == 0 && arrival.resides == 0) a.columnOfCluster[slot / clusterSize] = -1;
+    }
+};
+
+const gpu::Registration<BinArrivalsBody> binArrivals("sort.bin-arrivals");
+const gpu::Registration<NameArrivalsBody> nameArrivals("sort.name-arrivals");
 const gpu::Registration<BinAtomsBody> binAtoms("sort.bin");
 const gpu::Registration<CountClustersBody> countClusters("sort.count-clusters");
 const gpu::Registration<ListBinMembersBody> listBinMembers("sort.list-members");

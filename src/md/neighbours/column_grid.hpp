@@ -24,6 +24,13 @@ struct ColumnGrid {
                 static_cast<float>(counts.z) / box.vectors.z.z};
     }
 
+    /// Of a position that is wrapped into the box.
+    WAVEMD_HOST_DEVICE int binAt(const Float3& position, const Box<float>& box) const {
+        const Float3 cells = scaled(position, cellsPerLength(box));
+        return bin(column(cellAt(cells.x, counts.x), cellAt(cells.y, counts.y)), cellAt(cells.z, counts.z));
+    }
+    Int3 cellOf(int bin) const { return {bin / counts.z % counts.x, bin / counts.z / counts.x, bin % counts.z}; }
+
     /// The cell at a distance along an axis, measured in cells. The outermost cells take all that lies beyond.
     static WAVEMD_HOST_DEVICE int cellAt(float cells, int count) {
         return static_cast<int>(std::fmin(std::fmax(cells, 0.F), static_cast<float>(count - 1)));

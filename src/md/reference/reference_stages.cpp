@@ -120,6 +120,14 @@ public:
         }
     }
 
+    void keepStep() override { atSearch_ = atoms_.x; }
+    Configuration positionsAsTheyAre() override { return {.box = atoms_.coupling.state.box, .x = inFloat(atoms_.x)}; }
+
+    bool returnAfterBlowUp(std::int64_t /*keptStep*/) override {
+        atoms_.x = atSearch_;
+        return false;
+    }
+
     void keepPoint() override {
         keptX_ = atoms_.x;
         keptV_ = atoms_.v;
@@ -188,16 +196,14 @@ private:
         }
     }
 
-    void check() const {
-        if (atoms_.fault.kind != FaultKind::none) throw Error(explainFault(system_, atoms_.fault));
-    }
+    void check() const { throwIfFaulty(system_, {}, atoms_.fault); }
 
     const System& system_;
     int searchInterval_;
     ReferenceForces forces_;
     ReferenceAtoms atoms_;
     std::vector<JoinedBias> biases_;
-    std::vector<Double3> keptX_, keptV_, slow_;
+    std::vector<Double3> keptX_, keptV_, atSearch_, slow_;
     StepReport open_;
     std::vector<StepReport> sent_;
 };

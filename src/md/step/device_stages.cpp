@@ -27,11 +27,6 @@ struct Layout {
     UpdateGroups groups;
 };
 
-ForceOptions forceOptionsFor(const System& system, ForceOptions options) {
-    options.everyStepSearches = options.everyStepSearches || system.settings.minimises();
-    return options;
-}
-
 class DeviceStages final : public Stages {
 public:
     DeviceStages(gpu::Device& device, const System& system, const SimulationOptions& options, Layout layout)
@@ -65,7 +60,7 @@ public:
         }
         // Its table must exist before a step is recorded for replay.
         if (!constraining_.empty()) integrator_.velocitiesForBias(stream_, 0);
-        if (searchInterval() > 1) kept_.emplace(stream_, arraysOfState(), atoms_.view().fault);
+        kept_.emplace(stream_, arraysOfState(), atoms_.view().fault);
     }
     DeviceStages(const DeviceStages&) = delete;
     DeviceStages& operator=(const DeviceStages&) = delete;
@@ -166,7 +161,7 @@ public:
 
     void keepStep() override {
         joinAside();
-        if (kept_) kept_->keep(stream_);
+        kept_.value().keep(stream_);
     }
 
     void goBack(std::int64_t keptStep, const ListOutrun& outrun) override {
@@ -178,6 +173,17 @@ public:
         gpu::clear(stream_, atoms_.view().totals);
         gpu::clear(stream_, coupling_.view().measures);
         repeatedThrough_ = outrun.step;
+    }
+
+    Configuration positionsAsTheyAre() override {
+        joinAside();
+        return {.box = gpu::toHost(stream_, coupling_.view().state)[0].box.as<double>(),
+                .x = atoms_.positions(stream_)};
+    }
+
+    bool returnAfterBlowUp(std::int64_t keptStep) override {
+        goBack(keptStep, ListOutrun(keptStep));
+        return true;
     }
 
     bool takeOutrun() override {
@@ -311,9 +317,7 @@ private:
     void check(const Fault& fault) const {
         if (fault.outrun != 0 && (fault.kind == FaultKind::none || fault.step > fault.outrunStep))
             throw ListOutrun(fault.outrunStep);
-        if (fault.kind == FaultKind::none) return;
-        const auto raiser = std::ranges::find(biases_, fault.kind, &DeviceBias::faultKind);
-        throw Error(raiser != biases_.end() ? (*raiser)->explain(fault) : explainFault(system_, fault));
+        throwIfFaulty(system_, biases_, fault);
     }
 
     const System& system_;

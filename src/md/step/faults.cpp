@@ -92,6 +92,14 @@ std::string explainFault(const System& system, const Fault& fault) {
     }
 }
 
+void throwIfFaulty(const System& system, std::span<DeviceBias* const> biases, const Fault& fault) {
+    if (fault.kind == FaultKind::none) return;
+    const auto raiser = std::ranges::find(biases, fault.kind, &DeviceBias::faultKind);
+    if (raiser != biases.end()) throw Error((*raiser)->explain(fault));
+    if (fault.kind == FaultKind::boxTooSmall) throw Error(explainFault(system, fault));
+    throw BlowUp(explainFault(system, fault), fault.step);
+}
+
 void requireSoundEnergy(const System& system, double totalMass, std::int64_t step, const EnergySample& sample) {
     // It would send every atom a cut-off far in each step. For water that is 10^6 kJ/mol an atom.
     const double speed = system.settings.longestCutOff() / system.settings.timeStep;

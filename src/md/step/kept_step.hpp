@@ -29,7 +29,7 @@ public:
 
     KeptStep(gpu::Stream& stream, const std::vector<Words>& arrays, gpu::DeviceSpan<const Fault> fault);
 
-    /// Leaves the last copy as it is if an atom has outrun the list since then, which the host may not know yet.
+    /// Leaves the last copy as it is after a fault, or if an atom has outrun the list, which the host may not know yet.
     void keep(gpu::Stream& stream) const;
     void goBack(gpu::Stream& stream) const;
 

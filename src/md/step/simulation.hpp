@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "md/forces/force_field.hpp"
 #include "md/model/energy_sample.hpp"
 #include "md/model/run_state.hpp"
@@ -14,12 +15,14 @@
 namespace wavemd::md {
 
 class Bias;
+class Crew;
 
 struct SimulationOptions {
     Summation summation = Summation::floatAtomics;
     ForceOptions forces;
     std::vector<Bias*> biases;  // they must outlive the simulation
     bool inEnsemble = false;    // one of the members of -multidir
+    Crew* crew = nullptr;       // the ranks that share the system, if there are several
 };
 
 /// What a step has to report.
@@ -58,6 +61,12 @@ struct DescentTrial {
     double largestForce = 0;
     int atomOfLargestForce = 0;  // from 0
     double forceNorm = 0;        // the root mean square over the atoms
+};
+
+/// The structures on either side of a blow-up.
+struct Wreck {
+    std::int64_t soundStep = 0;
+    Configuration sound, broken;
 };
 
 /// One system on one back end. Any call may throw an Error that names the step and the atoms at which a run failed.
@@ -105,6 +114,9 @@ public:
         return evaluate(step, x, box, {});
     }
 
+    /// After a BlowUp at `step` in dynamics. It is the simulation's last use.
+    virtual Wreck wreck(std::int64_t step) = 0;
+
     /// Makes the next trial of a minimiser, and waits.
     virtual DescentTrial descend() = 0;
     /// Positions, forces and energies of the last accepted trial.
@@ -120,6 +132,8 @@ std::unique_ptr<Simulation> makeReferenceSimulation(const System& system, const 
 /// Without a device, on the reference back end.
 inline std::unique_ptr<Simulation> makeSimulation(gpu::Device* device, const System& system,
                                                   const SimulationOptions& options, const RunState* restart = nullptr) {
+    if (device == nullptr && options.crew != nullptr)
+        throw Error("The reference back end runs on one rank. Start one, or use -backend cpu.");
     return device != nullptr ? makeDeviceSimulation(*device, system, options, restart)
                              : makeReferenceSimulation(system, options, restart);
 }

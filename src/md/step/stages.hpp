@@ -50,12 +50,19 @@ public:
     virtual void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) = 0;
 
     // For a back end with a pair list.
+    /// Whether takeOutrun() must follow each step.
+    virtual bool waitsForEachMove() const { return false; }
     /// Keeps all that a step with a search starts from.
     virtual void keepStep() {}
     /// Returns to that, and drops the reports from the step of the outrun on.
     virtual void goBack(std::int64_t /*keptStep*/, const ListOutrun& /*outrun*/) {}
     /// Waits, and returns whether the last move took an atom beyond its Leeway, which is then forgotten.
     virtual bool takeOutrun() { return false; }
+
+    /// The positions and the box, whatever has failed.
+    virtual Configuration positionsAsTheyAre() = 0;
+    /// Puts the positions back to those of keepStep(). Returns whether the steps from there can be taken again.
+    virtual bool returnAfterBlowUp(std::int64_t keptStep) = 0;
 
     /// Keeps the positions and velocities, to go back to.
     virtual void keepPoint() = 0;
@@ -82,6 +89,12 @@ public:
     virtual bool busy() = 0;
 };
 
+inline ForceOptions forceOptionsFor(const System& system, ForceOptions options) {
+    options.everyStepSearches = options.everyStepSearches || system.settings.minimises();
+    return options;
+}
+
+std::unique_ptr<Stages> makeSplitStages(gpu::Device& device, const System& system, const SimulationOptions& options);
 std::unique_ptr<Stages> makeDeviceStages(gpu::Device& device, const System& system, const SimulationOptions& options);
 std::unique_ptr<Stages> makeReferenceStages(const System& system, const SimulationOptions& options);
 

@@ -137,6 +137,28 @@ public:
         return awaitReport();
     }
 
+    /// The device has run on beyond the fault, so the steps from the last search to it are taken again.
+    Wreck wreck(std::int64_t step) override {
+        Wreck found{.soundStep = atSearch_.step, .broken = stages_->positionsAsTheyAre()};
+        const bool retakes =
+            stages_->returnAfterBlowUp(atSearch_.step) && !std::ranges::any_of(biases_, &Bias::runsOnHost);
+        found.sound = stages_->positionsAsTheyAre();
+        if (!retakes) return found;
+        for (context_ = atSearch_;
+             context_.step <= step && context_.step - atSearch_.step < std::ssize(sinceSearch_);) {
+            found.soundStep = context_.step;
+            found.sound = stages_->positionsAsTheyAre();
+            waryIntervals_ = waryIntervalsAfterOutrun;
+            try {
+                takeStep(sinceSearch_[context_.step - atSearch_.step], false);
+            } catch (const BlowUp&) {
+                break;
+            }
+            found.broken = stages_->positionsAsTheyAre();
+        }
+        return found;
+    }
+
     DescentTrial descend() override {
         finish();
         DescentTrial trial = descent_.next();
@@ -155,7 +177,7 @@ private:
     void takeStep(StepRequest request, bool reports) {
         context_.biasNeedsEnergy = false;
         for (Bias* bias : biases_) context_.biasNeedsEnergy |= bias->announce(context_.step, request.state);
-        const bool waits = std::ranges::any_of(biases_, &Bias::runsOnHost);
+        const bool waits = stages_->waitsForEachMove() || std::ranges::any_of(biases_, &Bias::runsOnHost);
         StepPlan plan = planStep(settings_, context_, withSiteNeeds(request));
         if (!reports) plan.request = {};
         if (plan.searches) stages_->keepStep();
@@ -402,7 +424,9 @@ void requireSupport(const System& system) {
 std::unique_ptr<Simulation> makeDeviceSimulation(gpu::Device& device, const System& system,
                                                  const SimulationOptions& options, const RunState* restart) {
     requireSupport(system);
-    return std::make_unique<Stepper>(makeDeviceStages(device, system, options), system, options, restart);
+    return std::make_unique<Stepper>(
+        (options.crew != nullptr ? makeSplitStages : makeDeviceStages)(device, system, options), system, options,
+        restart);
 }
 
 std::unique_ptr<Simulation> makeReferenceSimulation(const System& system, const SimulationOptions& options,

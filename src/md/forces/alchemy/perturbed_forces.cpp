@@ -33,6 +33,15 @@ std::vector<Float4> ljOfAllTypes(const System& system) {
     return table;
 }
 
+MixedLists<float> ownLists(const System& system, const Holding& holding) {
+    if (holding.isRegion()) return {};
+    const auto all = MixedLists<float>::of(system);
+    const auto firstOfPair = [](const ListedPair<float>& pair) { return pair.atoms.x; };
+    return {holding.own(all.bonded, [](const MixedBonded<float>& term) { return term.atoms[0]; }),
+            holding.own(all.restraints, [](const MixedRestraint<float>& term) { return term.start.atom; }),
+            holding.own(all.oneFours, firstOfPair), holding.own(all.exclusions, firstOfPair)};
+}
+
 std::vector<PerLambda<float>> inFloats(const std::vector<Lambdas>& states) {
     std::vector<PerLambda<float>> rounded(states.size());
     std::ranges::transform(states, rounded.begin(), &Lambdas::as<float>);
@@ -45,7 +54,7 @@ PerturbedForces::PerturbedForces(gpu::Stream& stream, const System& system, cons
                                  const PairListView& list)
     : PerturbedForces(stream, system, atoms,
                       system.topology.perturbedAtoms.empty() ? 0 : list.innerCounts.size() * PickPairs::itemsPerCluster,
-                      MixedLists<float>::of(system)) {}
+                      ownLists(system, atoms.holding())) {}
 
 PerturbedForces::PerturbedForces(gpu::Stream& stream, const System& system, const Atoms& atoms,
                                  std::size_t pickingItems, const MixedLists<float>& lists)

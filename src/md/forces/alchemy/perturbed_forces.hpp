@@ -9,6 +9,7 @@ namespace wavemd::md {
 /// The pairs of perturbed atoms, and the listed interactions that lambda changes.
 class PerturbedForces {
 public:
+    /// A home has no pair list, and passes an empty one.
     PerturbedForces(gpu::Stream& stream, const System& system, const Atoms& atoms, const PairListView& list);
 
     gpu::DeviceSpan<const AtomEnds> endsOfSlots() const { return endsOfSlot_.span(); }

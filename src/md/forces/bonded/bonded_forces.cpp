@@ -12,6 +12,8 @@
 namespace wavemd::md {
 namespace {
 
+constexpr auto firstAtomOf = [](const auto& term) { return term.atoms[0]; };
+
 void appendLooseExclusions(const System& system, std::vector<LoneTerm>& terms) {
     const Topology& topology = system.topology;
     const auto ownLj = [&](int atom) { return topology.lj(topology.ljTypes[atom], topology.ljTypes[atom]); };
@@ -42,7 +44,7 @@ struct BondedForces::Parts {
         return buffer->span();
     }
 
-    void setCmaps(gpu::Stream& stream, const Topology& topology) {
+    void setCmaps(gpu::Stream& stream, const Topology& topology, const Holding& holding) {
         std::vector<Float4> points;
         std::vector<int> firstPoints;
         for (const CmapGrid& grid : topology.cmaps) {
@@ -56,15 +58,20 @@ struct BondedForces::Parts {
             items[i] = {{}, firstPoints[grid], topology.cmaps[grid].size};
             std::ranges::copy(list.atoms(i), items[i].atoms.begin());
         }
-        common.cmaps = keep(stream, items);
+        common.cmaps = keep(stream, holding.own(items, firstAtomOf));
         common.cmapPoints = keep(stream, points);
     }
 
-    void setStrands(gpu::Stream& stream, const Strands& strands) {
+    void setStrands(gpu::Stream& stream, Strands& strands, const Holding& holding) {
+        std::vector<StrandParts> parts;
+        for (std::size_t k = 0; k < strands.atoms.size(); ++k) {
+            if (holding.owns(strands.atoms[k].x)) parts.push_back(strands.parts[k]);
+        }
+        strands.atoms = holding.own(std::move(strands.atoms), &Int4::x);
         slots = gpu::DeviceBuffer<Int4>(stream.device(), strands.atoms.size());
         remap = {common.atoms.slotOfAtom, keep(stream, strands.atoms), slots.span()};
         common.slots = slots.span();
-        common.parts = keep(stream, strands.parts);
+        common.parts = keep(stream, parts);
         common.torsions = keep(stream, strands.torsions);
         common.angles = keep(stream, strands.angles);
         common.bonds = keep(stream, strands.bonds);
@@ -83,22 +90,24 @@ BondedForces::BondedForces(gpu::Stream& stream, const System& whole, const Atoms
     common.groups = {parts_->keep(stream, topology.energyGroups.numbers), topology.energyGroups.count()};
     common.pairCoulombScale =
         static_cast<float>(makePairConstants<double>(system.settings).coulombScale * topology.pairChargeScale);
-    parts_->setCmaps(stream, topology);
-    common.restraints = parts_->keep(stream, positionRestraints<float>(system));
+    const Holding& holding = atoms.holding();
+    parts_->setCmaps(stream, topology, holding);
+    common.restraints =
+        parts_->keep(stream, holding.own(positionRestraints<float>(system), &PositionRestraint<float>::atom));
     common.firstRestraint = gpu::wholeWaves(static_cast<int>(common.cmaps.size()));
     common.firstStrand = common.firstRestraint + gpu::wholeWaves(static_cast<int>(common.restraints.size()));
 
     Strands strands = makeStrands(topology);
-    parts_->setStrands(stream, strands);
+    parts_->setStrands(stream, strands, holding);
     appendLooseExclusions(system, strands.others);
-    parts_->rare = {atoms.view(), common.groups, parts_->keep(stream, strands.others),
+    parts_->rare = {atoms.view(), common.groups, parts_->keep(stream, holding.own(strands.others, firstAtomOf)),
                     makePairConstants<float>(system.settings)};
     const auto polymer = PolymerTerms<float>::of(whole.topology);
     std::vector<float> states;
     for (const Lambdas& state : whole.settings.alchemy.states)
         states.push_back(static_cast<float>(state[Lambda::bonded]));
-    parts_->polymer = {atoms.view(), parts_->keep(stream, polymer.terms), parts_->keep(stream, polymer.intervals),
-                       parts_->keep(stream, states), atoms.differences()};
+    parts_->polymer = {atoms.view(), parts_->keep(stream, holding.own(polymer.terms, firstAtomOf)),
+                       parts_->keep(stream, polymer.intervals), parts_->keep(stream, states), atoms.differences()};
     onNewSlots(stream);
 }
 

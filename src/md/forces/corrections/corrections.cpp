@@ -30,13 +30,17 @@ struct Corrections::Parts {
     DipoleTerm dipole;
     gpu::DeviceBuffer<DipoleShare> shares;
     gpu::DeviceBuffer<gpu::Sum> moments;
+    const Atoms* atoms;
 };
 
 Corrections::Corrections(gpu::Stream& stream, const System& system, const Atoms& atoms)
     : parts_(std::make_unique<Parts>()) {
+    parts_->atoms = &atoms;
+    if (atoms.holding().isRegion()) return;
     parts_->volumeTerms = {atoms.view(), dispersionTail(system), backgroundOf(system)};
     parts_->dipole = dipoleTerm(system);
-    parts_->shares = gpu::toDevice(stream, dipoleShares(system, parts_->dipole));
+    parts_->shares =
+        gpu::toDevice(stream, atoms.holding().own(dipoleShares(system, parts_->dipole), &DipoleShare::atom));
     parts_->moments = gpu::DeviceBuffer<gpu::Sum>(stream.device(), chargeMomentCount);
 }
 
@@ -44,7 +48,10 @@ Corrections::~Corrections() = default;
 
 void Corrections::addForces(gpu::Stream& stream, bool totals) {
     const AddVolumeTerms& terms = parts_->volumeTerms;
-    if (totals && (terms.dispersion.energyTimesVolume != 0 || terms.background.energyTimesVolume != 0)) {
+    const Holding& holding = parts_->atoms->holding();
+    if (holding.isRegion()) return;
+    if (totals && holding.leads &&
+        (terms.dispersion.energyTimesVolume != 0 || terms.background.energyTimesVolume != 0)) {
         gpu::launch(stream, gpu::items(1), terms);
     }
     if (!parts_->dipole.present()) return;
@@ -52,8 +59,9 @@ void Corrections::addForces(gpu::Stream& stream, bool totals) {
     clearSums(stream, moments);
     gpu::launch(stream, gpu::items(parts_->shares.size()),
                 SumChargeMoments{terms.atoms, parts_->shares.span(), moments});
-    gpu::launch(stream, gpu::items(terms.atoms.xq.size()),
-                AddDipoleForces{terms.atoms, parts_->dipole, moments, totals});
+    if (holding.sumOverRanks) holding.sumOverRanks(stream, moments);
+    gpu::launch(stream, gpu::items(parts_->atoms->ownSlots()),
+                AddDipoleForces{terms.atoms, parts_->dipole, moments, totals && holding.leads});
 }
 
 }  // namespace wavemd::md

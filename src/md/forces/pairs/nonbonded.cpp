@@ -83,16 +83,19 @@ void launchPairForces(gpu::Stream& stream, const PairTask& need, PairArguments a
 
 }  // namespace
 
-Nonbonded::Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options)
-    : Nonbonded(stream, system, atoms, options, LjTypes(system.topology), effectiveDensity(system)) {}
+Nonbonded::Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options,
+                     int clusters)
+    : Nonbonded(stream, system, atoms, options, LjTypes(system.topology), effectiveDensity(system), clusters) {}
 
 Nonbonded::Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options,
-                     const LjTypes& types, double density)
+                     const LjTypes& types, double density, int clusters)
     : atoms_(atoms),
       schedule_(chooseListSchedule(system, options, density)),
-      sort_(stream, ColumnGrid::covering(system.start.box, system.topology.atomCount(), density), types.ofAtom),
+      sort_(stream, ColumnGrid::covering(system.start.box, system.topology.atomCount(), density), types.ofAtom,
+            clusters),
       list_(stream, system.topology.exclusions, atoms, sort_.view(), schedule_.outerRadius),
-      clusterTotals_(stream.device(), sort_.view().count) {
+      clusterTotals_(stream.device(), sort_.view().count),
+      clustersInUse_(sort_.view().count) {
     setParameters(stream, system, types);
 }
 
@@ -123,13 +126,13 @@ void Nonbonded::finishSearch(gpu::Stream& stream) {
 
 void Nonbonded::computePairs(gpu::Stream& stream, const ForcePlan& plan) {
     const int rollingInterval = schedule_.pruneInterval < schedule_.searchInterval ? schedule_.pruneInterval : 0;
-    const PairArguments arguments{
-        .atoms = atoms_,
-        .list = list_.view(),
-        .ljTypeOfSlot = sort_.view().ljTypeOfSlot,
-        .parameters = parameters_,
-        .pruning = {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1},
-        .clusterTotals = clusterTotals_.span()};
+    PairArguments arguments{.atoms = atoms_,
+                            .list = list_.view(),
+                            .ljTypeOfSlot = sort_.view().ljTypeOfSlot,
+                            .parameters = parameters_,
+                            .pruning = {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1},
+                            .clusterTotals = clusterTotals_.span()};
+    arguments.list.innerCounts = arguments.list.innerCounts.subspan(0, clustersInUse_);
     isPruned_ = true;
     PairTask need = taskOf(parameters_, atoms_.forces);
     const PairYield allEnergies = parameters_.groupCount > 1 ? PairYield::groupEnergies : PairYield::energies;
@@ -138,9 +141,10 @@ void Nonbonded::computePairs(gpu::Stream& stream, const ForcePlan& plan) {
 }
 
 void Nonbonded::addTotals(gpu::Stream& stream) const {
-    const int items = static_cast<int>(clusterTotals_.size()) / SumClusterTotals::clustersPerItem + 1;
+    const int items = clustersInUse_ / SumClusterTotals::clustersPerItem + 1;
     gpu::launch(stream, gpu::items(items),
-                SumClusterTotals{list_.view().innerCounts, clusterTotals_.span(), atoms_.totals, items});
+                SumClusterTotals{list_.view().innerCounts.subspan(0, clustersInUse_), clusterTotals_.span(),
+                                 atoms_.totals, items});
 }
 
 std::vector<std::string> Nonbonded::describe() const {

@@ -13,13 +13,19 @@ namespace wavemd::md {
 /// The short-range forces: the sort, the pair list and the pair kernel.
 class Nonbonded {
 public:
-    Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options);
+    /// `clusters` is not 0 for a region.
+    Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options,
+              int clusters = 0);
 
     const ListSchedule& schedule() const { return schedule_; }
     const PairListView& list() const { return list_.view(); }
 
     /// Gives the atoms new slots.
     void sort(gpu::Stream& stream) { sort_.run(stream, atoms_); }
+    void sort(gpu::Stream& stream, const Arrivals& arrivals, gpu::DeviceSpan<int> residents) {
+        sort_.run(stream, atoms_, arrivals, residents);
+        clustersInUse_ = arrivals.clusters;
+    }
     void startSearch(gpu::Stream& stream) { list_.startSearch(stream); }
     /// Waits for the device.
     void finishSearch(gpu::Stream& stream);
@@ -36,7 +42,7 @@ public:
 
 private:
     Nonbonded(gpu::Stream& stream, const System& system, const AtomsView& atoms, const ForceOptions& options,
-              const LjTypes& types, double density);
+              const LjTypes& types, double density, int clusters);
     void setParameters(gpu::Stream& stream, const System& system, const LjTypes& types);
 
     AtomsView atoms_;
@@ -44,6 +50,7 @@ private:
     ClusterSort sort_;
     PairList list_;
     gpu::DeviceBuffer<ClusterTotals> clusterTotals_;
+    int clustersInUse_;  // the order of sums depends on this, and so not on the room that a region has
     bool isPruned_ = false;
 
     PairParameters parameters_{};

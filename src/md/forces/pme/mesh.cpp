@@ -69,31 +69,25 @@ void launchOnWholeGrid(gpu::Stream& stream, const MeshView& mesh) {
 
 }  // namespace
 
-Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source)
-    : density_(stream.device(), checkedGridPoints(system.settings.pme)),
-      potential_(stream.device(), density_.size()),
-      inverseModuli_(gpu::toDevice(stream, inverseModuliOf(system.settings.pme))),
-      convolution_(stream, system.settings.pme.grid),
-      bricks_{Bricks::countsFor(system.settings.pme.grid)},
-      tileOrigins_(gpu::toDevice(stream, tileOriginsOf(bricks_))),
-      scan_(stream.device(), bricks_.count()),
-      atomsInBrick_(stream.device(), bricks_.count()),
-      brickStarts_(stream.device(), bricks_.count() + 1),
-      brickSlots_(stream.device(), atoms.slotOfAtom.size()),
+Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source,
+           SharedGrid* shared, gpu::DeviceSpan<int> residents)
+    : shared_(shared),
+      scan_(stream.device(), 0),
+      brickSlots_(stream.device(), std::min(atoms.slotOfAtom.size(), atoms.xq.size())),
       placeOfSlot_(stream.device(), atoms.xq.size()) {
+    const std::size_t points = checkedGridPoints(system.settings.pme);
+    inverseModuli_ = gpu::toDevice(stream, inverseModuliOf(system.settings.pme));
     const Settings& settings = system.settings;
     const bool dispersion = source.kind == MeshKind::dispersion;
-    if (dispersion) weights_ = gpu::toDevice(stream, source.weights);
+    if (dispersion || shared != nullptr) weights_ = gpu::toDevice(stream, source.weights);
     const double heightFactor = meshHeightFactor(settings);
-    const double cellVolume = determinant(system.start.box) * heightFactor / static_cast<double>(density_.size());
+    const double cellVolume = determinant(system.start.box) * heightFactor / static_cast<double>(points);
     view_ = {.atoms = atoms,
              .size = settings.pme.grid,
              .order = settings.pme.order,
              .inverseHeightFactor = static_cast<float>(1 / heightFactor),
              .weightOfAtom = weights_.span(),
-             .toFixed = fixedPointScale(source.weights, cellVolume, naturalUnits(system).length),
-             .density = density_.span(),
-             .potential = potential_.span()};
+             .toFixed = fixedPointScale(source.weights, cellVolume, naturalUnits(system).length)};
     const auto constants = makePairConstants<float>(settings);
     solve_ = {.cell = atoms.cell,
               .totals = atoms.totals,
@@ -103,12 +97,35 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, co
               .beta = dispersion ? constants.ljBeta : constants.ewaldBeta,
               .scale = static_cast<float>(source.coupling),
               .dispersion = dispersion};
+    if (shared != nullptr) {
+        view_.atoms.atomOfSlot = residents;
+        view_.atoms.cell = shared->pieceCell();
+    } else {
+        convolution_.emplace(stream, view_.size);
+        cover(stream, view_.size);
+    }
+}
+
+void Mesh::cover(gpu::Stream& stream, const Int3& size) {
+    gpu::Device& device = stream.device();
+    density_ = {device, std::size_t{1} * size.x * size.y * size.z};
+    potential_ = {device, density_.size()};
+    view_.size = size;
+    view_.density = density_.span();
+    view_.potential = potential_.span();
+    bricks_ = {Bricks::countsFor(size)};
+    tileOrigins_ = gpu::toDevice(stream, tileOriginsOf(bricks_));
+    scan_ = {device, static_cast<std::size_t>(bricks_.count())};
+    atomsInBrick_ = {device, static_cast<std::size_t>(bricks_.count())};
+    brickStarts_ = {device, atomsInBrick_.size() + 1};
     bricks_.tileOrigins = tileOrigins_.span();
     bricks_.starts = brickStarts_.span();
     bricks_.slots = brickSlots_.span();
 }
 
 void Mesh::onNewSlots(gpu::Stream& stream) {
+    if (shared_ != nullptr && (density_.size() == 0 || shared_->pieceSize() != view_.size))
+        cover(stream, shared_->pieceSize());
     if (!usesBricks()) return;
     const gpu::Grid eachSlot = gpu::items(placeOfSlot_.size());
     gpu::clear(stream, atomsInBrick_.span());
@@ -127,10 +144,12 @@ void Mesh::spread(gpu::Stream& stream) {
 
 void Mesh::convolveAndGather(gpu::Stream& stream, bool totals) {
     const float fromFixed = 1 / view_.toFixed;
-    if (totals || solve_.dispersion) {
-        convolution_.run(stream, density_.span(), fromFixed, potential_.span(), SolveGeneral{solve_, totals});
+    if (!convolution_) {
+        shared_->convolve(stream, density_.span(), fromFixed, potential_.span(), {solve_, totals});
+    } else if (totals || solve_.dispersion) {
+        convolution_->run(stream, density_.span(), fromFixed, potential_.span(), SolveGeneral{solve_, totals});
     } else {
-        convolution_.run(stream, density_.span(), fromFixed, potential_.span(), SolvePlain{solve_});
+        convolution_->run(stream, density_.span(), fromFixed, potential_.span(), SolvePlain{solve_});
     }
     if (usesBricks()) {
         launchOnBricks<GatherBricks>(stream, view_, bricks_);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
+
 #include "gpu/fft/convolution.hpp"
 #include "gpu/scan.hpp"
 #include "md/forces/pme/mesh_kernels.hpp"
-#include "md/forces/pme/solve.hpp"
+#include "md/forces/pme/shared_grid.hpp"
 #include "md/forces/pme/sources.hpp"
 
 namespace wavemd::md {
@@ -11,7 +13,8 @@ namespace wavemd::md {
 /// The reciprocal part of smooth PME on one grid: spread, convolve, gather.
 class Mesh {
 public:
-    Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source);
+    Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, const MeshSource& source,
+         SharedGrid* shared = nullptr, gpu::DeviceSpan<int> residents = {});
 
     /// Must follow each search.
     void onNewSlots(gpu::Stream& stream);
@@ -21,13 +24,15 @@ public:
     void convolveAndGather(gpu::Stream& stream, bool totals);
 
 private:
+    void cover(gpu::Stream& stream, const Int3& size);
     bool usesBricks() const { return view_.order <= Bricks::highestOrder; }
 
     gpu::DeviceBuffer<float> weights_;
     gpu::DeviceBuffer<int> density_;
     gpu::DeviceBuffer<float> potential_;
     gpu::DeviceBuffer<float> inverseModuli_;
-    gpu::fft::Convolution convolution_;
+    SharedGrid* shared_;
+    std::optional<gpu::fft::Convolution> convolution_;  // without that
     MeshView view_;
     SolveParameters solve_;
 

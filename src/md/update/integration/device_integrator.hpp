@@ -22,6 +22,8 @@ public:
     /// AtomsView::step, once all that is enqueued has run.
     std::int64_t step() const { return step_; }
     gpu::DeviceSpan<Float4> velocities() const { return groups_.places.velocities; }
+    const PlacesView& places() const { return groups_.places; }
+    const std::vector<int>& atomOfPlace() const { return atomOfPlace_; }
     /// Empty unless they change from step to step.
     gpu::DeviceSpan<float> growingMasses() { return grows() ? masses_.span() : gpu::DeviceSpan<float>{}; }
 

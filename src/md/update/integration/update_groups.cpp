@@ -73,7 +73,7 @@ GroupRange appendClusters(const std::vector<Cluster>& clusters, int members, Upd
 }
 
 /// Appends the members of the networks, then the free atoms, then the remaining sites.
-void appendTheRest(const Topology& topology, UpdateGroups& groups) {
+void appendTheRest(const Topology& topology, const Holding& holding, UpdateGroups& groups) {
     std::vector<int>& places = groups.atomOfPlace;
     const std::vector<int>& members = groups.networks.members;
     groups.ranges.networks = {static_cast<int>(groups.squaredLengths.size()), static_cast<int>(members.size()),
@@ -86,7 +86,7 @@ void appendTheRest(const Topology& topology, UpdateGroups& groups) {
     }
     const auto append = [&](ParticleKind kind) {
         for (int atom = 0; atom < topology.atomCount(); ++atom) {
-            if (!placed[atom] && topology.particleKinds[atom] == kind) places.push_back(atom);
+            if (holding.owns(atom) && !placed[atom] && topology.particleKinds[atom] == kind) places.push_back(atom);
         }
     };
     const int firstPlace = static_cast<int>(places.size());
@@ -98,7 +98,8 @@ void appendTheRest(const Topology& topology, UpdateGroups& groups) {
 
 }  // namespace
 
-UpdateGroups UpdateGroups::of(const System& system, const ConstraintList& constraints, const SiteList& sites) {
+UpdateGroups UpdateGroups::of(const System& system, const ConstraintList& constraints, const SiteList& sites,
+                              const Holding& holding) {
     const int atomCount = system.topology.atomCount();
     const CoupledSets sets(constraints, atomCount);
     std::vector<Cluster> stars;
@@ -125,7 +126,7 @@ UpdateGroups UpdateGroups::of(const System& system, const ConstraintList& constr
     }
     groups.ranges.stars = appendClusters(stars, 4, groups);
     groups.ranges.triangles = appendClusters(triangles, 3 + groups.ranges.sitesPerTriangle, groups);
-    appendTheRest(system.topology, groups);
+    appendTheRest(system.topology, holding, groups);
     return groups;
 }
 

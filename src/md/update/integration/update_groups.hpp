@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "md/atoms/holding.hpp"
 #include "md/update/constraints/network.hpp"
 #include "md/update/vsites/site_list.hpp"
 
@@ -36,7 +37,8 @@ struct UpdateGroups {
     std::vector<bool> siteInUpdate;      // for each site of the SiteList
     NetworkLayout networks;
 
-    static UpdateGroups of(const System& system, const ConstraintList& constraints, const SiteList& sites);
+    static UpdateGroups of(const System& system, const ConstraintList& constraints, const SiteList& sites,
+                           const Holding& holding = {});
 };
 
 }  // namespace wavemd::md

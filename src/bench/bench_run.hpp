@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/stopwatch.hpp"
+#include "modules/assembly.hpp"
+#include "run/schedule.hpp"
+#include "md/model/conservation.hpp"
+
+namespace wavemd::bench {
+
+/// A simulation that steps as mdrun's does, and writes no files.
+class BenchRun {
+public:
+    BenchRun(const io::RunInput& input, gpu::Device* device, const modules::AssemblyOptions& options, int members = 1)
+        : system_(&input.system), assembly_(device, input, options) {
+        for (int member = 1; member < members; ++member)
+            twins_.push_back(std::make_unique<BenchRun>(input, device, options));
+    }
+
+    md::Simulation& simulation() const { return assembly_.simulation(); }
+    modules::ModuleList& modules() { return assembly_.modules(); }
+
+    /// The steps that are left before the next search.
+    std::int64_t stepsToSearch() const {
+        return simulation().searchInterval() - simulation().step() % simulation().searchInterval();
+    }
+
+    /// Takes steps, with energies as often as the input asks, and gives their wall time in seconds.
+    double run(std::int64_t steps) {
+        const Stopwatch watch;
+        // The members of a batch take turns, from one search to the next.
+        for (std::int64_t slice = 0; steps > 0; steps -= slice) {
+            slice = std::min(steps, stepsToSearch());
+            for (const std::unique_ptr<BenchRun>& twin : twins_) twin->enqueue(slice);
+            enqueue(slice);
+        }
+        for (const std::unique_ptr<BenchRun>& twin : twins_) twin->await();
+        await();
+        return watch.wallSeconds();
+    }
+
+    md::StepReport report(const md::StepRequest& request) {
+        for (const std::unique_ptr<BenchRun>& twin : twins_) twin->enqueue(1);
+        simulation().advance(request);
+        simulation().finish();
+        return simulation().takeReport().value();  // NOLINT(bugprone-unchecked-optional-access): finish() waited for it
+    }
+
+    /// Whether nothing outside the thermostat and the barostat does work on the system.
+    bool conservesEnergy() const {
+        return md::conservesEnergy(system_->settings) &&
+               std::ranges::none_of(assembly_.modules(), &modules::Module::doesWork);
+    }
+
+    /// The root of the summed squares of the changes in ln V from one sample to the next, since the last call.
+    double takeVolumeWalk(const Tensor& box) {
+        noteVolume(box);
+        return std::sqrt(std::exchange(squaredVolumeSteps_, 0));
+    }
+
+private:
+    void enqueue(std::int64_t steps) {
+        for (std::int64_t k = 0; k < steps; ++k) {
+            const bool energies = run::fallsOn(simulation().step(), system_->settings.output.energySampleInterval);
+            simulation().advance({.energies = energies});
+            if (energies) discardOutput();
+        }
+    }
+
+    void await() {
+        simulation().finish();
+        discardOutput();
+    }
+
+    void noteVolume(const Tensor& box) {
+        const double volume = determinant(box);
+        squaredVolumeSteps_ += std::pow(std::log(volume / std::exchange(volume_, volume)), 2);
+    }
+
+    void discardOutput() {
+        while (const std::optional<md::StepReport> taken = simulation().takeReport()) noteVolume(taken->box);
+        modules().takeRecords();
+    }
+
+    const md::System* system_;
+    double volume_ = determinant(system_->start.box);
+    double squaredVolumeSteps_ = 0;
+    modules::Assembly assembly_;
+    std::vector<std::unique_ptr<BenchRun>> twins_;  // the other members of a batch
+};
+
+/// Runs for about `seconds`, in batches that double, and gives the whole searches' worth of steps that fit in as long.
+inline std::int64_t warmUp(BenchRun& run, double seconds) {
+    const Stopwatch watch;
+    double perStep = 0;
+    for (std::int64_t searches = 0; searches == 0 || 2 * watch.wallSeconds() < seconds; searches = 2 * searches + 1) {
+        const std::int64_t steps = run.stepsToSearch() + searches * run.simulation().searchInterval();
+        perStep = run.run(steps) / static_cast<double>(steps);
+    }
+    const int interval = run.simulation().searchInterval();
+    return std::max<std::int64_t>(std::llround(seconds / perStep / interval), 1) * interval;
+}
+
+}  // namespace wavemd::bench

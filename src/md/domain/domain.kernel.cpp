@@ -1,0 +1,106 @@
+#include "md/atoms/atoms_device.hpp"
+#include "md/atoms/slots.hpp"
+#include "md/domain/kernels.hpp"
+
+namespace wavemd::md {
+namespace {
+
+struct WrapHomeBody {
+    using Arguments = WrapHome;
+    static WAVEMD_DEVICE void run(int slot, const WrapHome& a) {
+        const Box<float> box = a.atoms.cell[0].box;
+        const Float4 xq = a.atoms.xq[slot];
+        const Float3 position = box.wrapped(xq.xyz());
+        if (!(norm2(xq.xyz()) + norm2(position) < farAway * farAway / 4))
+            raiseFault(a.atoms, FaultKind::notFinite, {a.atoms.atomOfSlot[slot]});
+        a.atoms.xq[slot] = withW(position, xq.w);
+        a.bins[slot] = a.grid.binAt(position, box);
+    }
+};
+
+struct MoveVectorsBody {
+    using Arguments = MoveVectors;
+    static WAVEMD_DEVICE void run(int item, const MoveVectors& a) {
+        const int slot = a.slots[item];
+        if (a.way == MoveVectors::Way::packPositions) {
+            const Float4 xq = a.xq[slot];
+            a.message[item] = xq.xyz();
+        } else if (a.way == MoveVectors::Way::unpackPositions) {
+            a.xq[slot] = withW(a.message[item], a.xq[slot].w);
+        } else if (a.way == MoveVectors::Way::takeForces) {
+            a.message[item] = takeForce(a.forces, slot);
+        } else {
+            addForce(a.forces, slot, a.message[item]);
+        }
+    }
+};
+
+struct ShiftHomeBody {
+    using Arguments = ShiftHome;
+    static WAVEMD_DEVICE void run(int place, const ShiftHome& a) {
+        const int slot = a.places.slots[place];
+        if (slot < 0) return;
+        const Float4 made = a.made[slot];
+        const Float4 due = a.due[slot];
+        const Float4 xq = a.atoms.xq[slot];
+        const Float4 velocity = a.places.velocities[place];
+        a.made[slot] = a.due[slot] = {};
+        a.atoms.xq[slot] = withW(xq.xyz() + due.xyz(), xq.w);
+        a.places.velocities[place] = withW(velocity.xyz() + (made.xyz() + due.xyz()) * a.perDisplacement, velocity.w);
+    }
+};
+
+struct ScaleCellBody {
+    using Arguments = ScaleCell;
+    static WAVEMD_DEVICE void run(int /*item*/, const ScaleCell& a) {
+        const Mat3<float> whole = a.whole[0].reciprocal;
+        a.piece[0].reciprocal = {scaled(whole.x, a.piecesInWhole), scaled(whole.y, a.piecesInWhole),
+                                 scaled(whole.z, a.piecesInWhole)};
+    }
+};
+
+struct MovePlanesBody {
+    using Arguments = MovePlanes;
+    static WAVEMD_DEVICE int wrapped(int index, int size) { return index >= size ? index - size : index; }
+    static WAVEMD_DEVICE void run(int item, const MovePlanes& a) {
+        const PiecePlane plane = a.planes[item / a.itemsPerRow / a.mostRows];
+        const int y = item / a.itemsPerRow % a.mostRows;
+        if (y >= plane.size.x) return;
+        const int inPiece = plane.start + wrapped(plane.firstInPiece.x + y, plane.size.x) * plane.size.y;
+        const int inGrid = (plane.plane * a.gridSize.x + wrapped(plane.firstInGrid.x + y, a.gridSize.x)) * a.gridSize.y;
+        WAVEMD_NO_UNROLL
+        for (int z = item % a.itemsPerRow; z < plane.size.y; z += a.itemsPerRow) {
+            int& ofPiece = a.message[inPiece + wrapped(plane.firstInPiece.y + z, plane.size.y)];
+            int& ofGrid = a.slab[inGrid + wrapped(plane.firstInGrid.y + z, a.gridSize.y)];
+            if (!a.adds) {
+                ofPiece = ofGrid;
+            } else if (ofPiece != 0) {
+                gpu::atomicAdd(ofGrid, ofPiece);
+            }
+        }
+    }
+};
+
+struct MoveLinesBody {
+    using Arguments = MoveLines;
+    static WAVEMD_DEVICE void run(int item, const MoveLines& a) {
+        const int planeSize = static_cast<int>(a.routes.size());
+        const Int2 route = a.routes[item % planeSize];
+        Float2& sent = a.message[route.x + item / planeSize * route.y];
+        if (a.packs) {
+            sent = a.spectrum[item];
+        } else {
+            a.spectrum[item] = sent;
+        }
+    }
+};
+
+const gpu::Registration<WrapHomeBody> wrapHome("domain.wrap");
+const gpu::Registration<MoveVectorsBody> moveVectors("domain.vectors");
+const gpu::Registration<ShiftHomeBody> shiftHome("domain.shift");
+const gpu::Registration<ScaleCellBody> scaleCell("domain.cell");
+const gpu::Registration<MovePlanesBody> movePlanes("domain.planes");
+const gpu::Registration<MoveLinesBody> moveLines("domain.lines");
+
+}  // namespace
+}  // namespace wavemd::md

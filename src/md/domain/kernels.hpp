@@ -1,0 +1,66 @@
+#pragma once
+
+#include "md/neighbours/column_grid.hpp"
+#include "md/update/integration/kernels.hpp"
+
+namespace wavemd::md {
+
+/// One item an atom of a home: wraps it into the box, and finds its bin.
+struct WrapHome {
+    AtomsView atoms;
+    ColumnGrid grid;
+    gpu::DeviceSpan<int> bins;
+};
+
+/// One item for each of `slots`.
+struct MoveVectors {
+    enum class Way : std::uint8_t { packPositions, unpackPositions, takeForces, addForces };
+
+    gpu::DeviceSpan<Float4> xq;
+    ForceSums forces;
+    gpu::DeviceSpan<const int> slots;
+    gpu::DeviceSpan<Float3> message;
+    Way way;
+};
+
+/// One item a place: carries out what the constraints of biases have decided, and clears that.
+struct ShiftHome {
+    AtomsView atoms;
+    PlacesView places;
+    gpu::DeviceSpan<Float4> made, due;  // by slot: displacements that the positions already have, and others
+    float perDisplacement;
+};
+
+/// One item: see SharedGrid::pieceCell().
+struct ScaleCell {
+    gpu::DeviceSpan<const Cell> whole;
+    gpu::DeviceSpan<Cell> piece;
+    Float3 piecesInWhole;
+};
+
+/// One plane of a region's piece of the grid, at the rank that transforms it. Pairs are for y and z.
+struct PiecePlane {
+    int start;  // in the message
+    int plane;  // in the slab
+    Int2 size;
+    Int2 firstInPiece, firstInGrid;  // where the same point lies in the two
+};
+
+/// Adds the pieces' densities to a slab, or fills their potentials from it. The items of a row share it.
+struct MovePlanes {
+    gpu::DeviceSpan<const PiecePlane> planes;
+    gpu::DeviceSpan<int> message, slab;  // a potential goes by its bits
+    Int2 gridSize;
+    int mostRows, itemsPerRow;
+    bool adds;
+};
+
+/// One item a value of a slab's spectrum: moves it to its place among the messages, or back.
+struct MoveLines {
+    gpu::DeviceSpan<const Int2>
+        routes;  // for each place in a plane: where the first plane's value goes, and the stride
+    gpu::DeviceSpan<Float2> spectrum, message;
+    bool packs;
+};
+
+}  // namespace wavemd::md
