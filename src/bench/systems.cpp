@@ -19,7 +19,7 @@ constexpr std::array builtInBenchList{
     BuiltInBench{"amber-30k", "bench-amber", {3, 3, 2}},
     BuiltInBench{"pull-30k", "bench-amber", {3, 3, 2}, true},
     BuiltInBench{.name = "alchemy-30k", .unit = "bench-amber", .tiles = {3, 3, 2}, .decouples = true},
-    BuiltInBench{.name = "batch-16x7k", .unit = "bench-amber", .tiles = {2, 2, 1}, .members = 16},
+    BuiltInBench{.name = "batch16-7k", .unit = "bench-amber", .tiles = {2, 2, 1}, .members = 16},
     BuiltInBench{"amber-107k", "bench-amber", {4, 4, 4}},
     BuiltInBench{"charmm-107k", "bench-charmm", {4, 4, 4}},
     BuiltInBench{"amber-854k", "bench-amber", {8, 8, 8}},

@@ -10,8 +10,11 @@ void addBackendFlags(Flags& flags, run::BackendOptions& options) {
                     "kernels on the CPU, with waves of 64 or 32 lanes. reference uses double precision and plain "
                     "loops.");
     flags.add("gpu_id", "IDS", options.gpuIds, "The GPUs that the ranks of a node take in turn, as in 01 or 0,11.");
-    flags.add("ntomp", options.threads, "The most CPU threads to compute with.");
-    flags.add("nt", options.totalThreads, "The same as -ntomp.");
+    const auto cap = [&options](int threads) {
+        if (threads != 0 && (options.threads == 0 || threads < options.threads)) options.threads = threads;
+    };
+    flags.add("ntomp", cap, "The most CPU threads to compute with.");
+    flags.add("nt", cap, "The same as -ntomp.");
     flags.add("maxmem", options.mebibytes, "Take at most X MiB of the device's memory.");
 }
 

@@ -21,7 +21,7 @@ struct BenchOptions {
     md::Crew* crew = nullptr;
 
     bench::BenchTiming timing(int members) const {
-        return {seconds, repeats, std::max(backend.threads, backend.totalThreads), members, 60 * soakMinutes, crew};
+        return {seconds, repeats, backend.threads, members, 60 * soakMinutes, crew};
     }
 };
 

@@ -127,6 +127,10 @@ void Flags::add(std::string name, double& value, std::string help) {
     declare({std::move(name), Kind::single, "X", std::move(help), numberSetter(value)});
 }
 
+void Flags::add(std::string name, std::function<void(int)> take, std::string help) {
+    declare({std::move(name), Kind::single, "N", std::move(help), [take = std::move(take)](Words words) { take(parseNumber<int>(words[0])); }});
+}
+
 void Flags::add(std::string name, Int3& value, std::string help) {
     declare({std::move(name), Kind::list, "N N N", std::move(help), [&value](Words words) {
                  if (words.size() != 1 && words.size() != 3) throw Error("takes three numbers");

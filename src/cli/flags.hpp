@@ -26,6 +26,7 @@ public:
     void add(std::string name, int& value, std::string help);
     void add(std::string name, std::int64_t& value, std::string help);
     void add(std::string name, double& value, std::string help);
+    void add(std::string name, std::function<void(int)> take, std::string help);
     /// Takes three numbers, or one for all.
     void add(std::string name, Int3& value, std::string help);
     /// `placeholder`, such as FILE, stands for the value in the help text.

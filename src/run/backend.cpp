@@ -66,11 +66,10 @@ Backend openNamed(const std::string& name, const BackendOptions& options, const 
 
 /// Ranks that share a node and were not bound to cores share its cores.
 int threadCount(const BackendOptions& options, const comm::Ranks& ranks) {
-    if (options.threads < 0 || options.totalThreads < 0) throw Error("The number of threads cannot be negative.");
+    if (options.threads < 0) throw Error("The number of threads cannot be negative.");
     // Either number is a cap. Threads beyond the processors gain nothing, and very many exhaust the memory.
     constexpr int harmlessThreads = 64;
     const int most = std::max(omp_get_num_procs(), harmlessThreads);
-    if (options.totalThreads > 0) return std::min({options.totalThreads, options.threads > 0 ? options.threads : most, most});
     if (options.threads > 0) return std::min(options.threads, most);
     if (std::getenv("OMP_NUM_THREADS") != nullptr) return std::min(omp_get_max_threads(), most);
     return std::max(1, omp_get_num_procs() / ranks.countOnNode());

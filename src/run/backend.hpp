@@ -17,7 +17,6 @@ struct BackendOptions {
     std::string name = "auto";
     std::string gpuIds;    // -gpu_id: digits, or numbers between commas
     int threads = 0;       // the most CPU threads; 0 sets no limit
-    int totalThreads = 0;  // -nt: the same
     Int3 domains;          // -dd
     int meshRanks = 0;     // -npme
     double mebibytes = 0;  // the most device memory; 0 sets no limit

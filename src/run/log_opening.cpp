@@ -13,6 +13,7 @@
 #include "io/log.hpp"
 #include "io/markup.hpp"
 #include "verify/report.hpp"
+#include <cmath>
 
 namespace wavemd::run {
 namespace {
@@ -30,20 +31,18 @@ std::string programText(const Job& job, const Options& options, const Backend& b
         options.commandLine, versionText(), backend.device ? "mixed" : "double", buildCommit());
 }
 
-/// Of the node of rank 0.
-std::string processorText() {
+std::string processorText(const Backend& backend) {
     const std::string cores = processorFact("cpu cores");
-    return fmt::format(
-        "Running on 1 node with total {} cores, {} processing units\nHardware detected:\n  CPU info:\n    Vendor: {}\n "
-        "   Brand: {}\n\n",
-        cores.empty() ? std::to_string(omp_get_num_procs()) : cores, omp_get_num_procs(), processorFact("vendor_id"),
-        processorFact("model name"));
+    const int units = omp_get_num_procs();
+    const std::string size = fmt::format("Running on 1 node with total {} cores, {} processing units\n", cores.empty() ? std::to_string(units) : cores, units);
+    return fmt::format("{}Hardware detected:\n  CPU info:\n    Vendor: {}\n    Brand: {}\n\n", backend.crew == nullptr ? size : "", processorFact("vendor_id"), processorFact("model name"));
 }
 
 std::string systemText(const md::System& system) {
     const md::Topology& topology = system.topology;
     const double charge = std::accumulate(topology.charges.begin(), topology.charges.end(), 0.0);
     std::string text = fmt::format("There are: {} Atoms\n", topology.atomCount());
+    const auto rounded = [](double value) { return std::round(value * 1000) / 1000 + 0.0; };  // never -0
     double inStateA = charge;
     double inStateB = charge;
     for (const md::PerturbedAtom& perturbed : topology.perturbedAtoms) {
@@ -51,8 +50,8 @@ std::string systemText(const md::System& system) {
         inStateB += perturbed.charge[1] - topology.charges[perturbed.atom];
     }
     text += topology.perturbedAtoms.empty()
-                ? fmt::format("System total charge: {:.3f}\n", charge)
-                : fmt::format("System total charge, top. A: {:.3f} top. B: {:.3f}\n", inStateA, inStateB);
+                ? fmt::format("System total charge: {:.3f}\n", rounded(charge))
+                : fmt::format("System total charge, top. A: {:.3f} top. B: {:.3f}\n", rounded(inStateA), rounded(inStateB));
     const md::MotionRemoval mode = system.settings.motionRemoval.mode;
     if (mode == md::MotionRemoval::none || system.settings.minimises())
         return text + "Center of mass motion is not removed\n";
@@ -77,7 +76,7 @@ std::string linesText(const std::vector<std::string>& lines) {
 
 std::string openingText(const Job& job, const Options& options, const Backend& backend, const std::string& setUpText) {
     std::string text = job.appending ? "\nRestarting from checkpoint, appending to previous log file.\n\n" : "";
-    text += programText(job, options, backend) + processorText();
+    text += programText(job, options, backend) + processorText(backend);
     text += fmt::format("Reading file {}, {} ({} precision)\n{}\n", job.files.input, job.input.writtenBy,
                         job.input.doublePrecision ? "double" : "single", linesText(job.notes));
     if (!job.appending) text += io::parametersText(job.input.parameters);

@@ -22,7 +22,7 @@ int followRankZero(md::Crew& crew, Backend& backend, const Options& options, con
         }
         if (!system.settings.minimises() && !options.files.rerun) frontend.listenForStops();
         notes = fmt::format("Rank {} on {}, {}\n", rank, verify::hostName(), backend.description());
-        if (!backend.note.empty()) frontend.tell(fmt::format("Rank {}: {}\n", rank, backend.note));
+        if (!backend.note.empty()) notes += fmt::format("Note: {}\n", backend.note);
         notes += tuneDevice(backend, options, system.topology.atomCount() / crew.ranks().count());
         notes += guard->verdictText() + guard->compare(system, system.start.x, system.start.box);
         return *backend.device;

@@ -73,7 +73,7 @@ TEST(Flags, BadValuesAreNamed) {
 }
 
 TEST(Flags, FeaturesThatWavemdLacksAreRefusedByName) {
-    for (const std::string& name : wordsOf("ei eo membed mp mn table tablep tableb tpi tpid mtx ro ra rs rt swap "
+    for (const std::string& name : wordsOf("ei eo membed mp mn table tablep tpi tpid mtx ro ra rs rt swap "
                                            "if imdport imdwait imdterm imdpull rerunvsite")) {
         EXPECT_THAT(complaintAbout('-' + name), HasSubstr(fmt::format("-{} is not supported", name)));
     }
@@ -81,8 +81,8 @@ TEST(Flags, FeaturesThatWavemdLacksAreRefusedByName) {
 }
 
 TEST(Flags, ThoseOfDomainsAndTasksAreIgnoredWithANote) {
-    const run::Options options = optionsOf("-ntmpi 4 -dd 2 2 1 -npme -1 -noddcheck -pin on -update gpu");
-    EXPECT_THAT(options.notes, ElementsAre(HasSubstr("-ntmpi, -npme, -pin, -update, -dd, -ddcheck")));
+    const run::Options options = optionsOf("-ntmpi 4 -dd 2 2 1 -npme -1 -noddcheck -pin on -update cpu");
+    EXPECT_THAT(options.notes, ElementsAre(HasSubstr("-ntmpi, -pin, -ddcheck, -npme, -dd, -update")));
 }
 
 TEST(Flags, ResourceFlagsReachTheBackEnd) {

@@ -252,12 +252,6 @@ TEST_F(Batches, AFailingRankEndsTheJobOnlyIfOthersNeedIt) {
     EXPECT_TRUE(io::fileExists("run/0/free.gro") && io::fileExists("run/2/free.gro"));
 }
 
-TEST_F(Batches, ASingleRunOnSeveralRanksIsRefused) {
-    take("argon-100.tpr", "topol.tpr");
-    EXPECT_TRUE(failsWith(Child(mdrunOnRanks(2, "")).wait(), "One simulation runs on one rank"));
-    EXPECT_FALSE(io::fileExists("md.log"));
-}
-
 #endif
 
 }  // namespace

@@ -20,6 +20,8 @@ struct Block {
     }
 };
 
+bool canSplit(int regions, const Int3& wish, const ColumnGrid& grid);
+
 /// The numbers of regions along x, y and z. `wish` is -dd, or zeros. Throws an Error that says how many fit.
 Int3 chooseSplit(int regions, const Int3& wish, const ColumnGrid& grid, const Tensor& box, double radius);
 

@@ -37,9 +37,12 @@ Region::Region(gpu::Stream& stream, comm::Transfer& transfer, const System& syst
     const double density = effectiveDensity(system);
     schedule_ = chooseListSchedule(system, options, density);
     straying_ = strayingOf(system, schedule_);
-    columns_ = ColumnGrid::covering(system.start.box, system.topology.atomCount(), density);
     const int regions =
         onlyRegion_ < 0 ? ranks_.count() - meshRanks_ : wish.regions.x * wish.regions.y * wish.regions.z;
+    for (constexpr int finest = 64;; options_.cellsPerCell *= 2) {
+        columns_ = ColumnGrid::covering(system.start.box, system.topology.atomCount(), density * options_.cellsPerCell);
+        if (options_.cellsPerCell >= finest || canSplit(regions, wish.regions, columns_)) break;
+    }
     split_ = chooseSplit(regions, wish.regions, columns_, system.start.box, schedule_.outerRadius);
     for (const PerturbedAtom& perturbed : system.topology.perturbedAtoms) charges_[perturbed.atom] = 0;
     if (settings.coulomb.kind == CoulombKind::pme || settings.vdw.kind == VdwKind::pme)

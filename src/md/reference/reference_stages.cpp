@@ -56,6 +56,10 @@ public:
     }
 
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice /*sites*/) override {
+        if (atoms_.fault.kind == FaultKind::none) {
+            soundX_ = atoms_.x;
+            soundV_ = atoms_.v;
+        }
         check();
         const AlchemySettings& alchemy = system_.settings.alchemy;
         if (alchemy.rate != 0) atoms_.lambdas = alchemy.lambdasAt(atoms_.step, alchemy.state);
@@ -120,12 +124,13 @@ public:
         }
     }
 
-    void keepStep() override { atSearch_ = atoms_.x; }
     Configuration positionsAsTheyAre() override { return {.box = atoms_.coupling.state.box, .x = inFloat(atoms_.x)}; }
 
-    bool returnAfterBlowUp(std::int64_t /*keptStep*/) override {
-        atoms_.x = atSearch_;
-        return false;
+    std::int64_t returnAfterBlowUp(std::int64_t /*keptStep*/, std::int64_t faultyStep) override {
+        atoms_.x = soundX_;
+        atoms_.v = soundV_;
+        atoms_.fault = {};
+        return faultyStep;
     }
 
     void keepPoint() override {
@@ -203,7 +208,7 @@ private:
     ReferenceForces forces_;
     ReferenceAtoms atoms_;
     std::vector<JoinedBias> biases_;
-    std::vector<Double3> keptX_, keptV_, atSearch_, slow_;
+    std::vector<Double3> keptX_, keptV_, soundX_, soundV_, slow_;
     StepReport open_;
     std::vector<StepReport> sent_;
 };

@@ -181,9 +181,9 @@ public:
                 .x = atoms_.positions(stream_)};
     }
 
-    bool returnAfterBlowUp(std::int64_t keptStep) override {
+    std::int64_t returnAfterBlowUp(std::int64_t keptStep, std::int64_t /*faultyStep*/) override {
         goBack(keptStep, ListOutrun(keptStep));
-        return true;
+        return keptStep;
     }
 
     bool takeOutrun() override {

@@ -45,9 +45,9 @@ public:
     Configuration positionsAsTheyAre() override {
         return {.box = domain_.coupling().state.box.as<double>(), .x = gather(Domain::Vectors::positions)};
     }
-    bool returnAfterBlowUp(std::int64_t /*keptStep*/) override {
+    std::int64_t returnAfterBlowUp(std::int64_t keptStep, std::int64_t /*faultyStep*/) override {
         crew_.call<&Domain::returnToKeptStep>();
-        return false;
+        return keptStep;
     }
     void keepPoint() override { crew_.call<&Domain::keepPoint>(); }
     void returnToPoint(bool velocitiesToo) override { crew_.call<&Domain::returnToPoint>(velocitiesToo); }

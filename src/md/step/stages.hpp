@@ -61,8 +61,8 @@ public:
 
     /// The positions and the box, whatever has failed.
     virtual Configuration positionsAsTheyAre() = 0;
-    /// Puts the positions back to those of keepStep(). Returns whether the steps from there can be taken again.
-    virtual bool returnAfterBlowUp(std::int64_t keptStep) = 0;
+    /// Returns to sound positions, from keepStep() or later, and gives their step.
+    virtual std::int64_t returnAfterBlowUp(std::int64_t keptStep, std::int64_t faultyStep) = 0;
 
     /// Keeps the positions and velocities, to go back to.
     virtual void keepPoint() = 0;

@@ -137,24 +137,23 @@ public:
         return awaitReport();
     }
 
-    /// The device has run on beyond the fault, so the steps from the last search to it are taken again.
+    /// A device has run on beyond the fault, so it takes the steps from the last search to it again. An update holds
+    /// back an atom that would go too far, so the broken structure is that of a free step on the host.
     Wreck wreck(std::int64_t step) override {
-        Wreck found{.soundStep = atSearch_.step, .broken = stages_->positionsAsTheyAre()};
-        const bool retakes =
-            stages_->returnAfterBlowUp(atSearch_.step) && !std::ranges::any_of(biases_, &Bias::runsOnHost);
-        found.sound = stages_->positionsAsTheyAre();
-        if (!retakes) return found;
-        for (context_ = atSearch_;
-             context_.step <= step && context_.step - atSearch_.step < std::ssize(sinceSearch_);) {
+        Wreck found{.broken = stages_->positionsAsTheyAre()};
+        context_ = atSearch_;
+        context_.step = stages_->returnAfterBlowUp(atSearch_.step, step);
+        const bool mayCompute = std::ranges::none_of(biases_, &Bias::runsOnHost);
+        try {
+            while (mayCompute && !stages_->waitsForEachMove() && context_.step < step) {
+                waryIntervals_ = waryIntervalsAfterOutrun;
+                takeStep(sinceSearch_.at(context_.step - atSearch_.step), false);
+            }
             found.soundStep = context_.step;
             found.sound = stages_->positionsAsTheyAre();
-            waryIntervals_ = waryIntervalsAfterOutrun;
-            try {
-                takeStep(sinceSearch_[context_.step - atSearch_.step], false);
-            } catch (const BlowUp&) {
-                break;
-            }
-            found.broken = stages_->positionsAsTheyAre();
+            if (mayCompute && context_.step == step) takeFreeStep(found);
+        } catch (const BlowUp&) {
+            if (found.sound.x.empty()) throw;
         }
         return found;
     }
@@ -194,6 +193,20 @@ private:
         if (plan.request.any()) stages_->sendReport(context_.step);
         context_ = plan.nextContext();
         if (outrun) endList();
+    }
+
+    void takeFreeStep(Wreck& wreck) {
+        stages_->search();
+        stages_->addForces({}, false, SiteChoice::all);
+        stages_->reportAtoms({.velocities = true, .forces = true});
+        stages_->sendReport(context_.step);
+        stages_->receiveReports(reports_, true);
+        const auto timeStep = static_cast<float>(settings_.timeStep);
+        for (std::size_t atom = 0; atom < wreck.sound.x.size(); ++atom) {
+            const float mass = system_.topology.masses[atom];
+            const Float3 velocity = reports_.back().v[atom] + reports_.back().f[atom] * (mass > 0 ? timeStep / mass : 0);
+            wreck.broken.x[atom] = wreck.sound.x[atom] + velocity * timeStep;
+        }
     }
 
     void search() {

@@ -51,8 +51,12 @@ TEST_P(Minimisers, FindAKnownMinimumPastStepsThatOverstretchABond) {
 }
 
 TEST_P(Minimisers, EndAtMachinePrecision) {
+    // A force F is worth F^2 / 2k, and a float's rounding of the energy hides less than that.
+    constexpr double stiffness = 8000;
+    constexpr double energy = 90;
+    const double hidden = std::sqrt(2 * stiffness * energy * 0x1p-24);
     for (const Integrator minimiser : {Integrator::conjugateGradients, Integrator::quasiNewton})
-        EXPECT_LT(lowestOf(&device(), tautChain(minimiser, 0), DescentTrial::Outcome::stepTooSmall).largestForce, 0.1);
+        EXPECT_LT(lowestOf(&device(), tautChain(minimiser, 0), DescentTrial::Outcome::stepTooSmall).largestForce, hidden);
 }
 
 TEST_P(Minimisers, NameABondThatStartsOverstretched) {
