@@ -63,13 +63,13 @@ struct MovePlanesBody {
     using Arguments = MovePlanes;
     static WAVEMD_DEVICE int wrapped(int index, int size) { return index >= size ? index - size : index; }
     static WAVEMD_DEVICE void run(int item, const MovePlanes& a) {
-        const PiecePlane plane = a.planes[item / a.itemsPerRow / a.mostRows];
-        const int y = item / a.itemsPerRow % a.mostRows;
+        const PiecePlane plane = a.planes[item / MovePlanes::itemsPerRow / a.mostRows];
+        const int y = item / MovePlanes::itemsPerRow % a.mostRows;
         if (y >= plane.size.x) return;
         const int inPiece = plane.start + wrapped(plane.firstInPiece.x + y, plane.size.x) * plane.size.y;
         const int inGrid = (plane.plane * a.gridSize.x + wrapped(plane.firstInGrid.x + y, a.gridSize.x)) * a.gridSize.y;
         WAVEMD_NO_UNROLL
-        for (int z = item % a.itemsPerRow; z < plane.size.y; z += a.itemsPerRow) {
+        for (int z = item % MovePlanes::itemsPerRow; z < plane.size.y; z += MovePlanes::itemsPerRow) {
             int& ofPiece = a.message[inPiece + wrapped(plane.firstInPiece.y + z, plane.size.y)];
             int& ofGrid = a.slab[inGrid + wrapped(plane.firstInGrid.y + z, a.gridSize.y)];
             if (!a.adds) {

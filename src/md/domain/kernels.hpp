@@ -48,10 +48,12 @@ struct PiecePlane {
 
 /// Adds the pieces' densities to a slab, or fills their potentials from it. The items of a row share it.
 struct MovePlanes {
+    static constexpr int itemsPerRow = 32;
+
     gpu::DeviceSpan<const PiecePlane> planes;
     gpu::DeviceSpan<int> message, slab;  // a potential goes by its bits
     Int2 gridSize;
-    int mostRows, itemsPerRow;
+    int mostRows;
     bool adds;
 };
 

@@ -108,8 +108,7 @@ void SlabGrid::cover(gpu::Stream& stream, std::span<const Block> blocks, const C
     planeMove_ = {.planes = gpu::putInto(stream, planes_, planes),
                   .message = gpu::roomFor(stream.device(), planeMessages_, comm::endOf(ofPlanes_)),
                   .gridSize = {size_.y, size_.z},
-                  .mostRows = mostRows,
-                  .itemsPerRow = stream.device().properties().kind == gpu::DeviceKind::cpu ? 1 : gpu::minWaveSize};
+                  .mostRows = mostRows};
 }
 
 void SlabGrid::followBox(gpu::Stream& stream, gpu::DeviceSpan<const Cell> whole) {
@@ -123,7 +122,7 @@ void SlabGrid::convolve(gpu::Stream& stream, gpu::DeviceSpan<int> density, float
         MovePlanes move = planeMove_;
         move.slab = slab;
         move.adds = adds;
-        gpu::launch(stream, gpu::items(move.planes.size() * move.mostRows * move.itemsPerRow), move);
+        gpu::launch(stream, gpu::items(move.planes.size() * move.mostRows * MovePlanes::itemsPerRow), move);
     };
     transfer_.run(stream, density, ofPiece_, planeMove_.message, ofPlanes_);
     gpu::clear(stream, density);
