@@ -23,7 +23,9 @@ class WavemdVerify(rfm.RunOnlyRegressionTest):
     def choose_the_device(self) -> None:
         partition = self.current_partition
         has_gpu = "gpu" in partition.features or bool(partition.select_devices("gpu"))
-        self.skip_if(not has_gpu and not self.backend, f"{partition.fullname} declares no GPU; -S backend=gpu overrules")
+        self.skip_if(
+            not has_gpu and not self.backend, f"{partition.fullname} declares no GPU; -S backend=gpu overrules"
+        )
         if has_gpu:
             self.num_gpus_per_node = 1
         self.executable_opts = ["verify", "-backend", self.backend or "gpu", "-json", "verify.json"]

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/stopwatch.hpp"
+#include "md/model/conservation.hpp"
 #include "modules/assembly.hpp"
 #include "run/schedule.hpp"
-#include "md/model/conservation.hpp"
 
 namespace wavemd::bench {
 

@@ -107,6 +107,7 @@ std::string spreadChart(const BenchSystemResult& system, std::size_t colour, dou
         const bool slow = percent < -tolerancePercent;
         parts += svgDot(x.at(percent), 10 + 8. * static_cast<double>(k % 6),
                         slow ? "outlier" : fmt::format("c{}", colour % benchColours), title);
+        if (slow) parts += svgText(x.at(percent), 72, "middle", fmt::format("{:.0f}%", percent));
         if (slow) names += fmt::format("<li>{}</li>", io::escapedMarkup(title, "'"));
     }
     return svgOf(80, parts) + (names.empty() ? "" : "<ul class=\"flagged\">" + names + "</ul>\n");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include "io/markup.hpp"
 
 namespace wavemd::bench {
@@ -27,8 +28,8 @@ std::string remarksText(const BenchSystemResult& system) {
     constexpr double widestRange = 0.1;
     std::string text = readingsText(system).empty() ? "" : fmt::format("  Under load: {}.\n", readingsText(system));
     if (system.sagPercent)
-        text +=
-            fmt::format("  All rounds gave the same bits, and the speed changed by {:+.1f}%.\n", -*system.sagPercent);
+        text += fmt::format("  All rounds gave the same bits, and the speed changed by {:+.1f}%.\n",
+                            std::round(-10 * *system.sagPercent) / 10 + 0.0);
     if (system.highestRate() - system.lowestRate() > widestRange * system.medianRate())
         text += "  Warning: the repeats differ widely. Other work may share the device, or -time may be too short.\n";
     return text;

@@ -7,9 +7,9 @@
 
 #include "base/error.hpp"
 #include "io/built_in_input.hpp"
+#include "md/model/interaction_table.hpp"
 #include "md/model/perturbation.hpp"
 #include "md/model/tiling.hpp"
-#include "md/model/interaction_table.hpp"
 
 namespace wavemd::bench {
 namespace {

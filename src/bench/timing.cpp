@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include <fmt/core.h>
 #include "base/error.hpp"
 #include "base/parcel.hpp"
 #include "base/stopwatch.hpp"
@@ -19,7 +20,6 @@
 #include "modules/assembly.hpp"
 #include "run/device_guard.hpp"
 #include "run/schedule.hpp"
-#include <fmt/core.h>
 
 namespace wavemd::bench {
 namespace {

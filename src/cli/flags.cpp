@@ -128,7 +128,8 @@ void Flags::add(std::string name, double& value, std::string help) {
 }
 
 void Flags::add(std::string name, std::function<void(int)> take, std::string help) {
-    declare({std::move(name), Kind::single, "N", std::move(help), [take = std::move(take)](Words words) { take(parseNumber<int>(words[0])); }});
+    declare({std::move(name), Kind::single, "N", std::move(help),
+             [take = std::move(take)](Words words) { take(parseNumber<int>(words[0])); }});
 }
 
 void Flags::add(std::string name, Int3& value, std::string help) {

@@ -4,10 +4,10 @@
 
 #include <filesystem>
 
+#include <algorithm>
 #include "base/error.hpp"
 #include "cli/backend_flags.hpp"
 #include "modules/module_list.hpp"
-#include <algorithm>
 
 namespace wavemd::cli {
 namespace {

@@ -9,7 +9,7 @@ struct MemoryNeed {
     double device = 0, host = 0;
 };
 
-/// Sets the job up as a GPU would, without running a kernel or writing a file. Throws the Error that its start would.
+/// Computes the job's first forces on the CPU, and writes no file. Throws the Error that its start would.
 MemoryNeed rehearse(Job job, const Options& options);
 
 }  // namespace wavemd::run

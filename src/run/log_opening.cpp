@@ -7,13 +7,13 @@
 #include <filesystem>
 #include <numeric>
 
+#include <cmath>
 #include "base/build_info.hpp"
 #include "base/processor.hpp"
 #include "io/lambda_log.hpp"
 #include "io/log.hpp"
 #include "io/markup.hpp"
 #include "verify/report.hpp"
-#include <cmath>
 
 namespace wavemd::run {
 namespace {
@@ -34,8 +34,10 @@ std::string programText(const Job& job, const Options& options, const Backend& b
 std::string processorText(const Backend& backend) {
     const std::string cores = processorFact("cpu cores");
     const int units = omp_get_num_procs();
-    const std::string size = fmt::format("Running on 1 node with total {} cores, {} processing units\n", cores.empty() ? std::to_string(units) : cores, units);
-    return fmt::format("{}Hardware detected:\n  CPU info:\n    Vendor: {}\n    Brand: {}\n\n", backend.crew == nullptr ? size : "", processorFact("vendor_id"), processorFact("model name"));
+    const std::string size = fmt::format("Running on 1 node with total {} cores, {} processing units\n",
+                                         cores.empty() ? std::to_string(units) : cores, units);
+    return fmt::format("{}Hardware detected:\n  CPU info:\n    Vendor: {}\n    Brand: {}\n\n",
+                       backend.crew == nullptr ? size : "", processorFact("vendor_id"), processorFact("model name"));
 }
 
 std::string systemText(const md::System& system) {
@@ -49,9 +51,9 @@ std::string systemText(const md::System& system) {
         inStateA += perturbed.charge[0] - topology.charges[perturbed.atom];
         inStateB += perturbed.charge[1] - topology.charges[perturbed.atom];
     }
-    text += topology.perturbedAtoms.empty()
-                ? fmt::format("System total charge: {:.3f}\n", rounded(charge))
-                : fmt::format("System total charge, top. A: {:.3f} top. B: {:.3f}\n", rounded(inStateA), rounded(inStateB));
+    text += topology.perturbedAtoms.empty() ? fmt::format("System total charge: {:.3f}\n", rounded(charge))
+                                            : fmt::format("System total charge, top. A: {:.3f} top. B: {:.3f}\n",
+                                                          rounded(inStateA), rounded(inStateB));
     const md::MotionRemoval mode = system.settings.motionRemoval.mode;
     if (mode == md::MotionRemoval::none || system.settings.minimises())
         return text + "Center of mass motion is not removed\n";

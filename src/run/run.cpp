@@ -39,21 +39,22 @@ Run::Run(Job job, const RunContext& context)
 
 Run::~Run() { release(); }
 
-void Run::assemble(const LogSink& describe) {
+std::unique_ptr<modules::Assembly> assemble(const Job& job, const Options& options, const Backend& backend,
+                                            const LogSink& describe) {
     modules::AssemblyOptions choices{
-        .summation = summationOf(options(), context_.backend.device.get()),
-        .forces = {.searchInterval = options().searchInterval, .everyStepSearches = job_.isRerun()},
-        .inEnsemble = !options().directories.empty(),
-        .crew = context_.backend.crew};
-    if (job_.restart) {
-        choices.state = &job_.restart->state;
-        choices.saved = &job_.restart->modules;
+        .summation = summationOf(options, backend.device.get()),
+        .forces = {.searchInterval = options.searchInterval, .everyStepSearches = job.isRerun()},
+        .inEnsemble = !options.directories.empty(),
+        .crew = backend.crew};
+    if (job.restart) {
+        choices.state = &job.restart->state;
+        choices.saved = &job.restart->modules;
     }
     // A rerun starts from a state, so that the .tpr's own coordinates are neither constrained nor judged.
-    const md::RunState untouched{.step = job_.firstStep,
-                                 .configuration = job_.isRerun() ? job_.input.system.start : md::Configuration{}};
-    if (job_.isRerun()) choices.state = &untouched;
-    assembly_ = std::make_unique<modules::Assembly>(context_.backend.device.get(), job_.input, choices, describe);
+    const md::RunState untouched{.step = job.firstStep,
+                                 .configuration = job.isRerun() ? job.input.system.start : md::Configuration{}};
+    if (job.isRerun()) choices.state = &untouched;
+    return std::make_unique<modules::Assembly>(backend.device.get(), job.input, choices, describe);
 }
 
 void Run::start() {
@@ -62,7 +63,8 @@ void Run::start() {
     std::string description = tuneDevice(context_.backend, options(), job_.topology().atomCount() / ranks);
     const std::string guardText = context_.guard.checkStart(job_);
     try {
-        assemble([&description](const std::string& line) { description += line; });
+        assembly_ = assemble(job_, options(), context_.backend,
+                             [&description](const std::string& line) { description += line; });
         context_.restartKernelTiming();
         begin();
     } catch (const std::exception&) {

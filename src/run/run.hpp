@@ -92,7 +92,6 @@ private:
         modules::Records records;
     };
 
-    void assemble(const LogSink& describe);
     /// Writes the modules' records from before a failure that are still on the device.
     void rescueRecords();
     void deliver(std::size_t bytes = 0);
@@ -111,6 +110,10 @@ private:
     bool complete_ = false;
     std::optional<io::Timing> timing_;
 };
+
+/// The job and the back end must outlive it. `describe` gets lines for the log.
+std::unique_ptr<modules::Assembly> assemble(const Job& job, const Options& options, const Backend& backend,
+                                            const LogSink& describe = {});
 
 /// Dynamics, a minimisation or a rerun, as the job asks.
 std::unique_ptr<Run> makeRun(Job job, const RunContext& context);

@@ -3,18 +3,18 @@
 #include <cmath>
 #include <filesystem>
 
+#include <fmt/core.h>
 #include "base/error.hpp"
 #include "bench/physics.hpp"
 #include "bench/report.hpp"
+#include "bench/sensors.hpp"
+#include "bench/survey_report.hpp"
 #include "bench/systems.hpp"
 #include "bench/timing.hpp"
+#include "gpu/runtime.hpp"
 #include "io/built_in_input.hpp"
 #include "io/output_file.hpp"
 #include "support/sandbox.hpp"
-#include <fmt/core.h>
-#include "bench/sensors.hpp"
-#include "bench/survey_report.hpp"
-#include "gpu/runtime.hpp"
 
 namespace wavemd::test {
 namespace {
@@ -144,8 +144,9 @@ TEST(BenchPhysicsCheck, CoversARunWithoutCoupling) {
 TEST(BenchSystems, HaveTheSizesThatTheirNamesSay) {
     const int unitAtoms = io::readBuiltInInput("bench-amber").system.topology.atomCount();
     for (const bench::BuiltInBench& bench : bench::builtInBenches()) {
-        EXPECT_THAT(bench.name,
-                    testing::EndsWith("-" + std::to_string((bench.copies() / bench.members * unitAtoms + 500) / 1000) + "k"));
+        EXPECT_THAT(
+            bench.name,
+            testing::EndsWith("-" + std::to_string((bench.copies() / bench.members * unitAtoms + 500) / 1000) + "k"));
     }
 }
 
@@ -174,15 +175,19 @@ TEST_F(BenchCommand, TimesStoresAndJudgesAUsersInput) {
 TEST(BenchComparison, AClusterShowsItsSpreadAndItsOutliers) {
     std::vector<bench::SurveyedDevice> devices;
     for (const double speed : {1.0, 1.01, 0.7, 0.99}) {
-        devices.push_back({.host = fmt::format("<node{}>", devices.size()), .kind = "A card", .health = speed < 0.9 ? bench::Health::slow : bench::Health::right,
+        devices.push_back({.host = fmt::format("<node{}>", devices.size()),
+                           .kind = "A card",
+                           .health = speed < 0.9 ? bench::Health::slow : bench::Health::right,
                            .json = bench::benchJson(storedResult("", speed))});
     }
     devices.push_back({.host = "mute"});
     const std::vector results = bench::parseBenchResults(bench::surveyJson("bench", devices), "cluster.json");
     ASSERT_EQ(results.size(), 1);
     EXPECT_DOUBLE_EQ(results[0].systems.at(0).medianRate(), 99.5);
-    EXPECT_THAT(bench::comparisonText(results), AllOf(HasSubstr("99.50 (70.00 to 101.0)"), HasSubstr("mute:0 (rank 0) is silent")));
-    EXPECT_THAT(bench::comparisonHtml(results), AllOf(HasSubstr("<li>&#60;node2&#62;:0 (rank 0): 70.00 ns/day, -29.6%"), Not(HasSubstr("<node")), Not(HasSubstr("<li>&#60;node3"))));
+    EXPECT_THAT(bench::comparisonText(results),
+                AllOf(HasSubstr("99.50 (70.00 to 101.0)"), HasSubstr("mute:0 (rank 0) is silent")));
+    EXPECT_THAT(bench::comparisonHtml(results), AllOf(HasSubstr("<li>&#60;node2&#62;:0 (rank 0): 70.00 ns/day, -29.6%"),
+                                                      Not(HasSubstr("<node")), Not(HasSubstr("<li>&#60;node3"))));
     EXPECT_THAT(bench::surveyJunit("bench", devices), HasSubstr(R"(tests="5" failures="1" errors="1")"));
     EXPECT_THAT(refusalOf(bench::surveyJson("verify", devices)), HasSubstr("wavemd verify"));
 }
@@ -192,7 +197,8 @@ TEST(BenchComparison, WarnsOfUnlikeBaselinesAndWideRepeats) {
     EXPECT_THAT(bench::judgeAgainst(result, result, 5).text, Not(HasSubstr("Warning")));
     result.machine.device = "Another";
     result.machine.build = "newer";
-    EXPECT_THAT(bench::judgeAgainst(storedResult("", 1), result, 5).text, AllOf(HasSubstr("another device: A card, against Another"), HasSubstr("another build")));
+    EXPECT_THAT(bench::judgeAgainst(storedResult("", 1), result, 5).text,
+                AllOf(HasSubstr("another device: A card, against Another"), HasSubstr("another build")));
     EXPECT_THAT(bench::systemText(result.systems[0]), HasSubstr("differ widely"));
     result.systems[0].rates = {99, 100, 101};
     EXPECT_THAT(bench::systemText(result.systems[0]), Not(HasSubstr("Warning")));
@@ -201,8 +207,11 @@ TEST(BenchComparison, WarnsOfUnlikeBaselinesAndWideRepeats) {
 TEST_F(BenchCommand, ReadsTheSensorsOfAnAmdCard) {
     const std::string folder = "0000:ff:1f.7/hwmon/hwmon3/";
     std::filesystem::create_directories(folder);
-    for (const auto& [name, value] : {std::pair{"freq1_input", "1700000000\n"}, {"temp2_input", "61000\n"}, {"power1_input", "500000000\n"}}) io::writeFile(folder + name, value);
-    bench::BenchSystemResult system{.rates = {1200}, .readings = bench::SensorWatch(bench::sensorsOf("0000:FF:1F.7", ".")).summary()};
+    for (const auto& [name, value] :
+         {std::pair{"freq1_input", "1700000000\n"}, {"temp2_input", "61000\n"}, {"power1_input", "500000000\n"}})
+        io::writeFile(folder + name, value);
+    bench::BenchSystemResult system{.rates = {1200},
+                                    .readings = bench::SensorWatch(bench::sensorsOf("0000:FF:1F.7", ".")).summary()};
     EXPECT_EQ(bench::readingsText(system), "1700 MHz, 61 C, 500 W, 100.0 ns per kWh");
     EXPECT_FALSE(bench::sensorsOf("0000:FF:1F.6", "."));
 }
@@ -213,7 +222,8 @@ public:
     explicit LateFault(std::int64_t soundLaunches) : soundLaunches_(soundLaunches) {}
 
     void launch(gpu::Stream& stream, const gpu::Launch& launch) override {
-        if (++launches < soundLaunches_ || !std::string_view(launch.kernel->name).starts_with("update.")) stream.queue().launch(launch);
+        if (++launches < soundLaunches_ || !std::string_view(launch.kernel->name).starts_with("update."))
+            stream.queue().launch(launch);
     }
 
     std::int64_t launches = 0;
@@ -228,7 +238,8 @@ TEST(BenchSoak, FindsChangedBitsAndASag) {
         auto hook = std::make_unique<LateFault>(soundLaunches);
         const LateFault& counter = *hook;
         device.runtime().hook = std::move(hook);
-        const bench::BenchSystemResult result = bench::benchSystem("argon", io::readTpr("data/argon-100.tpr"), &device, {.seconds = 1e-6, .repeats = 1, .soakSeconds = 1e-6});
+        const bench::BenchSystemResult result = bench::benchSystem(
+            "argon", io::readTpr("data/argon-100.tpr"), &device, {.seconds = 1e-6, .repeats = 1, .soakSeconds = 1e-6});
         return std::pair{result, counter.launches};
     };
     const auto [sound, launches] = soak(INT64_MAX);

@@ -1,6 +1,6 @@
 """Polymer terms, NMR restraints, mts, driven flows and the minimisers, beside GROMACS.
 
-    WAVEMD=build/wavemd python3 tests/interop/test_more_physics.py
+WAVEMD=build/wavemd python3 tests/interop/test_more_physics.py
 """
 
 import math
@@ -63,7 +63,9 @@ def distance_restraints():
 
 
 def orientation_restraints():
-    lines = (f"{i + 1} {i + 2} 1 {1 + i % 2} {i + 1} {3 * (i % 2)} 0.5 {math.sin(i):.3f} {1 + i % 3}" for i in range(20))
+    lines = (
+        f"{i + 1} {i + 2} 1 {1 + i % 2} {i + 1} {3 * (i % 2)} 0.5 {math.sin(i):.3f} {1 + i % 3}" for i in range(20)
+    )
     return "[ orientation_restraints ]\n" + "\n".join(lines) + "\n"
 
 

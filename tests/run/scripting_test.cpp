@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "io/safe_files.hpp"
-#include "support/sandbox.hpp"
 #include "io/tpr.hpp"
+#include "support/sandbox.hpp"
 
 namespace wavemd::test {
 namespace {
@@ -23,11 +23,14 @@ protected:
     static std::string statusOf(const std::string& flags) {
         std::string summary = std::to_string(runLine("status -json status.json " + flags).exitCode);
         const nlohmann::json report = nlohmann::json::parse(contentsOf("status.json"));
-        for (const nlohmann::json& run : report["runs"]) summary += fmt::format(", {} {}", run["state"].get<std::string>(), run["step"].get<int>());
+        for (const nlohmann::json& run : report["runs"])
+            summary += fmt::format(", {} {}", run["state"].get<std::string>(), run["step"].get<int>());
         return summary;
     }
 
-    static Ending inShell(const std::string& variables, const std::string& line) { return Child(fmt::format("export {}; exec '{}' {}", variables, WAVEMD_PROGRAM, line)).wait(); }
+    static Ending inShell(const std::string& variables, const std::string& line) {
+        return Child(fmt::format("export {}; exec '{}' {}", variables, WAVEMD_PROGRAM, line)).wait();
+    }
 };
 
 TEST_F(Scripting, StatusFollowsARunFromItsStartToItsEnd) {
@@ -37,7 +40,8 @@ TEST_F(Scripting, StatusFollowsARunFromItsStartToItsEnd) {
     EXPECT_EQ(statusOf("-deffnm md"), "0, complete 20");
 
     // As after gmx convert-tpr, the input is newer than the final structure, and asks for more.
-    std::filesystem::last_write_time("md.tpr", std::filesystem::last_write_time("md.log") + std::chrono::milliseconds(1));
+    std::filesystem::last_write_time("md.tpr",
+                                     std::filesystem::last_write_time("md.log") + std::chrono::milliseconds(1));
     EXPECT_EQ(statusOf("-deffnm md"), "3, stopped 20");
     const nlohmann::json run = nlohmann::json::parse(contentsOf("status.json"))["runs"][0];
     EXPECT_EQ(run["target"], 1000);
@@ -71,8 +75,11 @@ TEST_F(Scripting, ADryRunJudgesTheInputAndWritesNothing) {
     const Ending good = inShell("A=", "mdrun -deffnm good -dryrun -backend gpu >&2");
     EXPECT_TRUE(succeeds(good));
     EXPECT_THAT(good.said, AllOf(HasSubstr("good.tpr is supported: 1668 atoms"), HasSubstr("MiB on the device")));
+    const int mebibytes = std::stoi(good.said.substr(good.said.find("about ") + std::string("about ").size()));
     EXPECT_TRUE(failsWith(mdrun("-deffnm bad -dryrun"), "does not support"));
     EXPECT_THAT(filesIn("."), ElementsAre("bad.tpr", "child.err", "good.tpr"));
+    EXPECT_TRUE(succeeds(mdrun(fmt::format("-deffnm good -nsteps 10 -maxmem {}", 1.2 * mebibytes))));
+    EXPECT_TRUE(failsWith(mdrun(fmt::format("-deffnm good -nsteps 10 -maxmem {}", 0.5 * mebibytes)), "memory"));
 }
 
 TEST_F(Scripting, WhatAsksForAGpuDoesNotRunOnTheCpu) {
@@ -113,7 +120,9 @@ TEST_F(Scripting, ABlowUpLeavesTheStructuresOnEitherSideOfIt) {
         const std::vector<std::string> broken = linesStarting("step20c.pdb", "ATOM");
         ASSERT_EQ(sound.size(), broken.size());
         const auto xOf = [](const std::string& line) { return std::stod(line.substr(30, 8)); };
-        EXPECT_NEAR(xOf(broken.at(0)) - xOf(sound.at(0)), 10 * 1e4 * io::readTpr("md.tpr").system.settings.timeStep, 0.1) << backend;
+        EXPECT_NEAR(xOf(broken.at(0)) - xOf(sound.at(0)), 10 * 1e4 * io::readTpr("md.tpr").system.settings.timeStep,
+                    0.1)
+            << backend;
         EXPECT_NEAR(xOf(sound.at(1)), xOf(broken.at(1)), 0.1) << backend;
     }
 }
@@ -121,9 +130,11 @@ TEST_F(Scripting, ABlowUpLeavesTheStructuresOnEitherSideOfIt) {
 TEST_F(Scripting, TheLogSaysWhatRanWhere) {
     take("peptide.tpr", "topol.tpr");
     ASSERT_TRUE(succeeds(runLine("mdrun -nsteps 0")));
-    EXPECT_THAT(contentsOf("md.log"), AllOf(HasSubstr("\nCommit: "), HasSubstr("\nExecutable:   /"), HasSubstr(std::filesystem::current_path().string()),
-                                            HasSubstr("Brand: "), HasSubstr("System total charge: 0.000\n"), HasSubstr("motion removal:\n  0:  rest\n"),
-                                            Not(HasSubstr("\nRunning on the"))));
+    EXPECT_THAT(contentsOf("md.log"),
+                AllOf(HasSubstr("\nCommit: "), HasSubstr("\nExecutable:   /"),
+                      HasSubstr(std::filesystem::current_path().string()), HasSubstr("Brand: "),
+                      HasSubstr("System total charge: 0.000\n"), HasSubstr("motion removal:\n  0:  rest\n"),
+                      Not(HasSubstr("\nRunning on the"))));
 }
 
 TEST_F(Scripting, TheShimSendsEachCommandToItsProgram) {
@@ -133,13 +144,17 @@ TEST_F(Scripting, TheShimSendsEachCommandToItsProgram) {
     io::writeFile("real/gmx", "#!/bin/sh\necho \"GROMACS got $# words: $*\" >&2\n");
     std::filesystem::permissions("real/gmx", std::filesystem::perms::owner_all);
     const auto gmx = [&](const std::string& variables, const std::string& words) {
-        return Child(fmt::format("export WAVEMD='{0}' PATH='{1}/share/shim:{1}/share/shim':$PWD/real:$PATH {2}; gmx {3}", WAVEMD_PROGRAM, projectRoot(), variables, words)).wait();
+        return Child(
+                   fmt::format("export WAVEMD='{0}' PATH='{1}/share/shim:{1}/share/shim':$PWD/real:$PATH {2}; gmx {3}",
+                               WAVEMD_PROGRAM, projectRoot(), variables, words))
+            .wait();
     };
     EXPECT_EQ(gmx("", "-quiet grompp -f 'a b' mdrun").said, "GROMACS got 5 words: -quiet grompp -f a b mdrun\n");
     EXPECT_TRUE(succeeds(gmx("WAVEMD_FALLBACK=1", "-nobackup -nocopyright mdrun -deffnm good -nsteps 1")));
     EXPECT_THAT(contentsOf("good.log"), HasSubstr("wavemd"));
     EXPECT_TRUE(failsWith(gmx("", "mdrun -deffnm bad"), "does not support"));
-    EXPECT_THAT(gmx("WAVEMD_FALLBACK=1", "mdrun -deffnm bad").said, AllOf(HasSubstr("Handing this run to GROMACS"), HasSubstr("GROMACS got 3 words")));
+    EXPECT_THAT(gmx("WAVEMD_FALLBACK=1", "mdrun -deffnm bad").said,
+                AllOf(HasSubstr("Handing this run to GROMACS"), HasSubstr("GROMACS got 3 words")));
     EXPECT_TRUE(failsWith(gmx("WAVEMD_FALLBACK=1", "mdrun -deffnm absent"), "absent.tpr"));
 }
 

@@ -19,7 +19,9 @@ using testing::SizeIs;
 
 class Split : public Sandbox {
 protected:
-    static Ending splitRun(int ranks, const std::string& flags) { return Child(onRanks(ranks, mdrunCommandLine(flags))).wait(); }
+    static Ending splitRun(int ranks, const std::string& flags) {
+        return Child(onRanks(ranks, mdrunCommandLine(flags))).wait();
+    }
 
     static std::size_t fatalErrorsIn(const Ending& ending) {
         io::writeFile("said", ending.said);
@@ -30,7 +32,8 @@ protected:
 TEST_F(Split, EachShapeGivesTheEnergiesOfOneRank) {
     take("peptide.tpr", "topol.tpr");
     ASSERT_TRUE(succeeds(mdrun("-nsteps 20 -nstlist 5 -e one")));
-    for (const auto& [ranks, shape] : {std::pair{2, ""}, {3, "-dd 1 1 3"}, {4, "-dd 2 2 1"}, {4, "-dd 2 1 1 -npme 2"}}) {
+    for (const auto& [ranks, shape] :
+         {std::pair{2, ""}, {3, "-dd 1 1 3"}, {4, "-dd 2 2 1"}, {4, "-dd 2 1 1 -npme 2"}}) {
         ASSERT_TRUE(succeeds(splitRun(ranks, fmt::format("-nsteps 20 -nstlist 5 -e many {}", shape)))) << shape;
         EXPECT_THAT(contentsOf("md.log"), HasSubstr(fmt::format("split over {} ranks", ranks)));
         // One pair that is lost or doubled is worth 1 kJ/mol or more.
@@ -44,7 +47,8 @@ TEST_F(Split, RepeatsAcrossARestartAndGoesOnWithAnyNumberOfRanks) {
     const std::string flags = "-reprod -nstlist 10 -xvg none -cpi -deffnm ";
     ASSERT_TRUE(succeeds(splitRun(3, flags + "whole -nsteps 40")));
     for (int part = 0; part < 2; ++part) ASSERT_TRUE(succeeds(splitRun(3, flags + "parts -nsteps 20")));
-    for (const char* ending : {".gro", "_pullx.xvg"}) EXPECT_TRUE(sameFiles(fmt::format("whole{}", ending), fmt::format("parts{}", ending)));
+    for (const char* ending : {".gro", "_pullx.xvg"})
+        EXPECT_TRUE(sameFiles(fmt::format("whole{}", ending), fmt::format("parts{}", ending)));
 
     ASSERT_TRUE(succeeds(mdrun(flags + "whole -nsteps 10")));
     ASSERT_TRUE(succeeds(splitRun(2, flags + "parts -nsteps 10")));
@@ -58,7 +62,8 @@ TEST_F(Split, NoPairIsLostOrDoubledAsAtomsCrossBorders) {
         ASSERT_TRUE(succeeds(splitRun(4, "-deffnm md -cpi -nsteps 2019 -nstlist 20 -dd 2 1 2")));
         std::filesystem::copy("md.cpt", "again.cpt", std::filesystem::copy_options::overwrite_existing);
         ASSERT_TRUE(succeeds(mdrun("-s md -deffnm again -cpi -noappend -nsteps 0")));
-        EXPECT_NEAR(energyTerm("md.edr", "Potential").back(), energyTerm(fmt::format("again.part000{}.edr", part + 2), "Potential").back(), 0.02);
+        EXPECT_NEAR(energyTerm("md.edr", "Potential").back(),
+                    energyTerm(fmt::format("again.part000{}.edr", part + 2), "Potential").back(), 0.02);
     }
 }
 
@@ -72,13 +77,17 @@ TEST_F(Split, MembersOfAnEnsembleMayHaveSeveralRanks) {
     ASSERT_TRUE(succeeds(splitRun(4, flags + "many/0 many/1")));
     EXPECT_THAT(contentsOf("many/1/md.log"), HasSubstr("split over 2 ranks"));
     EXPECT_EQ(linesStarting("many/0/md.log", "Repl ex"), linesStarting("one/0/md.log", "Repl ex"));
-    EXPECT_NEAR(energyTerm("many/1/ener.edr", "Potential").back(), energyTerm("one/1/ener.edr", "Potential").back(), 0.02);
+    EXPECT_NEAR(energyTerm("many/1/ener.edr", "Potential").back(), energyTerm("one/1/ener.edr", "Potential").back(),
+                0.02);
     EXPECT_TRUE(failsWith(splitRun(3, flags + "many/0 many/1"), "a multiple of 2"));
 }
 
 TEST_F(Split, AFailureEndsAllRanksWithOneMessage) {
     take("argon-100.tpr", "md.tpr");
-    for (const auto& [flags, cause] : {std::pair{"-dd 3 1 1", "does not make the 2 domains"}, {"-dd 1 1 2 -npme 2", "leaves none"}, {"-npme 1", "has no PME"}, {"-s absent", "absent.tpr"},
+    for (const auto& [flags, cause] : {std::pair{"-dd 3 1 1", "does not make the 2 domains"},
+                                       {"-dd 1 1 2 -npme 2", "leaves none"},
+                                       {"-npme 1", "has no PME"},
+                                       {"-s absent", "absent.tpr"},
                                        {"-nsteps x", "needs an integer"}}) {
         const Ending ending = splitRun(2, fmt::format("-deffnm md {}", flags));
         EXPECT_TRUE(failsWith(ending, cause));
@@ -105,7 +114,8 @@ TEST_F(Split, ASignalToOneRankStopsAllAndALostRankEndsAll) {
     take("argon-100.tpr", "md.tpr");
     for (const int number : {SIGTERM, SIGKILL}) {
         std::filesystem::remove("md.log");
-        Child run(onRanks(2, "sh -c 'echo $$ >process$OMPI_COMM_WORLD_RANK; exec \"$@\"' - " + mdrunCommandLine("-deffnm md -nsteps -1")));
+        Child run(onRanks(2, "sh -c 'echo $$ >process$OMPI_COMM_WORLD_RANK; exec \"$@\"' - " +
+                                 mdrunCommandLine("-deffnm md -nsteps -1")));
         ASSERT_TRUE(appears("md.log", "Started mdrun"));
         kill(std::stoi(contentsOf("process1")), number);
         EXPECT_NE(run.wait().exitCode, 0);

@@ -20,12 +20,17 @@ void moveVectorsOnCpu(const MoveVectors& a) {
         forEach(true, [xq = a.xq](int slot, Float3& sent) { xq[slot] = withW(sent, xq[slot].w); });
     } else if (!a.forces.fixed.empty()) {
         const bool takes = a.way == MoveVectors::Way::takeForces;
-        forEach(true, [&](int slot, Float3& sent) { takes ? void(sent = takeForce(a.forces, slot)) : addForce(a.forces, slot, sent); });
+        forEach(true, [&](int slot, Float3& sent) {
+            takes ? void(sent = takeForce(a.forces, slot)) : addForce(a.forces, slot, sent);
+        });
     } else if (a.way == MoveVectors::Way::takeForces) {
-        forEach(true, [floats = a.forces.floats](int slot, Float3& sent) { sent = std::exchange(floats[slot], {}).xyz(); });
+        forEach(true,
+                [floats = a.forces.floats](int slot, Float3& sent) { sent = std::exchange(floats[slot], {}).xyz(); });
     } else {
         // An atom comes back from several ranks. One thread without atomics is faster than many with them.
-        forEach(false, [floats = a.forces.floats](int slot, Float3& sent) { floats[slot] = withW(floats[slot].xyz() + sent, 0); });
+        forEach(false, [floats = a.forces.floats](int slot, Float3& sent) {
+            floats[slot] = withW(floats[slot].xyz() + sent, 0);
+        });
     }
 }
 
@@ -38,7 +43,8 @@ void moveRow(const MovePlanes& a, const PiecePlane& plane, int y) {
         const int inGrid = (plane.firstInGrid.y + z) % a.gridSize.y;
         count = std::min({plane.size.y - z, plane.size.y - inPiece, a.gridSize.y - inGrid});
         if (a.adds) {
-            std::transform(ofPiece + inPiece, ofPiece + inPiece + count, ofGrid + inGrid, ofGrid + inGrid, std::plus<unsigned>());
+            std::transform(ofPiece + inPiece, ofPiece + inPiece + count, ofGrid + inGrid, ofGrid + inGrid,
+                           std::plus<unsigned>());
         } else {
             std::copy_n(ofGrid + inGrid, count, ofPiece + inPiece);
         }

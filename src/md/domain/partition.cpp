@@ -65,7 +65,8 @@ int floorOf(double value) { return static_cast<int>(std::floor(value)); }
 }  // namespace
 
 bool canSplit(int regions, const Int3& wish, const ColumnGrid& grid) {
-    return wish != Int3{} ? fits(wish, grid) : cheapestSplit(regions, grid, diagonalMatrix(Double3{1, 1, 1}), 0).has_value();
+    return wish != Int3{} ? fits(wish, grid)
+                          : cheapestSplit(regions, grid, diagonalMatrix(Double3{1, 1, 1}), 0).has_value();
 }
 
 Int3 chooseSplit(int regions, const Int3& wish, const ColumnGrid& grid, const Tensor& box, double radius) {

@@ -204,7 +204,8 @@ private:
         const auto timeStep = static_cast<float>(settings_.timeStep);
         for (std::size_t atom = 0; atom < wreck.sound.x.size(); ++atom) {
             const float mass = system_.topology.masses[atom];
-            const Float3 velocity = reports_.back().v[atom] + reports_.back().f[atom] * (mass > 0 ? timeStep / mass : 0);
+            const Float3 velocity =
+                reports_.back().v[atom] + reports_.back().f[atom] * (mass > 0 ? timeStep / mass : 0);
             wreck.broken.x[atom] = wreck.sound.x[atom] + velocity * timeStep;
         }
     }

@@ -56,7 +56,8 @@ TEST_P(Minimisers, EndAtMachinePrecision) {
     constexpr double energy = 90;
     const double hidden = std::sqrt(2 * stiffness * energy * 0x1p-24);
     for (const Integrator minimiser : {Integrator::conjugateGradients, Integrator::quasiNewton})
-        EXPECT_LT(lowestOf(&device(), tautChain(minimiser, 0), DescentTrial::Outcome::stepTooSmall).largestForce, hidden);
+        EXPECT_LT(lowestOf(&device(), tautChain(minimiser, 0), DescentTrial::Outcome::stepTooSmall).largestForce,
+                  hidden);
 }
 
 TEST_P(Minimisers, NameABondThatStartsOverstretched) {

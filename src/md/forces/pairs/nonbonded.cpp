@@ -91,8 +91,8 @@ Nonbonded::Nonbonded(gpu::Stream& stream, const System& system, const AtomsView&
                      const LjTypes& types, double density, int clusters)
     : atoms_(atoms),
       schedule_(chooseListSchedule(system, options, density)),
-      sort_(stream, ColumnGrid::covering(system.start.box, system.topology.atomCount(), density * options.cellsPerCell), types.ofAtom,
-            clusters),
+      sort_(stream, ColumnGrid::covering(system.start.box, system.topology.atomCount(), density * options.cellsPerCell),
+            types.ofAtom, clusters),
       list_(stream, system.topology.exclusions, atoms, sort_.view(), schedule_.outerRadius),
       clusterTotals_(stream.device(), sort_.view().count),
       clustersInUse_(sort_.view().count) {
