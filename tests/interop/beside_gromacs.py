@@ -16,7 +16,7 @@ GMX = [os.environ.get("GMX", "gmx"), "-quiet", "-nobackup"]
 WAVEMD = str(Path(os.environ.get("WAVEMD", ROOT / "build" / "wavemd")).resolve())
 MDRUN = {
     "gromacs": [*GMX, "mdrun", "-nt", "1", "-notunepme"],
-    "wavemd": [WAVEMD, "mdrun", "-nt", "1", "-backend", os.environ.get("BACKEND", "cpu")],
+    "wavemd": [WAVEMD, "mdrun", "-nt", "1", "-nobackup", "-backend", os.environ.get("BACKEND", "cpu")],
 }
 STEPS = 24
 
@@ -103,6 +103,7 @@ class BesideGromacs(unittest.TestCase):
         other_virial = settings["integrator"] == "md-vv" and "freezedim" in settings
         other_virial |= "free-energy" in settings  # that of its perturbed pairs depends on the number of threads
         compared = [term for term in units if not (other_virial and term.startswith(("Vir-", "Pres", "#Surf")))]
+        compared = [term for term in compared if not term.startswith("Mu-")]  # of wrapped atoms in GROMACS
         for frame, expected in zip(frames, their_frames, strict=True):
             self.assertEqual(frame.values.keys(), expected.values.keys())
             if not expected.values:

@@ -60,7 +60,8 @@ def draw(seed):
         settings |= {"free-energy": "yes", "couple-moltype": "Protein", "couple-intramol": "yes", "sc-alpha": 0.5}
         settings |= {"couple-lambda0": "vdw-q", "couple-lambda1": "none", "init-lambda": 0.05, "nstdhdl": interval}
     if "freezegrps" not in settings and settings["integrator"] == "md":
-        settings |= dice.choice([{}, {"acc-grps": "First", "accelerate": "3 0 -2"}, {"cos-acceleration": 20}])
+        cosine = {"cos-acceleration": 20, "nstcalcenergy": 1}  # GROMACS also fits the flow at steps that it logs
+        settings |= dice.choice([{}, {"acc-grps": "First", "accelerate": "3 0 -2"}, cosine])
     return system, settings
 
 

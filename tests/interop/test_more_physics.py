@@ -138,8 +138,9 @@ class NmrRestraints(Compared):
 
     def test_gmx_nmr_reads_them(self):
         settings = {"disre": "simple", "orire": "yes", "orire-fc": 2, "orire-fitgrp": "System"}
+        settings |= {"nstdisreout": 4, "nstorireout": 4}  # gmx nmr needs the blocks in every frame
         self.compare_blocks(settings, distance_restraints() + orientation_restraints(), continues=False)
-        for flags, answer in (("-viol viol.xvg -pairs pairs.xvg", "0\n-1\n"), ("-ora ora.xvg -oten ten.xvg", "-1\n")):
+        for flags, answer in (("-viol viol.xvg -pairs pairs.xvg", "1\n0\n"), ("-ora ora.xvg -oten ten.xvg", "-1\n")):
             command = [*GMX, "nmr", "-f", "ours.edr", "-s", "topol.tpr", *flags.split()]
             subprocess.run(command, cwd=self.work, input=answer, text=True, capture_output=True, check=True)
             rows = (self.work / flags.split()[1]).read_text().splitlines()
