@@ -50,6 +50,8 @@ io::RunInput tiledInput(io::RunInput input, const Int3& tiles) {
     if (tiles == Int3{1, 1, 1}) return input;
     if (1. * tiles.x * tiles.y * tiles.z * input.system.topology.atomCount() > 1e9)
         throw Error("-tiles asks for more than a billion atoms.");
+    if (hasShear(input.system.start.box) && (tiles.x < tiles.y || tiles.y < tiles.z))
+        throw Error("In a triclinic box, the numbers of -tiles must not rise from x to z.");
     input.system = md::tiled(input.system, tiles);
     run::requireSupported(input, "The tiled system");
     return input;

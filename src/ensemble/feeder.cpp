@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include <unistd.h>
 #include "base/error.hpp"
 #include "base/failure.hpp"
 #include "gpu/runtime.hpp"
@@ -22,6 +23,12 @@ gpu::DeviceBuffer<std::byte> reserveFor(std::size_t runs, gpu::Device* device) {
     return {*device, runtime.bytesInUse() / 8 + runtime.bytesInUse() / runs};
 }
 
+/// As many as may have their files open at once.
+std::size_t mostRunsForFiles() {
+    constexpr long forAllElse = 128;  // the driver, MPI, and checkpoints that are being written
+    return std::max<std::size_t>(1, std::max(sysconf(_SC_OPEN_MAX) - forAllElse, 0L) / run::allOutputs().size());
+}
+
 }  // namespace
 
 Feeder::Feeder(std::vector<std::unique_ptr<run::Run>> runs, const run::RunContext& context, bool coupled)
@@ -31,6 +38,7 @@ void Feeder::admit() {
     for (; admitted_ < runs_.size(); ++admitted_) {
         const bool stopping = context_.frontend.stopRequests() > 0 || (queueAnnounced_ && context_.outOfTime());
         if (stopping && !coupled_) return;
+        if (!coupled_ && underWay_ >= mostRunsForFiles()) return announceQueue("The limit on open files allows");
         ++underWay_;
         try {
             const auto reserve = reserveFor(coupled_ ? 0 : underWay_ - 1, context_.backend.device.get());
@@ -41,15 +49,17 @@ void Feeder::admit() {
                 continue;
             }
             --underWay_;
-            if (std::exchange(queueAnnounced_, true)) return;
-            context_.frontend.tell(
-                fmt::format("The device's memory holds {} simulations. The other {} wait for their turn.\n", underWay_,
-                            runs_.size() - admitted_));
-            return;
+            return announceQueue("The device's memory holds");
         } catch (const std::exception&) {
             failMember(admitted_);
         }
     }
+}
+
+void Feeder::announceQueue(const char* cause) {
+    if (std::exchange(queueAnnounced_, true)) return;
+    context_.frontend.tell(fmt::format("{} {} simulations. The other {} wait for their turn.\n", cause, underWay_,
+                                       runs_.size() - admitted_));
 }
 
 bool Feeder::feed() {

@@ -12,8 +12,8 @@ namespace wavemd::ensemble {
 /// device has done its last one and has room.
 class Feeder {
 public:
-    /// Independent runs wait in a queue while the device's memory is full, and one that fails leaves the others alone.
-    /// Coupled runs all start at once, and the failure of one is thrown.
+    /// Independent runs wait in a queue while memory or open files are short, and one that fails leaves the others
+    /// alone. Coupled runs all start at once, and the failure of one is thrown.
     Feeder(std::vector<std::unique_ptr<run::Run>> runs, const run::RunContext& context, bool coupled);
 
     /// Starts as many runs as fit.
@@ -26,6 +26,7 @@ public:
     const std::vector<MemberOutcome>& outcomes() const { return outcomes_; }
 
 private:
+    void announceQueue(const char* cause);
     bool awaitTurn(std::size_t member);
     void giveSlice(std::size_t member);
     void failMember(std::size_t member);

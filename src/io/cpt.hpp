@@ -88,6 +88,8 @@ struct Checkpoint {
     double time = 0;
     int simulationPart = 1;
     std::string writtenBy;  // the program
+    /// For the modular simulator, which restarts wrongly from a group of constraints that the box cuts. Empty: `x`.
+    std::vector<Float3> wholeMolecules;
     std::string writtenAt;  // the date
 
     Tensor box;

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "io/log.hpp"
 #include "io/safe_files.hpp"
+#include "md/model/whole_molecules.hpp"
 #include "run/schedule.hpp"
 
 namespace wavemd::run {
@@ -106,7 +107,12 @@ CheckpointWriter::CheckpointWriter(const RunFiles& files, const io::RunInput& in
 
 void CheckpointWriter::write(const Restart& restart) {
     requireFinite(restart.state);
-    const io::Checkpoint checkpoint = toCheckpoint(restart, input_);
+    io::Checkpoint checkpoint = toCheckpoint(restart, input_);
+    if (const md::System& system = input_.system; system.settings.integrator == md::Integrator::velocityVerlet) {
+        checkpoint.wholeMolecules = checkpoint.x;
+        md::makeMoleculesWhole(system.topology, checkpoint.box, system.settings.periodicAxes,
+                               checkpoint.wholeMolecules);
+    }
     if (keepAll_) records_.clear();
     if (records_.size() >= companionRecordsKept)
         records_.erase(records_.begin(), records_.end() - companionRecordsKept + 1);

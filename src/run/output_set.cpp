@@ -36,18 +36,39 @@ void lockLog(io::OutputFile& log) {
 
 OutputSet::OutputSet(const Job& job, bool backups, LogSink tell)
     : job_(job), backups_(backups), tell_(std::move(tell)) {
-    const RunFiles& names = job.files;
-    if (!job.restart || !job.appending) {
+    claim();
+    closeAll();
+}
+
+void OutputSet::claim() {
+    closeAll();
+    try {
+        reopenAll();
+        claimed_ = true;
+    } catch (const Error&) {
+        closeAll();
+        throw;
+    }
+}
+
+void OutputSet::closeAll() {
+    claimed_ = false;
+    for (const Output output : allOutputs()) files_[output].reset();
+}
+
+void OutputSet::reopenAll() {
+    const RunFiles& names = job_.files;
+    if (!job_.restart || !job_.appending) {
         // A live run must not be overwritten, nor be displaced by the next job of its chain before its first
         // checkpoint.
-        const bool mayDisplace = names.checkpointIn.empty() && backups && io::backupsAllowed();
+        const bool mayDisplace = names.checkpointIn.empty() && backups_ && io::backupsAllowed();
         if (mayDisplace || !io::fileExists(names.pathOf(Output::log))) return;
         io::OutputFile log(names.pathOf(Output::log), io::OutputFile::Mode::append);
         lockLog(log);
         return;
     }
     const std::vector<Output> outputs = allOutputs();
-    for (const io::FileMark& mark : job.restart->outputs) {
+    for (const io::FileMark& mark : job_.restart->outputs) {
         const std::string path = names.pathOf(mark.name);
         const auto output = std::ranges::find_if(
             outputs, [&](Output o) { return !names.outputs[o].empty() && io::samePath(names.pathOf(o), path); });
@@ -60,8 +81,8 @@ OutputSet::OutputSet(const Job& job, bool backups, LogSink tell)
         reopen(*output, mark);
     }
     for (const Output output : outputs) {
-        const auto mark = job.restart->ownOutputs.find(companionKeyOf(output));
-        if (mark != job.restart->ownOutputs.end()) reopen(output, mark->second);
+        const auto mark = job_.restart->ownOutputs.find(companionKeyOf(output));
+        if (mark != job_.restart->ownOutputs.end()) reopen(output, mark->second);
     }
 }
 
@@ -119,6 +140,7 @@ void OutputSet::syncAndMark(Restart& restart) {
 
 void OutputSet::recordFailure(const std::string& message) noexcept {
     try {
+        if (!claimed_) return;
         if (!isOpen(Output::log)) create(Output::log);
         write(Output::log, io::fatalErrorText(message));
     } catch (const std::exception&) {

@@ -12,9 +12,11 @@ namespace wavemd::run {
 /// The growing files of one run. Nothing on the disk changes before open() or recordFailure().
 class OutputSet {
 public:
-    /// For appending, it locks the log and checks each file against the checkpoint. `job` must outlive the set.
+    /// Tries claim(), and leaves no file open. `job` must outlive the set.
     OutputSet(const Job& job, bool backups, LogSink tell);
 
+    /// For appending, it locks the log and checks each file against the checkpoint. After an Error no file is open.
+    void claim();
     /// Cuts the earlier part's files back to the checkpoint, and creates the other wanted ones.
     void open(const ForEachOutput<bool>& wanted);
 
@@ -32,11 +34,14 @@ public:
     void recordFailure(const std::string& message) noexcept;
 
 private:
+    void reopenAll();
+    void closeAll();
     void reopen(Output output, const io::FileMark& mark);
     void create(Output output);
 
     const Job& job_;
     bool backups_;
+    bool claimed_ = false;
     LogSink tell_;
     ForEachOutput<std::optional<io::OutputFile>> files_;
     ForEachOutput<std::optional<io::FileMark>> marks_;

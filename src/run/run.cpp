@@ -58,6 +58,7 @@ std::unique_ptr<modules::Assembly> assemble(const Job& job, const Options& optio
 }
 
 void Run::start() {
+    outputs_.claim();
     const md::Crew* crew = context_.backend.crew;
     const int ranks = crew != nullptr ? crew->ranks().count() : 1;
     std::string description = tuneDevice(context_.backend, options(), job_.topology().atomCount() / ranks);

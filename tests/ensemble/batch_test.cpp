@@ -227,6 +227,18 @@ TEST_F(Batches, ReplicasSwapAsOftenAsTheirOwnEnergiesAllow) {
     EXPECT_LT(expected + allowed, meetings) << "the test could not tell if every swap were taken";
 }
 
+TEST_F(Batches, MembersWaitWhileNoMoreFilesCanBeOpen) {
+    std::string inputs;
+    for (int member = 0; member < 40; ++member) inputs += "umbrella-1 ";
+    const std::string line = "ulimit -n 150; " + mdrunCommandLine(fill("many", inputs) + "-nsteps 1");
+    for (int part = 0; part < 2; ++part) {
+        const Ending ending = Child(line).wait();
+        EXPECT_TRUE(succeeds(ending));
+        EXPECT_THAT(ending.said, HasSubstr("limit on open files"));
+    }
+    EXPECT_EQ(energySteps("many/39/ener.edr").back(), 2);
+}
+
 #ifdef WAVEMD_MPIEXEC
 
 std::string mdrunOnRanks(int ranks, const std::string& flags) { return onRanks(ranks, mdrunCommandLine(flags)); }

@@ -109,6 +109,13 @@ class Combinations(BesideGromacs):
         self.simulate("wavemd", "md", "-nsteps 10")
         self.assertEqual(self.simulate("gromacs", "md", "-cpi md.cpt -append")[1][-1].step, STEPS)
 
+    def test_gromacs_continues_md_vv_with_waters_that_the_box_cuts(self):
+        pull = {"pull": "yes", "pull-ngroups": 2, "pull-group1-name": "First", "pull-group2-name": "Second"}
+        settings = pull | {"pull-coord1-groups": "1 2", "integrator": "md-vv", "init-step": 0, "nstlist": 4}
+        settings |= {"constraints": "h-bonds", "coulombtype": "PME", "nstcalcenergy": 4, "nstenergy": 4}
+        self.prepare(settings, "peptide")
+        self.assert_each_continues_the_other(settings, self.simulate("gromacs", "gromacs"))
+
     def test_coupled_triangles_are_at_least_as_accurate(self):
         hinged_molecules(self.work, function=1)
         for order, iterations in ((4, 1), (8, 2)):

@@ -88,7 +88,7 @@ void writeAtomsElement(TreeWriter& tree, const Checkpoint& state) {
     tree.versioned("StatePropagatorData", "StatePropagatorData", 8);
     tree.tensor("previous pressure", state.previousPressure);  // for wavemd; GROMACS computes it anew
     tree.integer("numAtoms", std::ssize(state.x));
-    tree.vectors("positions", state.x);
+    tree.vectors("positions", state.wholeMolecules.empty() ? state.x : state.wholeMolecules);
     tree.vectors("velocities", state.v);
     tree.tensor("box", state.box);
     tree.integer("ddpCount", 0);  // this and the next two: no domain decomposition

@@ -197,7 +197,8 @@ private:
             if (leaf.path.find("#0/") != std::string::npos) values.clear();  // the first group
             values.insert(values.end(), numbers.begin(), numbers.end());
         };
-        if (isNamed("/StatePropagatorData/positions", "/RVec")) takeModularVector(numbers, positionsTaken_, state_.x);
+        if (isNamed("/StatePropagatorData/positions", "/RVec") && !isWavemds_)
+            takeModularVector(numbers, positionsTaken_, state_.x);
         if (isNamed("/StatePropagatorData/velocities", "/RVec")) takeModularVector(numbers, velocitiesTaken_, state_.v);
         if (isNamed("/StatePropagatorData", "/box")) state_.box = tensorOf(numbers);
         if (isNamed("/", "/relative box vector")) state_.relativeBox = tensorOf(numbers);
