@@ -79,14 +79,16 @@ private:
                                         &Domain::takeFault,
                                         &Domain::gather};
 
+    template <auto>
+    struct Named {};
+
     template <auto method, std::size_t place = 0>
     static constexpr std::int8_t numberOf() {
-        if constexpr (std::is_same_v<decltype(method),
-                                     std::tuple_element_t<place, std::remove_const_t<decltype(methods)>>>) {
-            if constexpr (std::get<place>(methods) == method) return place;
+        if constexpr (std::is_same_v<Named<method>, Named<std::get<place>(methods)>>) {
+            return place;
+        } else {
+            return numberOf<method, place + 1>();
         }
-        if constexpr (place + 1 < std::tuple_size_v<decltype(methods)>) return numberOf<method, place + 1>();
-        return dismissing;
     }
 
     void order(std::string parcel);
