@@ -45,3 +45,6 @@ add_test(NAME kernels_can_index_device_memory COMMAND ${check_syntax} -DWAVEMD_K
 add_test(NAME host_code_cannot_index_device_memory COMMAND ${check_syntax})
 set_tests_properties(host_code_cannot_index_device_memory PROPERTIES
                      PASS_REGULAR_EXPRESSION "error: [^\n]*OnlyKernelsMayTouchDeviceMemory")
+
+# Its ranks wait for each other by yielding, which is slow beside other work.
+set_tests_properties(test_run PROPERTIES RUN_SERIAL ON)

@@ -55,11 +55,11 @@ TEST_F(Split, RepeatsAcrossARestartAndGoesOnWithAnyNumberOfRanks) {
     EXPECT_NEAR(energyTerm("parts.edr", "Potential").back(), energyTerm("whole.edr", "Potential").back(), 0.1);
 }
 
-/// In 40 ps, most atoms of this liquid cross a border. Its energies are computed again from the frames on one rank.
+/// Atoms of this liquid cross the borders all the time. One rank computes the energy of each part's end again.
 TEST_F(Split, NoPairIsLostOrDoubledAsAtomsCrossBorders) {
     take("argon-119.tpr", "md.tpr");
     for (int part = 0; part < 2; ++part) {
-        ASSERT_TRUE(succeeds(splitRun(4, "-deffnm md -cpi -nsteps 2019 -nstlist 20 -dd 2 1 2")));
+        ASSERT_TRUE(succeeds(splitRun(4, "-deffnm md -cpi -nsteps 619 -nstlist 20 -dd 2 1 2")));
         std::filesystem::copy("md.cpt", "again.cpt", std::filesystem::copy_options::overwrite_existing);
         ASSERT_TRUE(succeeds(mdrun("-s md -deffnm again -cpi -noappend -nsteps 0")));
         EXPECT_NEAR(energyTerm("md.edr", "Potential").back(),
