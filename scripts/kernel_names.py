@@ -10,9 +10,10 @@ PAIR_TABLE = Path(__file__).resolve().parent.parent / "src/md/forces/pairs/pair_
 def name_of(symbol: str) -> str:
     """A pair kernel's own name, and otherwise that of the kernel's body."""
     plain = subprocess.run(["c++filt", symbol], check=True, stdout=subprocess.PIPE, text=True).stdout
-    body = re.search(r"entry<(.*), \d+, \d+>", re.sub(r"\(anonymous namespace\)::|\w+::|\(\w+(::\w+)*\)", "", plain))
+    body = re.search(r"entry(OfParts)?<(.*), \d+, \d+>", re.sub(r"\(anonymous namespace\)::|\w+::|\(\w+(::\w+)*\)", "", plain))
     if not body:
         return symbol
-    if variant := re.fullmatch(r"AddPairForcesBody<(\d+)>", body[1]):
-        return str(re.findall(r'"(pairs\.[^"]+)"', PAIR_TABLE.read_text())[int(variant[1])])
-    return body[1].replace("Body", "")
+    name = body[2].replace("Body", "")
+    if variant := re.fullmatch(r"AddPairForces<(\d+)>", name):
+        name = re.findall(r'"(pairs\.[^"]+)"', PAIR_TABLE.read_text())[int(variant[1])]
+    return name + (" with parts" if body[1] else "")

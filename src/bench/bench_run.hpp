@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/stopwatch.hpp"
+#include "gpu/convoy/convoys.hpp"
 #include "md/model/conservation.hpp"
 #include "modules/assembly.hpp"
 #include "run/schedule.hpp"
@@ -14,13 +15,16 @@ namespace wavemd::bench {
 class BenchRun {
 public:
     BenchRun(const io::RunInput& input, gpu::Device* device, const modules::AssemblyOptions& options, int members = 1)
-        : system_(&input.system), assembly_(device, input, options) {
-        for (int member = 1; member < members; ++member)
-            twins_.push_back(std::make_unique<BenchRun>(input, device, options));
+        : system_(&input.system), convoys_(device, members) {
+        for (int member = 0; member < members; ++member) {
+            convoys_.runAlone(member,
+                              [&] { members_.push_back(std::make_unique<modules::Assembly>(device, input, options)); });
+        }
     }
 
-    md::Simulation& simulation() const { return assembly_.simulation(); }
-    modules::ModuleList& modules() { return assembly_.modules(); }
+    // Of the first member of a batch.
+    md::Simulation& simulation() const { return members_[0]->simulation(); }
+    modules::ModuleList& modules() const { return members_[0]->modules(); }
 
     /// The steps that are left before the next search.
     std::int64_t stepsToSearch() const {
@@ -30,19 +34,16 @@ public:
     /// Takes steps, with energies as often as the input asks, and gives their wall time in seconds.
     double run(std::int64_t steps) {
         const Stopwatch watch;
-        // The members of a batch take turns, from one search to the next.
-        for (std::int64_t slice = 0; steps > 0; steps -= slice) {
-            slice = std::min(steps, stepsToSearch());
-            for (const std::unique_ptr<BenchRun>& twin : twins_) twin->enqueue(slice);
-            enqueue(slice);
-        }
-        for (const std::unique_ptr<BenchRun>& twin : twins_) twin->await();
-        await();
+        convoys_.runOnce([&](std::size_t member) {
+            enqueue(member, steps);
+            members_[member]->simulation().finish();
+            discardOutput(member);
+        });
         return watch.wallSeconds();
     }
 
     md::StepReport report(const md::StepRequest& request) {
-        for (const std::unique_ptr<BenchRun>& twin : twins_) twin->enqueue(1);
+        for (std::size_t member = 1; member < members_.size(); ++member) enqueue(member, 1);
         simulation().advance(request);
         simulation().finish();
         return simulation().takeReport().value();  // NOLINT(bugprone-unchecked-optional-access): finish() waited for it
@@ -50,8 +51,7 @@ public:
 
     /// Whether nothing outside the thermostat and the barostat does work on the system.
     bool conservesEnergy() const {
-        return md::conservesEnergy(system_->settings) &&
-               std::ranges::none_of(assembly_.modules(), &modules::Module::doesWork);
+        return md::conservesEnergy(system_->settings) && std::ranges::none_of(modules(), &modules::Module::doesWork);
     }
 
     /// The root of the summed squares of the changes in ln V from one sample to the next, since the last call.
@@ -61,17 +61,13 @@ public:
     }
 
 private:
-    void enqueue(std::int64_t steps) {
+    void enqueue(std::size_t member, std::int64_t steps) {
+        md::Simulation& own = members_[member]->simulation();
         for (std::int64_t k = 0; k < steps; ++k) {
-            const bool energies = run::fallsOn(simulation().step(), system_->settings.output.energySampleInterval);
-            simulation().advance({.energies = energies});
-            if (energies) discardOutput();
+            const bool energies = run::fallsOn(own.step(), system_->settings.output.energySampleInterval);
+            own.advance({.energies = energies});
+            if (energies) discardOutput(member);
         }
-    }
-
-    void await() {
-        simulation().finish();
-        discardOutput();
     }
 
     void noteVolume(const Tensor& box) {
@@ -79,16 +75,18 @@ private:
         squaredVolumeSteps_ += std::pow(std::log(volume / std::exchange(volume_, volume)), 2);
     }
 
-    void discardOutput() {
-        while (const std::optional<md::StepReport> taken = simulation().takeReport()) noteVolume(taken->box);
-        modules().takeRecords();
+    void discardOutput(std::size_t member) {
+        while (const std::optional<md::StepReport> taken = members_[member]->simulation().takeReport()) {
+            if (member == 0) noteVolume(taken->box);
+        }
+        members_[member]->modules().takeRecords();
     }
 
     const md::System* system_;
     double volume_ = determinant(system_->start.box);
     double squaredVolumeSteps_ = 0;
-    modules::Assembly assembly_;
-    std::vector<std::unique_ptr<BenchRun>> twins_;  // the other members of a batch
+    gpu::Convoys convoys_;
+    std::vector<std::unique_ptr<modules::Assembly>> members_;
 };
 
 /// Runs for about `seconds`, in batches that double, and gives the whole searches' worth of steps that fit in as long.

@@ -53,8 +53,10 @@ std::vector<MemberOutcome> simulate(std::vector<std::unique_ptr<run::Run>> runs,
         feeder.admit();
         std::unique_ptr<Lockstep> together;
         if (!traits.empty())
-            together = std::make_unique<ReplicaExchange>(replicas, traits, context.options.exchange, ranks);
-        if (!sharingIntervals.empty()) together = std::make_unique<Walkers>(replicas, sharingIntervals, ranks);
+            together =
+                std::make_unique<ReplicaExchange>(replicas, feeder.convoys(), traits, context.options.exchange, ranks);
+        if (!sharingIntervals.empty())
+            together = std::make_unique<Walkers>(replicas, feeder.convoys(), sharingIntervals, ranks);
         while (feeder.feed() && together) together->meet();
     } catch (const std::exception&) {
         feeder.failAll(describeCurrentFailure());

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include <unistd.h>
@@ -32,7 +31,11 @@ std::size_t mostRunsForFiles() {
 }  // namespace
 
 Feeder::Feeder(std::vector<std::unique_ptr<run::Run>> runs, const run::RunContext& context, bool coupled)
-    : runs_(std::move(runs)), context_(context), coupled_(coupled), outcomes_(runs_.size()) {}
+    : convoys_(context.backend.device.get(), runs.size()),
+      runs_(std::move(runs)),
+      context_(context),
+      coupled_(coupled),
+      outcomes_(runs_.size()) {}
 
 void Feeder::admit() {
     for (; admitted_ < runs_.size(); ++admitted_) {
@@ -41,8 +44,10 @@ void Feeder::admit() {
         if (!coupled_ && underWay_ >= mostRunsForFiles()) return announceQueue("The limit on open files allows");
         ++underWay_;
         try {
-            const auto reserve = reserveFor(coupled_ ? 0 : underWay_ - 1, context_.backend.device.get());
-            runs_[admitted_]->start();
+            convoys_.runAlone(admitted_, [&] {
+                const auto reserve = reserveFor(coupled_ ? 0 : underWay_ - 1, context_.backend.device.get());
+                runs_[admitted_]->start();
+            });
         } catch (const gpu::OutOfMemory&) {
             if (coupled_ || underWay_ == 1) {
                 failMember(admitted_);
@@ -63,34 +68,13 @@ void Feeder::announceQueue(const char* cause) {
 }
 
 bool Feeder::feed() {
-    while (true) {
-        bool anyAwake = false;
-        bool anyFed = false;
-        for (std::size_t member = 0; member < admitted_; ++member) {
-            if (!runs_[member] || runs_[member]->paused()) continue;
-            anyAwake = true;
-            if (underWay_ > 1 && !awaitTurn(member)) continue;
-            anyFed = true;
+    convoys_.runWhile(
+        [&](std::size_t member) { return member < admitted_ && runs_[member] && !runs_[member]->paused(); },
+        [&](std::size_t member) {
             giveSlice(member);
             if (!runs_[member]) admit();
-        }
-        if (!anyAwake) return underWay_ > 0;
-        if (!anyFed) std::this_thread::yield();
-    }
-}
-
-/// Waits until the device has room for a slice of the member. Returns false if its last slice is still there.
-bool Feeder::awaitTurn(std::size_t member) {
-    // As measured on an H100: fewer leave gaps, and more get in each other's way.
-    constexpr std::size_t mostOnDevice = 8;
-    while (true) {
-        std::erase_if(onDevice_, [&](std::size_t other) { return !runs_[other] || !runs_[other]->busy(); });
-        if (std::ranges::find(onDevice_, member) != onDevice_.end()) return false;
-        if (onDevice_.size() < mostOnDevice) break;
-        std::this_thread::yield();
-    }
-    onDevice_.push_back(member);
-    return true;
+        });
+    return underWay_ > 0;
 }
 
 void Feeder::giveSlice(std::size_t member) {

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "ensemble/outcomes.hpp"
+#include "gpu/convoy/convoys.hpp"
 #include "run/run.hpp"
 
 namespace wavemd::ensemble {
 
-/// Feeds several runs to one device from one thread. Each run has its own streams, and gets its next slice when the
-/// device has done its last one and has room.
+/// Feeds several runs to one device from one thread, a slice at a time. They share their launches.
 class Feeder {
 public:
     /// Independent runs wait in a queue while memory or open files are short, and one that fails leaves the others
@@ -23,21 +23,21 @@ public:
     /// Ends all runs that are under way.
     void failAll(const std::string& message);
 
+    gpu::Convoys& convoys() { return convoys_; }
     const std::vector<MemberOutcome>& outcomes() const { return outcomes_; }
 
 private:
     void announceQueue(const char* cause);
-    bool awaitTurn(std::size_t member);
     void giveSlice(std::size_t member);
     void failMember(std::size_t member);
     void retire(std::size_t member);
 
+    gpu::Convoys convoys_;
     std::vector<std::unique_ptr<run::Run>> runs_;  // null once ended
     const run::RunContext& context_;
     bool coupled_;
     std::vector<MemberOutcome> outcomes_;
-    std::vector<std::size_t> onDevice_;  // the members whose last slice may not be done
-    std::size_t admitted_ = 0;           // the queue starts here
+    std::size_t admitted_ = 0;  // the queue starts here
     std::size_t underWay_ = 0;
     bool queueAnnounced_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "comm/gather.hpp"
 
 namespace wavemd::ensemble {
@@ -15,15 +16,24 @@ std::int64_t Lockstep::nextMeeting(std::int64_t earliestStep, const std::vector<
     return step;
 }
 
+void Lockstep::inEachRun(const std::function<void(std::size_t)>& work) const {
+    convoys_.runOnce([&](std::size_t run) {
+        try {
+            work(run);
+        } catch (const Error& error) {
+            throw Error(runs_[run]->attributed(error.what()));
+        }
+    });
+}
+
 void Lockstep::meet() {
     const std::int64_t step = runs_[0]->simulation().step() - 1;
-    for (run::DynamicsRun* run : runs_) {
-        inRun(*run, [&] {
-            run->catchUp();
-            // No run may get two checkpoints ahead of another, or a crash could leave them without a common step.
-            if (checkpointUnderWay_) run->drainedRecorder();
-        });
-    }
+    inEachRun([&](std::size_t index) {
+        run::DynamicsRun& run = *runs_[index];
+        prepare(index, step) && !checkpointUnderWay_ ? run.collect() : run.catchUp();
+        // No run may get two checkpoints ahead of another, or a crash could leave them without a common step.
+        if (checkpointUnderWay_) run.drainedRecorder();
+    });
     run::Interruption own;
     for (const run::DynamicsRun* run : runs_) own |= run->wantedInterruption();
     run::Interruption agreed;

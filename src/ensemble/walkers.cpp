@@ -60,8 +60,9 @@ std::vector<int> agreeOnSharing(std::vector<run::Job>& jobs, const run::Options&
     return members[0].sharing.intervals;
 }
 
-Walkers::Walkers(std::vector<run::DynamicsRun*> runs, std::vector<int> intervals, const comm::Ranks& ranks)
-    : Lockstep(std::move(runs), ranks), intervals_(std::move(intervals)) {
+Walkers::Walkers(std::vector<run::DynamicsRun*> runs, gpu::Convoys& convoys, std::vector<int> intervals,
+                 const comm::Ranks& ranks)
+    : Lockstep(std::move(runs), convoys, ranks), intervals_(std::move(intervals)), offers_(this->runs().size()) {
     planNextMeeting(this->runs()[0]->job().firstStep);
 }
 
@@ -69,14 +70,16 @@ void Walkers::planNextMeeting(std::int64_t earliestStep) {
     for (run::DynamicsRun* run : runs()) run->pauseBefore(nextMeeting(earliestStep, intervals_) + 1);
 }
 
+bool Walkers::prepare(std::size_t run, std::int64_t /*step*/) {
+    const bool isDue = runs()[run]->isDueToLearn();
+    offers_[run] = isDue ? runs()[run]->offer() : modules::Offers{};
+    return isDue;
+}
+
 /// The sums follow the order of the members, so they do not depend on the ranks.
 void Walkers::confer(std::int64_t /*step*/) {
-    std::vector<run::DynamicsRun*> due;
-    std::ranges::copy_if(runs(), std::back_inserter(due), &run::DynamicsRun::isDueToLearn);
-    std::vector<modules::Offers> own;
-    for (run::DynamicsRun* run : due) own.push_back(inRun(*run, [&] { return run->offer(); }));
     modules::Offers sums;
-    for (const modules::Offers& offers : comm::gatherValues(ranks(), own)) {
+    for (const modules::Offers& offers : comm::gatherValues(ranks(), offers_)) {
         for (const auto& [subject, lists] : offers) {
             const auto [entry, isNew] = sums.try_emplace(subject, lists);
             for (std::size_t k = 0; k < lists.size() && !isNew; ++k) {
@@ -89,7 +92,9 @@ void Walkers::confer(std::int64_t /*step*/) {
             }
         }
     }
-    for (run::DynamicsRun* run : due) inRun(*run, [&] { run->learn(sums); });
+    inEachRun([&](std::size_t run) {
+        if (runs()[run]->isDueToLearn()) runs()[run]->learn(sums);
+    });
 }
 
 }  // namespace wavemd::ensemble

@@ -11,13 +11,16 @@ std::vector<int> agreeOnSharing(std::vector<run::Job>& jobs, const run::Options&
 /// Simulations that add up what their modules have learnt, such as the walkers of AWH.
 class Walkers final : public Lockstep {
 public:
-    Walkers(std::vector<run::DynamicsRun*> runs, std::vector<int> intervals, const comm::Ranks& ranks);
+    Walkers(std::vector<run::DynamicsRun*> runs, gpu::Convoys& convoys, std::vector<int> intervals,
+            const comm::Ranks& ranks);
 
 private:
+    bool prepare(std::size_t run, std::int64_t step) override;
     void confer(std::int64_t step) override;
     void planNextMeeting(std::int64_t earliestStep) override;
 
     std::vector<int> intervals_;
+    std::vector<modules::Offers> offers_;  // of each run
 };
 
 }  // namespace wavemd::ensemble

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "gpu/convoy/convoys.hpp"
 #include "gpu/runtime.hpp"
 
 namespace wavemd::gpu {
@@ -35,6 +36,7 @@ void reportOutOfBounds(std::size_t index, std::size_t size) {
 }
 
 void Release::operator()(void* memory) const {
+    if (Convoys* convoys = device->runtime().convoys) convoys->settle();  // work that is held back may use the memory
     if (pinned) {
         device->runtime().releasePinned(memory);
     } else {

@@ -1,6 +1,7 @@
 #include "gpu/device.hpp"
 
 #include "base/error.hpp"
+#include "gpu/convoy/convoys.hpp"
 #include "gpu/replay.hpp"
 
 namespace wavemd::gpu {
@@ -44,11 +45,18 @@ Event::~Event() = default;
 bool Event::done() const { return handle_->done(); }
 void Event::wait() const { handle_->wait(); }
 
-Stream::Stream(Device& device, Priority priority) : device_(&device), queue_(device.runtime().makeQueue(priority)) {}
+Stream::Stream(Device& device, Priority priority)
+    : device_(&device),
+      isInConvoy_(device.runtime().convoys != nullptr && device.runtime().convoys->isInMember()),
+      queue_(isInConvoy_ ? device.runtime().convoys->makeQueue(Lane::main) : device.runtime().makeQueue(priority)) {}
 
 Stream::Stream(Stream& main, Priority priority)
-    : device_(main.device_),
-      queue_(tuningOf(*device_).singleStream ? main.queue_ : device_->runtime().makeQueue(priority)) {}
+    : device_(main.device_), isInConvoy_(main.isInConvoy_), queue_(main.queue_) {
+    if (tuningOf(*device_).singleStream) return;
+    Runtime& runtime = device_->runtime();
+    queue_ = isInConvoy_ ? runtime.convoys->makeQueue(priority == Priority::high ? Lane::urgent : Lane::bulk)
+                         : runtime.makeQueue(priority);
+}
 
 Stream::~Stream() = default;
 
@@ -58,7 +66,11 @@ Queue& Stream::queue() const {
 }
 
 void Stream::synchronize() { queue().synchronize(); }
-void Stream::record(Event& event) { queue().record(event.handle()); }
+
+void Stream::record(Event& event) {
+    queue().adapt(event.handle_);
+    queue().record(event.handle());
+}
 
 void Stream::waitFor(Stream& other) {
     if (Replay* replay = device_->runtime().replay) return replay->noteWait(*this, other);

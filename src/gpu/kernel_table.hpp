@@ -14,12 +14,22 @@ struct LaunchExtent {
     int dynamicSharedBytes;
 };
 
+/// One simulation's part of a launch that serves several. It is laid out as the parameters of an ordinary launch are.
+template <class Arguments>
+struct LaunchPart {
+    Arguments arguments;
+    LaunchExtent extent;
+};
+
+inline constexpr int mostLaunchParts = 16;
+
 /// Each compilation of a kernel source fills in its part, before main() starts.
 struct Kernel {
     const char* name;
     int index;  // counts from 0, in the order of registration
     int blockSize;
     std::size_t argumentBytes;
+    std::size_t partBytes;  // of a LaunchPart
     std::size_t sharedBytes;
 
     void (*runItems)(const void* arguments, int first, int last);        // item kernels, on the host
@@ -27,9 +37,16 @@ struct Kernel {
     void (*runTwin)(const void* arguments);
     const void* fastBuild;  // entry points on the GPU
     const void* safeBuild;
+    const void* fastBuildForParts;
     bool startsEarly;
 
     Kernel* next;
+
+    /// Where a LaunchPart has its extent.
+    std::size_t extentAt() const {
+        return (argumentBytes + alignof(LaunchExtent) - 1) / alignof(LaunchExtent) * alignof(LaunchExtent);
+    }
+    int blocksFor(int items) const { return (items + blockSize - 1) / blockSize; }
 };
 
 namespace detail {
@@ -45,6 +62,7 @@ Kernel& kernelEntry() {
     if (kernelFor<Arguments> == nullptr) {
         kernelFor<Arguments> = &kernel;
         kernel.argumentBytes = sizeof(Arguments);
+        kernel.partBytes = sizeof(LaunchPart<Arguments>);
         enlist(kernel);
     }
     return kernel;

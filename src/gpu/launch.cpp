@@ -34,6 +34,8 @@ std::size_t threadsOf(const Grid& grid, const Kernel& kernel, int waveSize) {
     }
 }
 
+}  // namespace
+
 Launch planLaunch(const Runtime& runtime, const Kernel& kernel, const Grid& grid, const void* arguments) {
     const DeviceProperties& device = runtime.properties;
     const std::size_t threads = threadsOf(grid, kernel, device.waveSize);
@@ -49,12 +51,10 @@ Launch planLaunch(const Runtime& runtime, const Kernel& kernel, const Grid& grid
     const int items = static_cast<int>(threads);
     return {.kernel = &kernel,
             .arguments = arguments,
-            .blocks = (items + kernel.blockSize - 1) / kernel.blockSize,
+            .blocks = kernel.blocksFor(items),
             .extent = {items, static_cast<int>(grid.dynamicSharedBytes)},
             .safeBuild = index < runtime.usesSafeBuild.size() && runtime.usesSafeBuild[index]};
 }
-
-}  // namespace
 
 namespace detail {
 
@@ -82,7 +82,7 @@ void launchKernel(Stream& stream, const Kernel* kernel, const Grid& grid, const 
     if (grid.count == 0) return;
     const Runtime& runtime = stream.device().runtime();
     const Launch launch = planLaunch(runtime, *kernel, grid, arguments);
-    if (runtime.hook) {
+    if (runtime.hook && !stream.isInConvoy()) {  // a convoy calls the hook when it sends the launch
         runtime.hook->launch(stream, launch);
     } else if (runtime.replay != nullptr) {
         runtime.replay->noteLaunch(stream, launch);

@@ -23,7 +23,8 @@ Replay::~Replay() {
 
 void Replay::run(const std::function<void()>& enqueue) {
     Runtime& runtime = origin_->device().runtime();
-    if (runtime.hook || !makesGraphs()) return enqueue();
+    // Even without graphs, a convoy merges a known sequence only once.
+    if (runtime.hook || !(makesGraphs() || origin_->isInConvoy())) return enqueue();
     hold(*origin_);
     runtime.replay = this;
     try {
@@ -36,6 +37,7 @@ void Replay::run(const std::function<void()>& enqueue) {
     // A stream that is still forked is mostly joined in the next round.
     if (++rounds_ < roundsPerGraph_ || (rounds_ == roundsPerGraph_ && !forksAndJoins())) return;
     send();
+    if (origin_->isInConvoy()) return;  // its steps are long
     // Each graph leaves a gap on the device, and the time that it runs for lets the host note a longer one.
     constexpr int growth = 3, mostGrowth = 6;
     roundsPerGraph_ = std::min(roundsPerGraph_ * growth, firstRounds_ * mostGrowth);

@@ -15,6 +15,8 @@
 
 namespace wavemd::gpu {
 
+class Convoys;
+
 struct Event::Handle {
     virtual ~Handle() = default;
     virtual bool done() = 0;
@@ -30,6 +32,10 @@ struct Launch {
     int blocks;
     LaunchExtent extent;
     bool safeBuild;
+    /// Not 0: `arguments` holds so many LaunchParts, with room for the most. The blocks and the shared memory are those
+    /// of the largest.
+    int parts = 0;
+    const void* partsOnDevice = nullptr;  // where Runtime::takesPartsFromMemory
 };
 
 /// Launches and their order, ready to be enqueued as one on the stream that captured them.
@@ -46,6 +52,8 @@ public:
     virtual void launch(const Launch& launch) = 0;
     virtual void copy(detail::Direction direction, const void* from, void* to, std::size_t bytes) = 0;
     virtual void fill(void* memory, unsigned char value, std::size_t bytes) = 0;
+    /// Comes before record(), for a queue that has its own kind of event.
+    virtual void adapt(std::unique_ptr<Event::Handle>& /*event*/) {}
     virtual void record(Event::Handle& event) = 0;
     virtual void waitFor(Queue& other) = 0;
     virtual void synchronize() = 0;
@@ -90,6 +98,8 @@ public:
     std::size_t guardBytes = 0;       // on each side of a buffer; a multiple of 256, set before the first one
     std::vector<bool> usesSafeBuild;  // by Kernel::index; may be short
     std::unique_ptr<LaunchHook> hook;
+    bool takesPartsFromMemory = false;
+    Convoys* convoys = nullptr;
     Replay* replay = nullptr;  // the one that is taking notes
     std::size_t graphLaunches = 0;
 
@@ -104,6 +114,9 @@ private:
     std::map<std::byte*, std::size_t> buffers_;
     std::size_t bytesInUse_ = 0;
 };
+
+/// Throws an Error if the device cannot run it.
+Launch planLaunch(const Runtime& runtime, const Kernel& kernel, const Grid& grid, const void* arguments);
 
 /// How the GPU code of this binary was made. All fields are empty if it has none.
 struct GpuBuild {

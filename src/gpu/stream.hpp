@@ -25,6 +25,8 @@ public:
     Handle& handle() const { return *handle_; }
 
 private:
+    friend class Stream;
+
     std::unique_ptr<Handle> handle_;
 };
 
@@ -43,6 +45,8 @@ public:
     Device& device() const { return *device_; }
     /// It first sends whatever a Replay holds back for this stream.
     Queue& queue() const;
+    /// Whether a member of Convoys has made it.
+    bool isInConvoy() const { return isInConvoy_; }
 
     /// Waits for all work so far. A kernel's fault is thrown as an Error.
     void synchronize();
@@ -54,6 +58,7 @@ private:
     friend class Replay;
 
     Device* device_;
+    bool isInConvoy_;
     std::shared_ptr<Queue> queue_;
     Replay* heldBy_{};
 };

@@ -37,8 +37,6 @@ void DynamicsRun::announce() {
         job().firstStep == 0 ? "" : fmt::format(" (continuing from step {})", job().firstStep)));
 }
 
-bool DynamicsRun::busy() const { return simulation().busy(); }
-
 bool DynamicsRun::paused() const {
     return simulation().step() == pauseStep_ && (!endsBefore(simulation().step()) || isDueToLearn());
 }

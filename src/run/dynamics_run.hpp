@@ -26,7 +26,6 @@ public:
     DynamicsRun(Job job, const RunContext& context);
 
     void advance() override;
-    bool busy() const override;
 
     using Run::drainedRecorder;
     using Run::modules;
@@ -40,6 +39,8 @@ public:
     void pauseBefore(std::int64_t step) { pauseStep_ = step; }
     bool endsBefore(std::int64_t step) const { return stopStep_ < step; }
     bool paused() const override;
+    /// Hands the steps that have arrived to the writer.
+    void collect();
     /// Waits for the device, and hands all steps so far to the writer.
     void catchUp();
     /// dH/dlambda of the constraints at the last step with energies, which with free energy is the one before a pause.
@@ -65,7 +66,6 @@ private:
     void takeStep(std::int64_t step);
     void takeArrivedReports();
     StepRecord* recordAwaitingLesson();
-    void collect();
     void resetTimingIfDue(std::int64_t step);
     void conclude();
 

@@ -106,6 +106,7 @@ void Run::deliver(std::size_t bytes) {
         for (Delivery& delivery : deliveries) {
             for (StepRecord& step : delivery.steps) recorder_->record(step);
             recorder_->record(delivery.records);
+            if (!delivery.text.empty()) recorder_->log(delivery.text);
         }
     };
     writer_->post(std::move(task), bytes);

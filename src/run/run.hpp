@@ -40,8 +40,6 @@ public:
     void start();
     /// Does a slice of the work, without waiting for the device to end it.
     virtual void advance() = 0;
-    /// Whether advance() would first have to wait for the device.
-    virtual bool busy() const { return false; }
     /// Whether the run waits for others. Then advance() must not be called.
     virtual bool paused() const { return false; }
     /// Ends the run, inside the handler of an exception. What was computed before the failure is still written.
@@ -56,6 +54,8 @@ public:
     const std::optional<io::Timing>& timing() const { return timing_; }
 
     void log(std::string text);
+    /// The same, with the next steps that go to the writer.
+    void logLater(std::string text) { held_.push_back({.text = std::move(text)}); }
     /// The message, with the directory of this run before it.
     std::string attributed(const std::string& message) const { return "In " + job_.files.directory + ": " + message; }
 
@@ -90,6 +90,7 @@ private:
     struct Delivery {
         std::vector<StepRecord> steps;
         modules::Records records;
+        std::string text;
     };
 
     /// Writes the modules' records from before a failure that are still on the device.

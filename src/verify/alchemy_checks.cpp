@@ -85,7 +85,8 @@ std::vector<Check> alchemyChecks() {
     const std::vector<std::string> terms{"alchemy.pairs*", "alchemy.listed*"};
     const std::vector<std::string> ends{"alchemy.copy", "alchemy.mix"};
     const std::vector<std::string> update{"alchemy.lambdas", "alchemy.update", "alchemy.kinetic"};
-    add("chains", {"alchemy.pairs*", "alchemy.listed*", "alchemy.slots", "alchemy.pick", "alchemy.copy", "alchemy.mix"},
+    add("chains",
+        {"alchemy.pairs*", "alchemy.listed*", "alchemy.slots", "alchemy.pick", "alchemy.spread", "alchemy.gather"},
         {chains(perturbed(5))});
     add("gapsys", terms,
         {.input = chains(all({ljMesh, energyGroups, perturbed(3), fadeOneFours, useGapsys})),
@@ -105,7 +106,7 @@ std::vector<Check> alchemyChecks() {
     add("pull", {"pull.locate"},
         {.input = pulled(smoothArgon(all({perturbed(4), growThroughStates})), addGrowingUmbrella), .steps = 2});
     checks.push_back(
-        withHugeForces("huge.alchemy", {"alchemy.pairs*", "alchemy.listed*", "alchemy.mix"}, chains(perturbed(5))));
+        withHugeForces("huge.alchemy", {"alchemy.pairs*", "alchemy.listed*", "alchemy.gather"}, chains(perturbed(5))));
     checks.push_back(
         withHugeForces("huge.alchemy.distant", terms, chains(all({addDistantPerturbables, perturbed(2)})), 0x1p31));
     return checks;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "gpu/convoy/move_words.hpp"
 #include "gpu/launch.hpp"
 #include "gpu/probes.hpp"
 #include "gpu/scan.hpp"
@@ -153,6 +154,26 @@ Check sumsCheck() {
     return {"sums", {"primitive.sums"}, run, expected};
 }
 
+Check wordsCheck() {
+    static constexpr std::size_t count = 700, copied = 300;
+    static constexpr int value = 0x1234'5678;
+    const auto run = [](gpu::Device& device) {
+        gpu::Stream stream(device);
+        const gpu::DeviceBuffer<int> source = gpu::toDevice(stream, irregular(copied));
+        gpu::DeviceBuffer<int> target(device, count);
+        const auto words = target.span().viewAs<std::uint32_t>();
+        gpu::launch(stream, gpu::items(count), gpu::MoveWords{{}, words, value});
+        gpu::launch(stream, gpu::items(copied), gpu::MoveWords{source.span().viewAs<const std::uint32_t>(), words, 0});
+        return Results{{"words", asDoubles(gpu::toHost(stream, target.span()))}};
+    };
+    const auto expected = [](const gpu::DeviceProperties&) {
+        std::vector<int> words = irregular(copied);
+        words.resize(count, value);
+        return Results{{"copied and filled words", asDoubles(words)}};
+    };
+    return {"words", {"primitive.words"}, run, expected};
+}
+
 Check scanCheck() {
     static constexpr std::array<std::size_t, 6> lengths{0, 1, 513, 8191, 8192, 30011};
     const auto run = [](gpu::Device& device) {
@@ -183,7 +204,7 @@ Check scanCheck() {
 }  // namespace
 
 std::vector<Check> primitiveChecks() {
-    return {atomicsCheck(), wavesCheck(), barrierCheck(), sumsCheck(), scanCheck()};
+    return {atomicsCheck(), wavesCheck(), barrierCheck(), sumsCheck(), wordsCheck(), scanCheck()};
 }
 
 }  // namespace wavemd::verify

@@ -174,6 +174,22 @@ std::vector<md::StepReport> integrate(const modules::Assembly& engine, int steps
     return finish(engine.simulation());
 }
 
+/// The simulation takes its own state, heated, as from another replica.
+void appendExchange(Results& results, md::Simulation& simulation, const md::System& system, int steps) {
+    constexpr float factor = 1.5;
+    md::RunState state = simulation.currentState();
+    md::heat(state, factor * factor);
+    std::optional<md::Glimpse> seen = simulation.glimpse();
+    const md::Configuration& now = state.configuration;
+    const md::EnergySample sample = simulation.evaluate(state.step, now.x, now.box).energies.value();
+    results.push_back({"potential of an exchange",
+                       {seen ? seen->potential : sample.potential},
+                       2 * energyTolerance(system, sample.terms)});
+    seen ? simulation.restore(seen->state, {seen->vectors.x, seen->vectors.v, factor}) : simulation.restore(state);
+    results.push_back({"velocities after an exchange", flattened(simulation.currentState().configuration.v),
+                       factor * ConstraintNoise(system, steps).velocity});
+}
+
 Results resultsOn(gpu::Device* device, const ShortRun& run) {
     const io::RunInput input = run.input();
     if (device != nullptr) gpu::tuningOf(*device).shapes = run.shapes;
@@ -197,6 +213,7 @@ Results resultsOn(gpu::Device* device, const ShortRun& run) {
         results.push_back({"whether a search came early", {cameEarly ? 1. : 0.}, 0.5});
     }
     if (run.returnsToStart) {
+        appendExchange(results, engine.simulation(), system, run.steps + 1);
         const std::vector<double> forces =
             flattened(engine.simulation().evaluate(0, system.start.x, system.start.box).f);
         results.push_back({"forces back at the start", forces, forceTolerance(system, forces, 0)});

@@ -6,6 +6,7 @@
 
 #include <omp.h>
 #include "base/error.hpp"
+#include "gpu/convoy/convoys.hpp"
 #include "gpu/kernels.hpp"
 #include "verify/repro.hpp"
 #include "verify/snapshot.hpp"
@@ -118,6 +119,15 @@ Results withoutTolerance(Results results) {
     return results;
 }
 
+/// With the launches of a batch.
+Results runInConvoy(gpu::Device& device, const Check& check) {
+    device.runtime().tuning.shapes = {};
+    gpu::Convoys convoys(&device, 1, gpu::Convoys::Purpose::check);
+    Results results;
+    convoys.runAlone(0, [&] { results = check.run(device); });
+    return results;
+}
+
 Outcome judged(Failure failure, const Deviation& worst) {
     if (worst.shareOfTolerance() <= 1) return {.worst = worst};
     return {failure, worst.describe(), worst};
@@ -165,7 +175,11 @@ Outcome TrialRunner::run(const Trial& trial) {
         const Results second = runOnce(shuffled_ ? *shuffled_ : *device_, trial, !repeatsFreely);
         const Outcome repeat = judged(
             Failure::unrepeatable, worstDeviation(second, check.repeatsExactly ? withoutTolerance(first) : expected));
-        return repeat.passed() ? outcome : repeat;
+        if (!repeat.passed() || !repeatsFreely) return repeat.passed() ? outcome : repeat;
+        const Outcome inBatch = judged(
+            Failure::wrong,
+            worstDeviation(runInConvoy(*device_, check), check.repeatsExactly ? withoutTolerance(first) : expected));
+        return inBatch.passed() ? outcome : inBatch;
     } catch (const gpu::OutOfMemory&) {
         throw;
     } catch (const TrialStopped& stop) {

@@ -246,7 +246,8 @@ std::vector<Check> updateChecks() {
     const auto add = [&](const char* name, std::vector<std::string> aims, const ShortRun& run) {
         checks.push_back(againstReference(name, std::move(aims), run));
     };
-    add("argon.search", {"atoms.*", "sort.*", "list.*", "update.slots", "update.velocities", "update.leapfrog"},
+    add("argon.search",
+        {"atoms.*", "sort.*", "list.*", "update.slots", "update.velocities", "update.exchange", "update.leapfrog"},
         {.input = argon(), .steps = 40, .summation = fixedPoint, .searchInterval = 20, .returnsToStart = true});
     add("argon.angular", {"sums.moments", "coupling.atoms"}, {argon(removingMotion(md::MotionRemoval::angular))});
     add("chains.constrained", {"update.networks"}, {chains(constrainChains)});

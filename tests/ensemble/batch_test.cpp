@@ -5,11 +5,11 @@
 #include <cstdio>
 #include <numeric>
 
+#include "ensemble/batches.hpp"
 #include "io/safe_files.hpp"
 #include "io/tpr.hpp"
 #include "md/model/box.hpp"
 #include "md/model/units.hpp"
-#include "support/sandbox.hpp"
 
 namespace wavemd::test {
 namespace {
@@ -21,42 +21,6 @@ using testing::Not;
 using testing::SizeIs;
 
 constexpr std::array temperatures{100, 106, 112, 119};
-constexpr const char* repeatable = " -reprod -nstlist 10 -xvg none -nobackup -cpi ";
-
-class Batches : public Sandbox {
-protected:
-    /// Fills SET/0 to SET/3, and gives the flags that run them.
-    std::string ladder(const std::string& set) const { return fill(set, "argon-100 argon-106 argon-112 argon-119"); }
-    std::string windows(const std::string& set) const {
-        return fill(set, "umbrella-1 umbrella-2 umbrella-3 umbrella-4");
-    }
-
-    std::string fill(const std::string& set, const std::string& inputs) const {
-        std::string flags = std::string(repeatable) + "-multidir";
-        int member = 0;
-        for (const std::string& input : wordsOf(inputs)) {
-            take(input + ".tpr", fmt::format("{}/{}/topol.tpr", set, member));
-            flags += fmt::format(" {}/{}", set, member++);
-        }
-        return flags + ' ';
-    }
-
-    static void expectSameResults(const std::string& a, const std::string& b) {
-        for (const std::string& member : filesIn(a)) {
-            for (const char* name : {"ener.edr", "confout.gro", "pullx.xvg"}) {
-                const std::string path = fmt::format("/{}/{}", member, name);
-                if (name != std::string("pullx.xvg") || io::fileExists(a + path)) {
-                    EXPECT_TRUE(sameFiles(a + path, b + path));
-                }
-            }
-        }
-    }
-
-    static void plantClash(const std::string& folder) {
-        io::writeFile(folder + "/state.tpr", contentsOf(folder + "/topol.tpr"));
-        editCheckpoint(folder + "/state", [](io::Checkpoint& state) { state.x[1] = state.x[0] + Float3{1e-3F, 0, 0}; });
-    }
-};
 
 TEST_F(Batches, MembersOfAnyKindGiveTheBitsThatTheyGiveAlone) {
     const std::string inputs = "water-pull umbrella-2 water-steep";
@@ -70,15 +34,6 @@ TEST_F(Batches, MembersOfAnyKindGiveTheBitsThatTheyGiveAlone) {
         ASSERT_TRUE(succeeds(mdrun(line + repeatable)));
     }
     expectSameResults("alone", "batch");
-}
-
-TEST_F(Batches, MoreMembersThanTheDeviceTakesAtOnceAllGetTheirTurns) {
-    constexpr int members = 11;
-    std::string inputs;
-    for (int member = 0; member < members; ++member) inputs += "umbrella-2 ";
-    ASSERT_TRUE(succeeds(runLine("mdrun -backend auto -ntomp 1 -nsteps 50" + fill("many", inputs))));  // a GPU, if any
-    for (int member = 1; member < members; ++member)
-        EXPECT_TRUE(sameFiles("many/0/confout.gro", fmt::format("many/{}/confout.gro", member)));
 }
 
 TEST_F(Batches, AMemberThatBlowsUpLeavesTheOthersAlone) {
@@ -242,6 +197,14 @@ TEST_F(Batches, MembersWaitWhileNoMoreFilesCanBeOpen) {
 #ifdef WAVEMD_MPIEXEC
 
 std::string mdrunOnRanks(int ranks, const std::string& flags) { return onRanks(ranks, mdrunCommandLine(flags)); }
+
+TEST_F(Batches, ASwapBetweenRanksGivesTheBitsOfOneOnTheDevice) {
+    const std::string exchange = "-replex 10 -reseed 3 -nsteps 60";
+    ASSERT_TRUE(succeeds(mdrun(ladder("one") + exchange)));
+    ASSERT_TRUE(succeeds(Child(mdrunOnRanks(4, ladder("many") + exchange)).wait()));
+    EXPECT_THAT(linesStarting("one/0/md.log", "Repl ex"), Contains(HasSubstr(" x ")));
+    expectSameResults("one", "many");
+}
 
 TEST_F(Batches, RanksGiveTheBitsOfOneProcessAcrossARestart) {
     const std::string exchange = "-replex 10 -reseed 3 -nsteps ";

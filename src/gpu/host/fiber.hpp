@@ -17,7 +17,7 @@ public:
     static constexpr int caller = -1;  // the thread's own stack
     using Main = void (*)(void* context);
 
-    FiberPool() = default;
+    explicit FiberPool(std::size_t stackBytes = std::size_t{256} * 1024) : stackBytes_(stackBytes) {}
     FiberPool(const FiberPool&) = delete;
     FiberPool& operator=(const FiberPool&) = delete;
     ~FiberPool();
@@ -59,6 +59,7 @@ private:
 #endif
     }
 
+    std::size_t stackBytes_;
     std::vector<Fiber> fibers_{1};  // the caller comes first
     std::size_t current_{}, previous_{};
     Main main_{};

@@ -52,6 +52,7 @@ public:
 
     void launch(const Launch& launch) override {
         const Kernel& kernel = *launch.kernel;
+        if (launch.parts > 0) return launchParts(launch);
         try {
             if (emulatesAll_ || (kernel.runTwin == nullptr && kernel.runItems == nullptr)) {
                 detail::runsAlone = true;
@@ -80,6 +81,16 @@ public:
     }
 
 private:
+    void launchParts(const Launch& shared) {
+        const Kernel& kernel = *shared.kernel;
+        for (int index = 0; index < shared.parts; ++index) {
+            const std::byte* part = static_cast<const std::byte*>(shared.arguments) + index * kernel.partBytes;
+            LaunchExtent extent{};
+            std::memcpy(&extent, part + kernel.extentAt(), sizeof(extent));
+            if (extent.items > 0) launch({&kernel, part, kernel.blocksFor(extent.items), extent, false});
+        }
+    }
+
     static void runChunk(const Launch& launch, int first) {
         launch.kernel->runItems(launch.arguments, first, std::min(first + detail::itemsPerChunk, launch.extent.items));
     }

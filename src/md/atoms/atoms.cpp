@@ -159,9 +159,13 @@ void Atoms::setLambdas(gpu::Stream& stream, const Lambdas& lambdas) const {
 void Atoms::setPositions(gpu::Stream& stream, std::span<const Float3> positions, const Tensor& box) {
     gpu::DeviceBuffer<Float3> staged(stream.device(), count());
     gpu::upload(stream, positions.subspan(holding_.first, count()), staged.span());
-    gpu::launch(stream, gpu::items(count()), ScatterPositions{ownView(), staged.span()});
-    uploadCell(stream, box, periodicAxes_, cell_.span());
+    setPositions(stream, staged.span(), box);
     stream.synchronize();
+}
+
+void Atoms::setPositions(gpu::Stream& stream, gpu::DeviceSpan<const Float3> positions, const Tensor& box) {
+    gpu::launch(stream, gpu::items(count()), ScatterPositions{ownView(), positions});
+    uploadCell(stream, box, periodicAxes_, cell_.span());
 }
 
 void Atoms::gatherPositions(gpu::Stream& stream, gpu::DeviceSpan<Float3> to) const {

@@ -93,6 +93,7 @@ public:
 
     /// A search must follow before forces are computed.
     void setPositions(gpu::Stream& stream, std::span<const Float3> positions, const Tensor& box);
+    void setPositions(gpu::Stream& stream, gpu::DeviceSpan<const Float3> positions, const Tensor& box);
 
     void setLambdas(gpu::Stream& stream, const Lambdas& lambdas) const;
     /// The last of the totals.

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "md/forces/alchemy/charge_mesh.hpp"
 #include "md/forces/alchemy/end_states.hpp"
 #include "md/forces/alchemy/perturbed_forces.hpp"
 #include "md/forces/bonded/bonded_forces.hpp"
@@ -18,12 +19,13 @@ namespace {
 /// The long-range terms of a system with perturbed atoms.
 struct MixedLongRange {
     MixedLongRange(gpu::Stream& stream, const System& system, const Atoms& atoms, gpu::DeviceSpan<const AtomEnds> ends)
-        : coulomb(stream, system, atoms, Lambda::coulomb, ends),
-          vdw(stream, system, atoms, Lambda::vdw, ends),
-          secondMeshStream(stream, gpu::Priority::high) {}
+        : coulomb(stream, system, atoms, Lambda::coulomb, ends), vdw(stream, system, atoms, Lambda::vdw, ends) {
+        if (system.settings.coulomb.kind == CoulombKind::pme && !atoms.holding().isHome())
+            charges.emplace(stream, system, atoms);
+    }
 
     EndStates coulomb, vdw;
-    gpu::Stream secondMeshStream;
+    std::optional<ChargeMesh> charges;
 };
 
 }  // namespace
@@ -99,6 +101,7 @@ void ForceField::startSearch(gpu::Stream& stream, const Arrivals* arrivals) {
     if (p.mixed) {
         p.mixed->coulomb.onNewSlots(stream);
         p.mixed->vdw.onNewSlots(stream);
+        if (p.mixed->charges) p.mixed->charges->onNewSlots(stream);
     }
     if (p.bonded) p.bonded->onNewSlots(stream);
     if (p.slowBonded) p.slowBonded->onNewSlots(stream);
@@ -123,14 +126,20 @@ void ForceField::addForces(gpu::Stream& stream, const ForcePlan& plan) {
     p.pairStream.waitFor(stream);
     p.listedStream.waitFor(stream);
     if (slowToo && p.longRange) p.longRange->spread(stream);
-    if (slowToo && p.mixed) p.mixed->coulomb.addForces(stream, p.mixed->secondMeshStream, plan.totals);
+    ChargeMesh* charges = slowToo && p.mixed && p.mixed->charges ? &*p.mixed->charges : nullptr;
+    if (charges != nullptr) charges->spread(stream, plan.totals);
     if (p.bonded) p.bonded->addForces(p.listedStream, plan.totals);
     if (slowToo && p.slowBonded) p.slowBonded->addForces(p.listedStream, plan.totals);
     if (p.perturbed) p.perturbed->addForces(p.listedStream, plan);
-    if (slowToo && p.mixed) p.mixed->vdw.addForces(p.listedStream, p.listedStream, plan.totals);
+    if (slowToo && p.mixed) {
+        p.mixed->coulomb.addForces(p.listedStream, plan.totals);
+        // Meshes that are split over ranks share their buffers for messages.
+        p.mixed->vdw.addForces(p.atoms.holding().grid != nullptr ? stream : p.listedStream, plan.totals);
+    }
     if (p.longRange) p.longRange->addBesideMeshes(p.listedStream, plan.totals, slowToo);
     if (p.nonbonded && (slowToo || !p.steps.slows(SlowForce::nonbonded))) p.nonbonded->computePairs(p.pairStream, plan);
     if (slowToo && p.longRange) p.longRange->convolveAndGather(stream, plan.totals);
+    if (charges != nullptr) charges->convolveAndGather(stream, plan.totals);
 }
 
 void ForceField::joinForces(gpu::Stream& stream) {

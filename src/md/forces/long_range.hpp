@@ -10,11 +10,14 @@ namespace wavemd::md {
 class LongRange {
 public:
     /// The meshes and corrections add to the forces of `slow`.
-    LongRange(gpu::Stream& stream, const System& system, const Atoms& atoms, const Atoms& slow)
+    LongRange(gpu::Stream& stream, const System& system, const Atoms& atoms, const Atoms& slow,
+              bool withCoulombMesh = true)
         : external_(stream, system, atoms), corrections_(stream, system, slow) {
         if (atoms.holding().isHome()) return;
-        for (const MeshSource& source : meshSources(system))
-            meshes_.emplace_back(stream, system, slow.view(), source, slow.holding().grid, slow.residents());
+        for (const MeshSource& source : meshSources(system)) {
+            if (withCoulombMesh || source.kind != MeshKind::coulomb)
+                meshes_.emplace_back(stream, system, slow.view(), source, slow.holding().grid, slow.residents());
+        }
     }
 
     /// Must follow each search.

@@ -185,8 +185,6 @@ public:
         if (wait) check();
     }
 
-    bool busy() override { return false; }
-
 private:
     void addToForces(double slowWeight) {
         for (std::size_t atom = 0; atom < slow_.size(); ++atom) atoms_.f[atom] += slow_[atom] * slowWeight;

@@ -33,7 +33,6 @@ public:
         : system_(system),
           stream_(device, gpu::Priority::high),
           aside_(stream_, gpu::Priority::high),
-          idle_(device),
           atoms_(stream_, system, options.summation),
           closedTotals_(device, atoms_.view().totals.size()),
           closedFault_(device, 1),
@@ -61,6 +60,7 @@ public:
         // Its table must exist before a step is recorded for replay.
         if (!constraining_.empty()) integrator_.velocitiesForBias(stream_, 0);
         kept_.emplace(stream_, arraysOfState(), atoms_.view().fault);
+        if (!arraysOfBiases().empty()) keptBiases_.emplace(stream_, arraysOfBiases(), atoms_.view().fault);
     }
     DeviceStages(const DeviceStages&) = delete;
     DeviceStages& operator=(const DeviceStages&) = delete;
@@ -85,12 +85,32 @@ public:
 
     void load(const RunState& state) override {
         joinAside();
-        repeatedThrough_.reset();
         atoms_.setPositions(stream_, state.configuration.x, state.configuration.box);
         atoms_.setLambdas(stream_, state.alchemy.lambdas);
         integrator_.load(stream_, state.step, state.configuration.v);
-        coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
-        for (DeviceBias* bias : biases_) bias->afterSearch(stream_);
+        loadRest(state);
+    }
+
+    bool canLend() const override { return true; }
+
+    LentVectors reportGlimpse() override {
+        closeTotals();
+        atoms_.clearForces(stream_);
+        const auto x = gpu::roomFor(stream_.device(), lentPositions_, atoms_.count());
+        const auto v = gpu::roomFor(stream_.device(), lentVelocities_, atoms_.count());
+        atoms_.gatherPositions(stream_, x);
+        integrator_.gatherVelocities(stream_, v);
+        reports_.addCouplingState();
+        reports_.addBiasStates(biases_);
+        reports_.addEnergies(stream_);
+        return {x, v};
+    }
+
+    void loadLent(const RunState& state, const LentVectors& vectors) override {
+        joinAside();
+        atoms_.setPositions(stream_, vectors.x, state.configuration.box);
+        integrator_.load(stream_, state.step, vectors.v, vectors.velocityFactor);
+        loadRest(state);
     }
 
     void search() override {
@@ -162,6 +182,13 @@ public:
     void keepStep() override {
         joinAside();
         kept_.value().keep(stream_);
+    }
+
+    void keepBiases() override {
+        if (keptBiases_) keptBiases_->keep(stream_);
+    }
+    void returnToBiases() override {
+        if (keptBiases_) keptBiases_->goBack(stream_);
     }
 
     void goBack(std::int64_t keptStep, const ListOutrun& outrun) override {
@@ -245,27 +272,34 @@ public:
     }
 
     void receiveReports(std::deque<StepReport>& to, bool wait) override {
-        reports_.receive(to, wait);
-        if (wait) check(awaitFault());
-    }
-
-    bool busy() override {
-        if (!std::exchange(watchingIdle_, true)) stream_.record(idle_);
-        watchingIdle_ = !idle_.done();
-        return watchingIdle_;
+        if (!wait) return reports_.receive(to, false);
+        const Fault fault = awaitFault();
+        reports_.receive(to, true);
+        check(fault);
     }
 
 private:
+    void loadRest(const RunState& state) {
+        repeatedThrough_.reset();
+        coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
+        for (DeviceBias* bias : biases_) bias->afterSearch(stream_);
+    }
+
     /// A search makes all else anew.
     std::vector<KeptStep::Words> arraysOfState() {
-        std::vector<KeptStep::Words> arrays;
+        std::vector<KeptStep::Words> arrays = arraysOfBiases();
         const auto add = [&](const auto&... spans) { (arrays.push_back(spans.template viewAs<std::uint32_t>()), ...); };
         const AtomsView& atoms = atoms_.view();
         add(atoms.xq, atoms.slotOfAtom, atoms.cell, integrator_.velocities(), coupling_.view().state,
             coupling_.view().baths);
         if (!integrator_.growingMasses().empty()) add(integrator_.growingMasses());
+        return arrays;
+    }
+
+    std::vector<KeptStep::Words> arraysOfBiases() const {
+        std::vector<KeptStep::Words> arrays;
         for (DeviceBias* bias : biases_) {
-            if (!bias->state().empty()) add(bias->state());
+            if (!bias->state().empty()) arrays.push_back(bias->state().viewAs<std::uint32_t>());
         }
         return arrays;
     }
@@ -323,7 +357,6 @@ private:
     const System& system_;
     gpu::Stream stream_;
     gpu::Stream aside_;
-    gpu::Event idle_;
     Atoms atoms_;
     gpu::DeviceBuffer<gpu::Sum> closedTotals_;
     gpu::DeviceBuffer<Fault> closedFault_;
@@ -336,12 +369,12 @@ private:
     DeviceReports reports_;
     gpu::PinnedBuffer<Fault> fault_;
     gpu::Replay replay_{stream_, stepsPerGraph};
-    std::optional<KeptStep> kept_;
+    std::optional<KeptStep> kept_, keptBiases_;
     std::optional<std::int64_t> repeatedThrough_;  // the last step that the biases have already recorded
     bool biasRunsOnHost_ = false;
     bool asideInUse_ = false;
     bool asideIsRepeatable_ = false;
-    bool watchingIdle_ = false;
+    gpu::DeviceBuffer<Float3> lentPositions_, lentVelocities_;
 };
 
 }  // namespace

@@ -63,6 +63,20 @@ struct DescentTrial {
     double forceNorm = 0;        // the root mean square over the atoms
 };
 
+/// Positions and velocities that stay on their device, in the original order. They last until the next glimpse().
+struct LentVectors {
+    gpu::DeviceSpan<const Float3> x, v;
+    float velocityFactor = 1;
+};
+
+/// What an exchange needs to know of the point from which the next step would start.
+struct Glimpse {
+    RunState state;  // without its vectors
+    LentVectors vectors;
+    double potential = 0;
+    AlchemySample alchemy;  // without the slopes of masses and constraints
+};
+
 /// The structures on either side of a blow-up.
 struct Wreck {
     std::int64_t soundStep = 0;
@@ -94,16 +108,19 @@ public:
     virtual std::optional<StepReport> takeReport() = 0;
     /// Waits until all steps so far are done and their reports have arrived.
     virtual void finish() = 0;
-    /// Whether enqueued steps are unfinished. It never waits.
-    virtual bool busy() = 0;
 
-    /// After finish(): a bias has a new state, so no step before the next may be taken again.
+    /// After finish(): a bias has a new state.
     virtual void adoptBiases(std::optional<int> lambdaState) = 0;
 
     /// Waits, and gives the state from which step() would start. With restore(), it serves replica exchange: the
     /// simulation keeps its own lambda state.
     virtual RunState currentState() = 0;
     virtual void restore(const RunState& state) = 0;
+    /// Waits. Steps may follow at once, with the same pair list. Nothing on a back end that has to use currentState()
+    /// and evaluate().
+    virtual std::optional<Glimpse> glimpse() = 0;
+    /// Goes on from the state and vectors of another simulation's glimpse(), on the same device.
+    virtual void restore(const RunState& state, const LentVectors& vectors) = 0;
 
     /// The potential energy and forces of these very positions, as of `step`: a new search, and no constraints, update
     /// or placing of virtual sites. It waits. Steps may follow only after restore(). `lambda` replaces an init-lambda

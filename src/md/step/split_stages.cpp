@@ -102,8 +102,6 @@ public:
         std::ranges::move(std::exchange(sent_, {}), std::back_inserter(to));
     }
 
-    bool busy() override { return false; }
-
 private:
     std::vector<Float3> gather(Domain::Vectors which) { return crew_.call<&Domain::gather>(which); }
     void check(const Fault& fault) const { throwIfFaulty(system_, domain_.biases(), fault); }

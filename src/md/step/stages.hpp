@@ -56,6 +56,9 @@ public:
     virtual void keepStep() {}
     /// Returns to that, and drops the reports from the step of the outrun on.
     virtual void goBack(std::int64_t /*keptStep*/, const ListOutrun& /*outrun*/) {}
+    /// A second copy of the biases' states alone.
+    virtual void keepBiases() {}
+    virtual void returnToBiases() {}
     /// Waits, and returns whether the last move took an atom beyond its Leeway, which is then forgotten.
     virtual bool takeOutrun() { return false; }
 
@@ -86,7 +89,12 @@ public:
     virtual void sendReport(std::int64_t step) = 0;
     /// Appends the reports that have arrived; with `wait`, all that were sent. Throws if anything failed before one.
     virtual void receiveReports(std::deque<StepReport>& to, bool wait) = 0;
-    virtual bool busy() = 0;
+
+    // For exchanges that stay on the device.
+    virtual bool canLend() const { return false; }
+    /// After addForces(): the report gets the energies and the state without its vectors, and the forces are dropped.
+    virtual LentVectors reportGlimpse() { return {}; }
+    virtual void loadLent(const RunState& /*state*/, const LentVectors& /*vectors*/) {}
 };
 
 inline ForceOptions forceOptionsFor(const System& system, ForceOptions options) {

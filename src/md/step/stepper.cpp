@@ -63,7 +63,6 @@ public:
     std::int64_t earlySearches() const override { return earlySearches_; }
     std::vector<std::string> describe() const override { return stages_->describe(); }
     std::optional<std::int64_t> replayedSteps() const override { return stages_->replayedSteps(); }
-    bool busy() override { return stages_->busy(); }
 
     void advance(const StepRequest& asked) override {
         const AlchemySettings& alchemy = settings_.alchemy;
@@ -97,7 +96,10 @@ public:
     }
 
     void adoptBiases(std::optional<int> lambdaState) override {
-        context_.hasList = false;
+        // Steps that are taken again have to meet the new state here. It has one copy, so a second ends the list.
+        if (adoptedAt_ > atSearch_.step) context_.hasList = false;
+        adoptedAt_ = context_.hasList ? std::optional(context_.step) : std::nullopt;
+        if (adoptedAt_) stages_->keepBiases();
         if (lambdaState) enterState(*lambdaState);
     }
 
@@ -114,10 +116,37 @@ public:
 
     void restore(const RunState& state) override {
         finish();
-        const bool fullStep = context_.fullStep && state.step == context_.step;
-        for (Bias* bias : biases_) bias->forgetPositions();
-        load(state);
-        context_.fullStep = fullStep;
+        replaceState(state, nullptr);
+    }
+
+    void restore(const RunState& state, const LentVectors& vectors) override { replaceState(state, &vectors); }
+
+    std::optional<Glimpse> glimpse() override {
+        if (!stages_->canLend()) return std::nullopt;
+        LentVectors vectors;
+        const auto look = [&] {
+            const StepPlan plan = planStep(settings_, context_, {.state = true});
+            if (plan.searches) stages_->search();
+            couple(plan.beforeState);
+            context_.kineticKnown = context_.kineticKnown || plan.beforeState.takesKinetic;
+            stages_->keepBiases();
+            stages_->addForces({.totals = true}, false, SiteChoice::all);
+            stages_->returnToBiases();
+            vectors = stages_->reportGlimpse();
+            stages_->sendReport(context_.step);
+            stages_->receiveReports(reports_, true);
+        };
+        while (!mindingTheList(look)) {
+        }
+        StepReport report = std::move(reports_.back());
+        reports_.pop_back();
+        complete(report, alchemyNow());
+        report.state.value().fullStepVelocities = context_.fullStep;
+        AlchemySample& alchemy = report.energies.value().alchemy;
+        alchemy.linearSlopes[Lambda::mass] = alchemy.linearSlopes[Lambda::bonded] = 0;
+        glimpsedAt_ = context_.step;
+        if (context_.reproducible) context_.hasList = false;  // a run may stop here, and its restart searches
+        return Glimpse{std::move(*report.state), vectors, report.energies->potential, std::move(alchemy)};
     }
 
     StepReport evaluate(std::int64_t step, std::span<const Float3> x, const Tensor& box,
@@ -179,12 +208,14 @@ private:
         const bool waits = stages_->waitsForEachMove() || std::ranges::any_of(biases_, &Bias::runsOnHost);
         StepPlan plan = planStep(settings_, context_, withSiteNeeds(request));
         if (!reports) plan.request = {};
+        if (context_.step == adoptedAt_ && waryIntervals_ > 0) stages_->returnToBiases();
         if (plan.searches) stages_->keepStep();
         couple(plan.beforeState);
         if (plan.request.state) stages_->reportState();
         couple(plan.beforeSearch);
         if (plan.searches) search();
-        if (plan.request.any() || plan.searches || waits) {
+        // After an exchange, a replica that keeps its list has the same sequences as one that searches.
+        if (plan.request.any() || plan.searches || waits || context_.step == glimpsedAt_) {
             integrate(plan);  // after a search the device is idle, so nothing is held back
         } else {
             stages_->repeatable([&] { integrate(plan); });
@@ -226,18 +257,20 @@ private:
     /// Returns false if `action` was cut short, and all steps since the last search have been taken again.
     template <class Action>
     bool mindingTheList(const Action& action) {
+        ListOutrun outrun(0);
         try {
             action();
             return true;
-        } catch (const ListOutrun& outrun) {
-            const std::int64_t end = atSearch_.step + std::ssize(sinceSearch_);
-            stages_->goBack(atSearch_.step, outrun);
-            context_ = atSearch_;
-            waryIntervals_ = waryIntervalsAfterOutrun;
-            while (context_.step < end)
-                takeStep(sinceSearch_[context_.step - atSearch_.step], context_.step >= outrun.step);
-            return false;
+        } catch (const ListOutrun& thrown) {
+            outrun.step = thrown.step;  // inside a handler, a member of a convoy would make the others wait
         }
+        const std::int64_t end = atSearch_.step + std::ssize(sinceSearch_);
+        stages_->goBack(atSearch_.step, outrun);
+        context_ = atSearch_;
+        waryIntervals_ = waryIntervalsAfterOutrun;
+        while (context_.step < end)
+            takeStep(sinceSearch_[context_.step - atSearch_.step], context_.step >= outrun.step);
+        return false;
     }
 
     /// From the forces to the new positions.
@@ -307,17 +340,25 @@ private:
         load(std::move(state));
     }
 
-    void load(RunState state) {
-        requireUsableState(system_, state);
+    void replaceState(const RunState& state, const LentVectors* vectors) {
+        const bool fullStep = context_.fullStep && state.step == context_.step;
+        for (Bias* bias : biases_) bias->forgetPositions();
+        load(state, vectors);
+        context_.fullStep = fullStep;
+    }
+
+    void load(RunState state, const LentVectors* vectors = nullptr) {
+        if (vectors == nullptr) requireUsableState(system_, state);
         context_.step = state.step;
         state.alchemy.state = alchemy_.state;
         state.alchemy.lambdas = alchemyNow().lambdas;
-        stages_->load(state);
+        vectors != nullptr ? stages_->loadLent(state, *vectors) : stages_->load(state);
         context_.hasList = false;
         context_.kineticKnown = !state.halfStepKinetic.empty();
         context_.fullStep = state.fullStepVelocities;
         atSearch_ = context_;
         sinceSearch_.clear();
+        adoptedAt_.reset();
     }
 
     void start() {
@@ -416,6 +457,7 @@ private:
     StepContext context_;
     AlchemyState alchemy_;  // its lambdas are not kept up
     std::optional<double> givenLambda_;
+    std::optional<std::int64_t> glimpsedAt_, adoptedAt_;
     std::deque<Awaited> requests_;  // of the reports that have been sent and not taken
     std::deque<StepReport> reports_;
 

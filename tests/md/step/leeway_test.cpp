@@ -95,6 +95,21 @@ TEST_P(FastAtoms, RepeatBitForBitWhetherOrNotTheHostGoesBack) {
     EXPECT_EQ(got.energies.value().conserved, expected.energies.value().conserved);
 }
 
+TEST_P(FastAtoms, AreSeenByAGlimpseThatLeavesTheRunAsItIs) {
+    const System system = shotArgon();
+    const auto watched = start(device(), system);
+    const auto plain = start(device(), system);
+    for (const auto& simulation : {watched.get(), plain.get()}) {
+        for (int step = 0; step < searchInterval; ++step) simulation->advance({});
+    }
+    const double potential = watched->glimpse().value().potential;
+    const std::vector<StepReport> expected = run(*plain, 30, motion, 29);
+    const std::vector<StepReport> got = run(*watched, 30, motion, 29);
+    EXPECT_EQ(potential, expected.at(0).energies.value().potential);
+    EXPECT_TRUE(sameBits(got.at(1).x, expected.at(1).x));
+    EXPECT_GT(watched->earlySearches(), 0);
+}
+
 TEST(ALiquid, NeedsNoEarlySearch) {
     System system = makeWater({.molecules = 216});
     addThermostat(system, Thermostat::velocityRescale, 0.02, 10);

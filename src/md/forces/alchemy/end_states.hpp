@@ -7,8 +7,8 @@
 
 namespace wavemd::md {
 
-/// The long-range terms of `coulomb` or of `vdw`, which are linear in it. The plain kernels compute each end on atoms
-/// of its own, and the results are mixed. Ends that do not differ are computed once.
+/// The long-range terms of `coulomb` or of `vdw`, which are linear in it, apart from the ChargeMesh. The plain kernels
+/// compute each end on atoms of its own, and the results are mixed. Ends that do not differ are computed once.
 class EndStates {
 public:
     EndStates(gpu::Stream& stream, const System& system, const Atoms& atoms, Lambda lambda,
@@ -16,13 +16,12 @@ public:
 
     /// Must follow each search.
     void onNewSlots(gpu::Stream& stream);
-    /// State B runs on `side`, which may be `stream` itself.
-    void addForces(gpu::Stream& stream, gpu::Stream& side, bool totals);
+    void addForces(gpu::Stream& stream, bool totals);
 
 private:
     struct End {
         End(gpu::Stream& stream, const System& system, const Atoms& lead)
-            : atoms(stream, system, lead), terms(stream, system, atoms, atoms) {}
+            : atoms(stream, system, lead), terms(stream, system, atoms, atoms, false) {}
 
         Atoms atoms;
         LongRange terms;

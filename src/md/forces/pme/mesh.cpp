@@ -31,8 +31,9 @@ std::size_t checkedGridPoints(const PmeSettings& pme) {
 }
 
 /// The finest units in which no grid point can overflow. One atom then adds less than 2^22, as roundedProduct() needs.
-float fixedPointScale(const std::vector<float>& weights, double cellVolume, double atomDiameter) {
-    float largest = 0;
+float fixedPointScale(const MeshSource& source, double cellVolume, double atomDiameter) {
+    const std::vector<float>& weights = source.weights;
+    float largest = source.largestExtra;
     for (const float weight : weights) largest = std::max(largest, std::abs(weight));
     if (largest == 0) return 1;
     const double mostAtomsPerVolume = 64 / std::pow(atomDiameter, 3);  // in water, ten times the density of diamond
@@ -62,9 +63,8 @@ void launchOnBricks(gpu::Stream& stream, const MeshView& mesh, const Bricks& bri
 }
 
 template <class Arguments>
-void launchOnWholeGrid(gpu::Stream& stream, const MeshView& mesh) {
-    const int itemsPerSlot = stream.device().properties().kind == gpu::DeviceKind::cpu ? 1 : mesh.order;
-    gpu::launch(stream, gpu::items(mesh.atoms.xq.size() * itemsPerSlot), Arguments{{mesh, itemsPerSlot}});
+void launchOnWholeGrid(gpu::Stream& stream, const OnWholeGrid& grid) {
+    gpu::launch(stream, gpu::items(grid.mesh.atoms.xq.size() * grid.itemsPerSlot), Arguments{grid});
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, co
              .order = settings.pme.order,
              .inverseHeightFactor = static_cast<float>(1 / heightFactor),
              .weightOfAtom = weights_.span(),
-             .toFixed = fixedPointScale(source.weights, cellVolume, naturalUnits(system).length)};
+             .toFixed = fixedPointScale(source, cellVolume, naturalUnits(system).length)};
     const auto constants = makePairConstants<float>(settings);
     solve_ = {.cell = atoms.cell,
               .totals = atoms.totals,
@@ -123,9 +123,17 @@ void Mesh::cover(gpu::Stream& stream, const Int3& size) {
     bricks_.slots = brickSlots_.span();
 }
 
-void Mesh::onNewSlots(gpu::Stream& stream) {
+void Mesh::coverRegion(gpu::Stream& stream) {
     if (shared_ != nullptr && (density_.size() == 0 || shared_->pieceSize() != view_.size))
         cover(stream, shared_->pieceSize());
+}
+
+OnWholeGrid Mesh::wholeGrid(const gpu::Device& device) const {
+    return {view_, device.properties().kind == gpu::DeviceKind::cpu ? 1 : view_.order};
+}
+
+void Mesh::onNewSlots(gpu::Stream& stream) {
+    coverRegion(stream);
     if (!usesBricks()) return;
     const gpu::Grid eachSlot = gpu::items(placeOfSlot_.size());
     gpu::clear(stream, atomsInBrick_.span());
@@ -138,11 +146,11 @@ void Mesh::spread(gpu::Stream& stream) {
     if (usesBricks()) {
         launchOnBricks<SpreadBricks>(stream, view_, bricks_);
     } else {
-        launchOnWholeGrid<SpreadAtoms>(stream, view_);
+        launchOnWholeGrid<SpreadAtoms>(stream, wholeGrid(stream.device()));
     }
 }
 
-void Mesh::convolveAndGather(gpu::Stream& stream, bool totals) {
+void Mesh::convolve(gpu::Stream& stream, bool totals) {
     const float fromFixed = 1 / view_.toFixed;
     if (!convolution_) {
         shared_->convolve(stream, density_.span(), fromFixed, potential_.span(), {solve_, totals});
@@ -151,10 +159,13 @@ void Mesh::convolveAndGather(gpu::Stream& stream, bool totals) {
     } else {
         convolution_->run(stream, density_.span(), fromFixed, potential_.span(), SolvePlain{solve_});
     }
+}
+
+void Mesh::gather(gpu::Stream& stream) {
     if (usesBricks()) {
         launchOnBricks<GatherBricks>(stream, view_, bricks_);
     } else {
-        launchOnWholeGrid<GatherAtoms>(stream, view_);
+        launchOnWholeGrid<GatherAtoms>(stream, wholeGrid(stream.device()));
     }
 }
 

@@ -21,7 +21,17 @@ public:
 
     /// Comes first in a step, since the other two wait for it.
     void spread(gpu::Stream& stream);
-    void convolveAndGather(gpu::Stream& stream, bool totals);
+    void convolveAndGather(gpu::Stream& stream, bool totals) {
+        convolve(stream, totals);
+        gather(stream);
+    }
+
+    // For those who spread and gather atoms of their own.
+    /// The part of onNewSlots() that the grid needs.
+    void coverRegion(gpu::Stream& stream);
+    OnWholeGrid wholeGrid(const gpu::Device& device) const;
+    void convolve(gpu::Stream& stream, bool totals);
+    void gather(gpu::Stream& stream);
 
 private:
     void cover(gpu::Stream& stream, const Int3& size);

@@ -14,6 +14,7 @@ struct MeshSource {
     MeshKind kind;
     double coupling;
     std::vector<float> weights;
+    float largestExtra = 0;  // of the weights that others spread on its grid
 };
 
 /// One for the charges under PME. LJ-PME takes one with the geometric rule, and seven with that of Lorentz and

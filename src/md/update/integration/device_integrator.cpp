@@ -103,6 +103,13 @@ void DeviceIntegrator::load(gpu::Stream& stream, std::int64_t step, std::span<co
     findSlots(stream);
 }
 
+void DeviceIntegrator::load(gpu::Stream& stream, std::int64_t step, gpu::DeviceSpan<const Float3> velocities,
+                            float factor) {
+    gpu::launch(stream, gpu::items(placeCount()), ScatterVelocities{groups_.places, velocities, factor});
+    setStep(stream, step);
+    findSlots(stream);
+}
+
 void DeviceIntegrator::setVelocities(gpu::Stream& stream, std::span<const Float3> velocities) {
     std::vector<Float4> byPlace(placeCount());
     for (std::size_t place = 0; place < placeCount(); ++place) {

@@ -18,6 +18,7 @@ public:
 
     /// `velocities` may be empty, for zeros. The atoms must have their lambdas.
     void load(gpu::Stream& stream, std::int64_t step, std::span<const Float3> velocities);
+    void load(gpu::Stream& stream, std::int64_t step, gpu::DeviceSpan<const Float3> velocities, float factor);
     void setStep(gpu::Stream& stream, std::int64_t step);
     /// AtomsView::step, once all that is enqueued has run.
     std::int64_t step() const { return step_; }

@@ -307,6 +307,7 @@ struct LeapFrogGroupsBody {
 
 struct LeapFrogGroupsWithSitesBody {
     using Arguments = LeapFrogGroupsWithSites;
+    static constexpr bool startsEarly = true;
     static constexpr int blockSize = groupsPerBlock;
 
     static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<Variant::leapFrogWithSites>(item, a); }
@@ -314,6 +315,7 @@ struct LeapFrogGroupsWithSitesBody {
 
 struct MoveGroupsBody {
     using Arguments = MoveGroups;
+    static constexpr bool startsEarly = true;
     static constexpr int blockSize = groupsPerBlock;
 
     static WAVEMD_DEVICE void run(int item, const Arguments& a) { moveGroup<Variant::general>(item, a); }

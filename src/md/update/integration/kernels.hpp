@@ -70,6 +70,13 @@ struct GatherVelocities {
     gpu::DeviceSpan<Float3> to;
 };
 
+/// One item a place. What cannot move stays at rest.
+struct ScatterVelocities {
+    PlacesView places;
+    gpu::DeviceSpan<const Float3> from;
+    float factor;
+};
+
 /// One item a place: copies the positions to `kept`, or back.
 struct KeepPositions {
     AtomsView atoms;

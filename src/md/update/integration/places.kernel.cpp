@@ -25,6 +25,17 @@ struct GatherVelocitiesBody {
     }
 };
 
+struct ScatterVelocitiesBody {
+    using Arguments = ScatterVelocities;
+
+    static WAVEMD_DEVICE void run(int place, const ScatterVelocities& a) {
+        Float4& velocity = a.places.velocities[place];
+        if (velocity.w > 0)
+            velocity =
+                withW(a.places.traits[place].withoutFrozen(a.from[a.places.atoms[place]] * a.factor), velocity.w);
+    }
+};
+
 struct KeepPositionsBody {
     using Arguments = KeepPositions;
 
@@ -61,6 +72,7 @@ struct FollowCouplingBody {
 
 const gpu::Registration<FindSlotsBody> findSlots("update.slots");
 const gpu::Registration<GatherVelocitiesBody> gatherVelocities("update.velocities");
+const gpu::Registration<ScatterVelocitiesBody> scatterVelocities("update.exchange");
 const gpu::Registration<KeepPositionsBody> keepPositions("update.keep");
 const gpu::Registration<FollowCouplingBody> followCouplingKernel("coupling.atoms");
 
