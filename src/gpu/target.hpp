@@ -57,6 +57,21 @@ WAVEMD_DEVICE T loadOnce(const T& word) {
 #endif
 }
 
+/// span[index], by one multiplication. nvcc would mix that with the making of the span or of the index, in up to five
+/// instructions.
+template <class Span>
+WAVEMD_DEVICE auto elementAt(const Span& span, unsigned index) -> decltype(span[0]) {
+#if defined(__CUDA_ARCH__) && !defined(WAVEMD_SAFE_BUILD)
+    std::size_t address;
+    asm("mad.wide.u32 %0, %1, %2, %3;"
+        : "=l"(address)
+        : "r"(index), "n"(sizeof(span[0])), "l"(__cvta_generic_to_global(&span[0])));
+    return *static_cast<decltype(&span[0])>(__cvta_global_to_generic(address));
+#else
+    return span[index];
+#endif
+}
+
 /// Asks for the line of 128 bytes around a word of device memory to be brought into the shared cache.
 template <class T>
 WAVEMD_DEVICE void prefetch([[maybe_unused]] const T& word) {

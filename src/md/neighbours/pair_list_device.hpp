@@ -31,7 +31,7 @@ WAVEMD_DEVICE void prefetchEntries(const gpu::Thread& thread, int count, const E
 /// An entry's atom as it comes from memory. Nothing waits for the loads until shifted() is called.
 struct Partner {
     WAVEMD_DEVICE Partner(const AtomsView& atoms, ListEntry of)
-        : entry(of), xq(atoms.xq[of.slot()]), shift(atoms.cell[0].shifts[of.image()]) {}
+        : entry(of), xq(atoms.xq[of.slot()]), shift(atoms.cell[0].shifts[gpu::loadHere(of.image())]) {}
 
     /// The position in the entry's image, and the charge. A shift's w is 0; a mere copy of the charge could be put
     /// right after its load, and would wait for it there.
@@ -92,7 +92,7 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
     const int wave = thread.waveSize();
     const auto placeOf = [&](int k) -> const ListEntry& {
         const int place = k < outerCounts.withLj ? k : k + list.rowLength - total;
-        return outer[static_cast<unsigned>(std::min(place, list.rowLength - 1))];  // past the end, any entry will do
+        return gpu::elementAt(outer, std::min(place, list.rowLength - 1));  // past the end, any entry will do
     };
     const auto entryAt = [&](int k) { return gpu::loadOnce(placeOf(k)); };
     prefetchEntries(thread, total, placeOf);
@@ -117,7 +117,7 @@ WAVEMD_DEVICE void pruneCluster(const gpu::Thread& thread, const AtomsView& atom
         for (int half = 0; half < 2; ++half) {
             const bool keep = reach.holds(positions[half]) && k + half * wave < total;
             const unsigned place = claimPlace(thread, keep, kept);
-            if (keep) inner[place] = entries[half];
+            if (keep) gpu::elementAt(inner, place) = entries[half];
             if (keep && k + half * wave < outerCounts.withLj) ++keptWithLj;
         }
     }

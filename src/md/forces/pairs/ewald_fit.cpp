@@ -48,27 +48,32 @@ struct Curve {
     Samples r = Samples(count), forceOverR = Samples(count);
 };
 
-/// Minimises the error of the force r P / Q, with P of degree m and Q of degree n, through linear problems in
-/// P - forceOverR Q, each divided by the last Q (Sanathanan and Koerner). Returns the largest error of the result in
-/// single precision, in the curve's units.
+/// Minimises the error of the force r (P / Q + offset), with P of degree m and Q of degree n, through linear problems
+/// in P - (forceOverR - offset) Q, each divided by the last Q (Sanathanan and Koerner). Returns the largest error of
+/// the result in single precision, in the curve's units.
 template <class Fit>
-double fitRational(const Curve& curve, double cutOff, int m, int n, Fit& result) {
+double fitRational(const Curve& curve, double cutOff, int m, int n, bool withOffset, Fit& result) {
     std::vector<Samples> powers{Samples(1., Curve::count)};
     for (int k = 1; k <= n; ++k) powers.emplace_back(powers.back() * curve.r * curve.r);
     std::vector<double> c;  // P's coefficients from s^0 up, then Q's from s^1 up; Q(0) = 1
     Samples denominator = powers[0];
-    constexpr int rounds = 10;
+    double offset = 0;
+    constexpr int rounds = 10, roundsBeforeOffset = 3;
     for (int round = 0; round < rounds; ++round) {
         const Samples scale = curve.r / denominator;
+        const Samples rest = scale * (curve.forceOverR - offset);
         std::vector<Samples> columns;
         for (int k = 0; k <= m; ++k) columns.emplace_back(scale * powers[k]);
-        for (int k = 1; k <= n; ++k) columns.emplace_back(-scale * curve.forceOverR * powers[k]);
-        c = leastSquares(columns, scale * curve.forceOverR);
+        for (int k = 1; k <= n; ++k) columns.emplace_back(-rest * powers[k]);
+        const bool movesOffset = withOffset && round >= roundsBeforeOffset;
+        if (movesOffset) columns.push_back(curve.r);
+        c = leastSquares(columns, rest);
+        if (movesOffset) offset += c.back();
         denominator = 1;
         for (int k = 1; k <= n; ++k) denominator += c[m + k] * powers[k];
     }
     // The factor cutOff^n, which cancels, puts the coefficients in the middle of a float's range.
-    result = {};
+    result = {.offset = static_cast<float>(offset / std::pow(cutOff, 3))};
     for (int k = 0; k <= m; ++k)
         result.above.coefficients.rbegin()[k] = static_cast<float>(c[k] * std::pow(cutOff, n - 2 * k - 3));
     for (int k = 0; k <= n; ++k) {
@@ -79,7 +84,7 @@ double fitRational(const Curve& curve, double cutOff, int m, int n, Fit& result)
     double largest = 0;
     for (int i = 0; i < Curve::count; ++i) {
         const auto s = static_cast<float>(powers[1][i] * cutOff * cutOff);
-        const double found = std::pow(cutOff, 3) * result.above(s) / result.below(s);
+        const double found = std::pow(cutOff, 3) * (result.above(s) / result.below(s) + result.offset);
         if (!std::isfinite(found) || denominator[i] <= 0) return HUGE_VAL;  // out of range, or past a pole
         largest = std::max(largest, curve.r[i] * std::abs(found - curve.forceOverR[i]));
     }
@@ -94,7 +99,7 @@ EwaldFit fitEwald(double beta, double cutOff) {
     constexpr double mostError = 2e-4 / 4;
     const double dropped = 1 - curve.forceOverR[Curve::count - 1];
     EwaldFit fit{};
-    fit.coarseSuffices = fitRational(curve, cutOff, 2, 5, fit.coarse) <= std::min(dropped / 4, mostError);
+    fit.coarseSuffices = fitRational(curve, cutOff, 2, 4, true, fit.coarse) <= std::min(dropped / 4, mostError);
 
     // A higher degree than the curve needs can put a pole and a zero between two samples. The largest force,
     // whose rounding is the aim, is 0.43 beta^2.
@@ -103,7 +108,7 @@ EwaldFit fitEwald(double beta, double cutOff) {
     double error = HUGE_VAL;
     for (int degree = 1; degree <= 5 && error > rounding; ++degree) {
         decltype(fit.fine) next{};
-        if (const double nextError = fitRational(curve, cutOff, degree, degree + 1, next); nextError < error) {
+        if (const double nextError = fitRational(curve, cutOff, degree, degree + 1, false, next); nextError < error) {
             error = nextError;
             fit.fine = next;
         }

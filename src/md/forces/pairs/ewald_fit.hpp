@@ -13,29 +13,36 @@ struct Polynomial {
 
     template <class Real>
     WAVEMD_HOST_DEVICE Real operator()(const Real& s) const {
-        Real value = coefficients[0];
+        return startingFrom(coefficients[0], s);
+    }
+
+    /// For a caller that holds the first coefficient itself.
+    template <class Real>
+    WAVEMD_HOST_DEVICE Real startingFrom(float first, const Real& s) const {
+        Real value = first;
         WAVEMD_UNROLL
         for (int k = 1; k <= degree; ++k) value = value * s + coefficients[k];
         return value;
     }
 };
 
-/// A ratio of polynomials in s = r^2.
+/// A ratio of polynomials in s = r^2, plus a constant, which costs a GPU no instruction.
 template <int numeratorDegree, int denominatorDegree>
 struct Rational {
     Polynomial<numeratorDegree> above;
     Polynomial<denominatorDegree> below;
+    float offset;
 };
 
 /// The force over r of ewaldMeshPart() inside the cut-off, without erf(). For the same accuracy, a polynomial takes
-/// two more instructions.
+/// three more instructions.
 struct EwaldFit {
-    Rational<2, 5> coarse;
+    Rational<2, 4> coarse;
     /// For a tight ewald-rtol, and for steps with a virial: the coarse fit's error has one sign over whole shells of
     /// neighbours, and would shift the pressure of water by up to 0.3 bar.
     Rational<5, 6> fine;
     /// Whether the coarse fit errs by at most a quarter of the force that the cut-off drops. That holds down to an
-    /// ewald-rtol of about 7e-6.
+    /// ewald-rtol of about 4e-6.
     bool coarseSuffices;
 };
 

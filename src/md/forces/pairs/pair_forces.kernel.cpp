@@ -49,6 +49,7 @@ public:
           ljType_(a.ljTypeOfSlot[partnerSlot_]),
           nextEntry_(start.entries[1]),
           mask_(maskAt(thread.lane())),
+          fitStarts_(fitStartsOf<coulomb>(a.parameters.fit, start.ownLjType)),
           lj_(thread, a, cluster, start.ownLjType),
           sums_(thread, a.atoms.forces, a.list.padding.slot(), staged) {
         prefetchEntries(thread, counts_.end, [&](int k) -> const ListEntry& { return entries_[k]; });
@@ -144,8 +145,8 @@ private:
         partner_ = {a_.atoms, nextEntry_};
         if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[partnerSlot_];
         if constexpr (masked) mask_ = maskAt(place + thread_.waveSize());
-        nextEntry_ =
-            gpu::loadOnce(entries_[static_cast<unsigned>(std::min(place + 2 * thread_.waveSize(), counts_.end))]);
+        ahead_ = std::min(ahead_ + thread_.waveSize(), counts_.end);
+        nextEntry_ = gpu::loadOnce(gpu::elementAt(entries_, ahead_));
     }
 
     WAVEMD_DEVICE int slot(int k) const { return cluster_ * clusterSize + k; }
@@ -192,7 +193,8 @@ private:
             PairInput<Real> in{.r2 = d.x * d.x + p.leastR2 + d.y * d.y + d.z * d.z,
                                .qq = charges_[pack] * now_.xq.w,
                                .included = 1,
-                               .coefficients = lj_.template packOf<Real>(batch, atom % atomsPerLoad)};
+                               .coefficients = lj_.template packOf<Real>(batch, atom % atomsPerLoad),
+                               .fitStarts = fitStarts_};
             if constexpr (withEnergies) {
                 using std::fmax;
                 in.r2 = fmax(in.r2, Real(p.constants.smallestR2));
@@ -254,11 +256,13 @@ private:
     InnerCounts counts_;
     gpu::DeviceSpan<ListEntry> entries_;
     int done_ = 0;
+    int ahead_ = thread_.lane() + thread_.waveSize();  // the place of the last entry that was read
     ReadyPartner now_;
     Partner partner_;
     int partnerSlot_, ljType_;
     ListEntry nextEntry_;
     unsigned mask_;
+    Float2 fitStarts_;
     LjLookup<lj> lj_;
     WaveForces<sums> sums_;
     std::array<Vec3<Real>, packs> positions_;

@@ -21,6 +21,7 @@ struct PairInput {
     Real r2, qq;
     Real included;  // 0 for an excluded pair, otherwise 1
     LjCoefficients<Real> coefficients;
+    Float2 fitStarts;  // from fitStartsOf()
 };
 
 template <class Real>
@@ -38,11 +39,22 @@ WAVEMD_DEVICE PairTerm<Real> insideCutOff(const PairTerm<Real>& term, const Real
     return {whereBelow(r2, cutOff2, term.energy, Real(0)), whereBelow(r2, cutOff2, term.forceOverR, Real(0))};
 }
 
+/// The first coefficients of the fit's polynomials. An NVIDIA instruction takes only one value that a wave shares, so
+/// these two get a register in each lane; nvcc would fill it anew for each pair.
+template <CoulombForm form>
+WAVEMD_DEVICE Float2 fitStartsOf(const EwaldFit& fit, int ownLjType) {
+    const auto of = [](const auto& ratio) { return Float2{ratio.above.coefficients[0], ratio.below.coefficients[0]}; };
+    const Float2 starts = form == CoulombForm::coarseEwald ? of(fit.coarse) : of(fit.fine);
+    return gpu::hasPredicates && ownLjType < 0 ? Float2{} : starts;  // no type is, but nvcc cannot know
+}
+
 template <class Fit, class Real>
 WAVEMD_DEVICE PairTerm<Real> fittedEwald(const Fit& fit, const Separation<Real>& s, const PairInput<Real>& in,
                                          const PairConstants<float>& c) {
-    const Real mesh =
-        fit.above(s.r2) * gpu::mapElements(fit.below(s.r2), [](float x) { return gpu::fastDivide(1, x); });
+    const Real below = fit.below.startingFrom(in.fitStarts.y, s.r2);
+    const Real mesh = fit.above.startingFrom(in.fitStarts.x, s.r2) *
+                          gpu::mapElements(below, [](float x) { return gpu::fastDivide(1, x); }) +
+                      fit.offset;
     return ewaldLessMesh(s, in.qq, in.included, mesh, exp2Of(s.r2 * c.ewaldExponent), c);
 }
 

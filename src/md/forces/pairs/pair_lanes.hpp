@@ -17,7 +17,7 @@ using namespace gpu::HWY_NAMESPACE;
 
 template <int m, int n>
 Lanes valueOf(const Rational<m, n>& fit, const Lanes& r2) {
-    return fit.above(r2) / fit.below(r2);
+    return fit.above(r2) / fit.below(r2) + fit.offset;
 }
 
 /// What a reaction field takes from the force over r of two unit charges, in the shape of an Ewald fit.
@@ -38,6 +38,7 @@ public:
             screening_.twiceK /= chargeFactor;
         } else {
             for (float& coefficient : screening_.below.coefficients) coefficient *= chargeFactor;
+            screening_.offset /= chargeFactor;
         }
     }
 

@@ -195,7 +195,7 @@ double largestForceError(const Fit& fit, double beta, double cutOff) {
     for (int k = 0; k <= 9973; ++k) {
         const double r = cutOff * k / 9973;
         const auto s = static_cast<float>(r * r);
-        const double error = r * (fit.above(s) / fit.below(s) - ewaldMeshPart(r * r, beta).forceOverR);
+        const double error = r * (fit.above(s) / fit.below(s) + fit.offset - ewaldMeshPart(r * r, beta).forceOverR);
         largest = std::isfinite(error) ? std::max(largest, std::abs(error) * cutOff * cutOff) : HUGE_VAL;
     }
     return largest;
