@@ -10,7 +10,9 @@ PAIR_TABLE = Path(__file__).resolve().parent.parent / "src/md/forces/pairs/pair_
 def name_of(symbol: str) -> str:
     """A pair kernel's own name, and otherwise that of the kernel's body."""
     plain = subprocess.run(["c++filt", symbol], check=True, stdout=subprocess.PIPE, text=True).stdout
-    body = re.search(r"entry(OfParts)?<(.*), \d+, \d+>", re.sub(r"\(anonymous namespace\)::|\w+::|\(\w+(::\w+)*\)", "", plain))
+    body = re.search(
+        r"entry(OfParts)?<(.*), \d+, \d+>", re.sub(r"\(anonymous namespace\)::|\w+::|\(\w+(::\w+)*\)", "", plain)
+    )
     if not body:
         return symbol
     name = body[2].replace("Body", "")

@@ -202,10 +202,6 @@ std::string benchJson(const BenchResult& result) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-BenchResult parseBenchJson(const std::string& text, const std::string& file) {
-    return parseBenchResults(text, file)[0];
-}
-
 std::vector<BenchResult> parseBenchResults(const std::string& text, const std::string& file) {
     // Deeper values would be copied recursively as their parents grow.
     const auto shallow = [](int depth, Json::parse_event_t, Json&) {

@@ -68,9 +68,7 @@ struct BenchResult {
 };
 
 std::string benchJson(const BenchResult& result);
-/// Throws an Error that names the file and what is wrong with it.
-BenchResult parseBenchJson(const std::string& text, const std::string& file);
-/// The same for a file that may be a cluster's, which gives one result for each kind of device.
+/// A cluster's file gives one result for each kind of device. Throws an Error that names the file and what is wrong.
 std::vector<BenchResult> parseBenchResults(const std::string& text, const std::string& file);
 
 }  // namespace wavemd::bench

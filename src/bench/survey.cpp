@@ -36,7 +36,7 @@ void readVerifyResult(int exitCode, SurveyedDevice& device) {
 
 /// With sound physics, bench fails only if the device is slower than -baseline.
 void readBenchOutcome(int exitCode, SurveyedDevice& device) {
-    const BenchResult result = parseBenchJson(device.json, device.label());
+    const BenchResult result = parseBenchResults(device.json, device.label()).at(0);
     device.kind = fmt::format("{} ({})", result.machine.device, result.machine.architecture);
     device.health = exitCode == 0 ? Health::right : Health::slow;
     for (const BenchSystemResult& system : result.systems) {

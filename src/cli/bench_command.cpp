@@ -46,15 +46,14 @@ bench::BenchResult readBaseline(const std::string& path, const bench::BenchMachi
     return like != kinds.end() ? *like : kinds[0];
 }
 
-io::RunInput tiledInput(io::RunInput input, const Int3& tiles) {
-    if (tiles == Int3{1, 1, 1}) return input;
+void tile(io::RunInput& input, const Int3& tiles) {
+    if (tiles == Int3{1, 1, 1}) return;
     if (1. * tiles.x * tiles.y * tiles.z * input.system.topology.atomCount() > 1e9)
         throw Error("-tiles asks for more than a billion atoms.");
     if (hasShear(input.system.start.box) && (tiles.x < tiles.y || tiles.y < tiles.z))
         throw Error("In a triclinic box, the numbers of -tiles must not rise from x to z.");
     input.system = md::tiled(input.system, tiles);
     run::requireSupported(input, "The tiled system");
-    return input;
 }
 
 BenchEntry readBenchInput(const std::string& path) {
@@ -87,12 +86,6 @@ std::vector<BenchEntry> namedEntries(const BenchOptions& options, const std::opt
     return entries;
 }
 
-run::Backend openFor(const BenchOptions& options, const comm::Ranks& ranks) {
-    run::Backend backend = run::openBackend(options.backend, ranks);
-    backend.crew = options.crew;
-    return backend;
-}
-
 void requireTunable(const run::Backend& backend) {
     if (!backend.device || backend.name == "cpu")
         throw Error(fmt::format("-tune needs a GPU, and the back end is {}.", backend.name));
@@ -119,17 +112,17 @@ bench::BenchSystemResult tuneSystem(const std::string& name, const io::RunInput&
     return best.result;
 }
 
-void timeEntry(const BenchEntry& entry, const BenchOptions& options, const comm::Ranks& ranks,
+void timeEntry(BenchEntry entry, const BenchOptions& options, const comm::Ranks& ranks, md::Crew* crew,
                bench::BenchResult& result) {
-    const io::RunInput input =
-        tiledInput(entry.builtIn != nullptr ? entry.builtIn->make() : entry.input, options.tiles);
-    const bench::BenchTiming timing = options.timing(entry.builtIn != nullptr ? entry.builtIn->members : 1);
-    if (timing.members > 1 && (options.crew != nullptr || options.tunes))
+    io::RunInput input = entry.builtIn != nullptr ? entry.builtIn->make() : std::move(entry.input);
+    tile(input, options.tiles);
+    const bench::BenchTiming timing = options.timing(entry.builtIn != nullptr ? entry.builtIn->members : 1, crew);
+    if (timing.members > 1 && !options.takesBatches())
         throw Error(fmt::format("{} is a batch, which -split and -tune do not take.", entry.name));
     if (options.tunes) {
         result.systems.push_back(tuneSystem(entry.name, input, options, ranks));
     } else {
-        const run::Backend backend = openFor(options, ranks);
+        const run::Backend backend = run::openBackend(options.backend, ranks, crew);
         const run::Options ofSoak{.reproducible = options.soakMinutes > 0};
         printNow(run::tuneDevice(backend, ofSoak, input.system.topology.atomCount() / ranks.count()));
         result.systems.push_back(bench::benchSystem(entry.name, input, backend.device.get(), timing));
@@ -138,20 +131,21 @@ void timeEntry(const BenchEntry& entry, const BenchOptions& options, const comm:
 }
 
 /// A system's shortest run grows with its atoms. One that would overrun the time of the whole list is left out.
-void timeBuiltInsThatFit(const BenchOptions& options, const comm::Ranks& ranks, bench::BenchResult& result) {
+void timeBuiltInsThatFit(const BenchOptions& options, const comm::Ranks& ranks, md::Crew* crew,
+                         bench::BenchResult& result) {
     constexpr int usualSearchInterval = 40;
     const double budget = options.seconds * static_cast<double>(bench::builtInBenches().size() + 1);
     const Stopwatch watch;
     double secondsPerCopy = 0;
     for (const bench::BuiltInBench& bench : bench::builtInBenches()) {
-        if (bench.members > 1 && (options.crew != nullptr || options.tunes)) continue;
+        if (bench.members > 1 && !options.takesBatches()) continue;
         const double shortest = secondsPerCopy * bench.copies();
         if (shortest > std::max(budget - watch.wallSeconds(), options.seconds)) {
             printNow(fmt::format("\n{0} would take about {1:.0f} s and is left out; -systems {0} times it.\n",
                                  bench.name, shortest));
             continue;
         }
-        timeEntry({bench.name, &bench}, options, ranks, result);
+        timeEntry({bench.name, &bench}, options, ranks, crew, result);
         if (const bench::BenchSystemResult& last = result.systems.back(); last.failure.empty()) {
             const int steps = (options.repeats + 3) * usualSearchInterval;
             secondsPerCopy = steps * 1e-6 * last.microsecondsPerStep() / bench.copies();
@@ -188,19 +182,19 @@ std::vector<io::JunitCase> judgeResult(const bench::BenchResult& result,
     return cases;
 }
 
-int timeAndReport(const BenchOptions& options, const comm::Ranks& ranks) {
+int timeAndReport(const BenchOptions& options, const comm::Ranks& ranks, md::Crew* crew) {
     bench::BenchResult result = [&] {
-        const run::Backend backend = openFor(options, ranks);
+        const run::Backend backend = run::openBackend(options.backend, ranks, crew);
         if (!backend.note.empty()) printNow(backend.note + '\n');
         if (options.tunes) requireTunable(backend);
         return bench::BenchResult{"this run", io::timestamp(), bench::describeMachine(backend)};
     }();
     std::optional<bench::BenchResult> baseline;
     if (!options.baseline.empty()) baseline = readBaseline(options.baseline, result.machine);
-    const std::vector<BenchEntry> entries = namedEntries(options, baseline);
+    std::vector<BenchEntry> entries = namedEntries(options, baseline);
     printNow(bench::machineText(result));
-    if (entries.empty()) timeBuiltInsThatFit(options, ranks, result);
-    for (const BenchEntry& entry : entries) timeEntry(entry, options, ranks, result);
+    if (entries.empty()) timeBuiltInsThatFit(options, ranks, crew, result);
+    for (BenchEntry& entry : entries) timeEntry(std::move(entry), options, ranks, crew, result);
     printNow(bench::summaryText(result));
 
     const ReportPaths& paths = options.reports;
@@ -221,7 +215,7 @@ int timeAndReport(const BenchOptions& options, const comm::Ranks& ranks) {
 }  // namespace
 
 int benchCommand(const Invocation& invocation) {
-    std::optional<BenchOptions> options = parseBenchOptions(invocation);
+    const std::optional<BenchOptions> options = parseBenchOptions(invocation);
     if (!options) return 0;
     const comm::Ranks& ranks = invocation.ranks;
     ranks.requireJoined();
@@ -230,8 +224,7 @@ int benchCommand(const Invocation& invocation) {
     if (!options->compared.empty()) return compareStored(*options);
     return run::workAsTeam({.backend = options->backend, .guard = false}, ranks, {},
                            [&](md::Crew* crew, const run::Frontend&) {
-                               options->crew = crew;
-                               return reportingFailure([&] { return timeAndReport(*options, ranks); });
+                               return reportingFailure([&] { return timeAndReport(*options, ranks, crew); });
                            });
 }
 

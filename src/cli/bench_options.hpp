@@ -18,9 +18,9 @@ struct BenchOptions {
     Int3 tiles{1, 1, 1};
     bool tunes = false, splits = false;
     bench::SurveyOptions survey{.command = "bench"};
-    md::Crew* crew = nullptr;
 
-    bench::BenchTiming timing(int members) const {
+    bool takesBatches() const { return !splits && !tunes; }
+    bench::BenchTiming timing(int members, md::Crew* crew = nullptr) const {
         return {seconds, repeats, backend.threads, members, 60 * soakMinutes, crew};
     }
 };

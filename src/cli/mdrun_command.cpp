@@ -53,8 +53,7 @@ int runOne(const run::Options& options, const comm::Ranks& ranks, const Stopwatc
     return run::workAsTeam(options, ranks, terminalFor(options), [&](md::Crew* crew, const run::Frontend& frontend) {
         return reportingFailure([&] {
             run::Job job = run::prepareJob(options, "");
-            run::Backend backend = run::openBackend(options.backend, ranks);
-            backend.crew = crew;
+            const run::Backend backend = run::openBackend(options.backend, ranks, crew);
             if (!options.quiet) tell(fmt::format("{}, {}\n", versionText(), backend.description()));
             if (!backend.note.empty()) tell(backend.note + '\n');
             run::DeviceGuard guard(options, backend, tell);

@@ -79,8 +79,7 @@ int runBatch(const run::Options& options, const comm::Ranks& ranks, md::Crew* cr
     run::Backend backend;
     std::unique_ptr<run::DeviceGuard> guard;
     comm::together(ranks, [&] {
-        backend = run::openBackend(options.backend, ranks);
-        backend.crew = crew;
+        backend = run::openBackend(options.backend, ranks, crew);
         guard = std::make_unique<run::DeviceGuard>(options, backend, frontend.tell);
     });
     const run::RunContext context{options, backend, *guard, frontend, sinceLaunch};

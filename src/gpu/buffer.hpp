@@ -51,12 +51,12 @@ public:
 
     WAVEMD_HOST_DEVICE std::size_t size() const { return size_; }
     WAVEMD_HOST_DEVICE bool empty() const { return size_ == 0; }
-    WAVEMD_HOST_DEVICE Span subspan(std::size_t first, std::size_t count) const { return {data_ + first, count}; }
+    WAVEMD_HOST_DEVICE Span subspan(std::size_t first, std::size_t count) const { return {data() + first, count}; }
 
     /// The same bytes as another type.
     template <class U>
     WAVEMD_HOST_DEVICE Span<U, space> viewAs() const {
-        return {reinterpret_cast<U*>(data_), size_ * sizeof(T) / sizeof(U)};
+        return {reinterpret_cast<U*>(data()), size_ * sizeof(T) / sizeof(U)};
     }
 
     template <class Index, class Access = OnlyKernelsMayTouchDeviceMemory>
@@ -66,20 +66,24 @@ public:
         if (static_cast<std::size_t>(index) >= size_) [[unlikely]] {
             detail::reportOutOfBounds(static_cast<std::size_t>(index), size_);
         }
-#elif defined(__HIP_DEVICE_COMPILE__)
-        // Where clang loses track of a pointer, it takes flat addressing, whose accesses wait as those to the LDS do.
-        if constexpr (space == Space::device) return *(T*)((__attribute__((address_space(1))) T*)data_ + index);
 #endif
-        return data_[index];
+        return data()[index];
     }
 
 private:
     template <class, Space>
     friend class Span;
     friend struct detail::SpanAccess;
-    WAVEMD_HOST_DEVICE Span(T* data, std::size_t size) : data_(data), size_(size) {}
+#ifdef __HIP_DEVICE_COMPILE__
+    // Where clang loses track of a pointer, it takes flat addressing, whose accesses wait as those to the LDS do.
+    using Pointer = std::conditional_t<space == Space::device, __attribute__((address_space(1))) T*, T*>;
+#else
+    using Pointer = T*;
+#endif
+    WAVEMD_HOST_DEVICE Span(T* start, std::size_t size) : data_((Pointer)start), size_(size) {}
+    WAVEMD_HOST_DEVICE T* data() const { return (T*)data_; }
 
-    T* data_{};
+    Pointer data_{};
     std::size_t size_{};
 };
 
@@ -97,7 +101,7 @@ struct SpanAccess {
     }
     template <class T>
     static WAVEMD_HOST_DEVICE T* pointer(const DeviceSpan<T>& span) {
-        return span.data_;
+        return span.data();
     }
 };
 }  // namespace detail

@@ -46,8 +46,8 @@ std::string gpuIdsOf(const BackendOptions& options) {
     return options.gpuIds.empty() && fromEnvironment != nullptr ? fromEnvironment : options.gpuIds;
 }
 
-Backend openNamed(const std::string& name, const BackendOptions& options, const comm::Ranks& ranks) {
-    Backend backend{.name = name};
+Backend openNamed(const std::string& name, const BackendOptions& options, const comm::Ranks& ranks, md::Crew* crew) {
+    Backend backend{.name = name, .crew = crew};
     if (name != "gpu" && !options.gpuIds.empty()) {
         backend.note = fmt::format("Ignoring -gpu_id: the {} back end uses no GPU.", name);
     }
@@ -85,15 +85,15 @@ int chooseGpu(const std::string& gpuIds, int visible, int rankOnNode) {
     return ids[rankOnNode % ids.size()];
 }
 
-Backend openBackend(const BackendOptions& options, const comm::Ranks& ranks) {
+Backend openBackend(const BackendOptions& options, const comm::Ranks& ranks, md::Crew* crew) {
     if (options.mebibytes < 0) throw Error("-maxmem cannot be negative.");
     omp_set_num_threads(threadCount(options, ranks));
-    if (options.name != "auto") return openNamed(options.name, options, ranks);
+    if (options.name != "auto") return openNamed(options.name, options, ranks, crew);
     try {
-        return openNamed("gpu", options, ranks);
+        return openNamed("gpu", options, ranks, crew);
     } catch (const Error& error) {
         if (!gpuIdsOf(options).empty()) throw;
-        Backend backend = openNamed("cpu", options, ranks);
+        Backend backend = openNamed("cpu", options, ranks, crew);
         backend.note = fmt::format("Running on the CPU. {}", error.what());
         return backend;
     }

@@ -42,7 +42,7 @@ int threadCount(const BackendOptions& options, const comm::Ranks& ranks);
 
 /// The ranks of a node take its GPUs, or those of -gpu_id or else GMX_GPU_ID, in turn. Only `auto` falls back to the
 /// CPU.
-Backend openBackend(const BackendOptions& options, const comm::Ranks& ranks);
+Backend openBackend(const BackendOptions& options, const comm::Ranks& ranks, md::Crew* crew = nullptr);
 
 /// Readies the device for a system of this size, and returns lines for the log.
 std::string tuneDevice(const Backend& backend, const Options& options, int atoms);

@@ -16,8 +16,7 @@ int followRankZero(md::Crew& crew, Backend& backend, const Options& options, con
     const int rank = crew.ranks().index();
     const auto prepare = [&](const md::System& system, std::string& notes) -> gpu::Device& {
         if (!guard) {
-            backend = openBackend(options.backend, crew.ranks());
-            backend.crew = &crew;
+            backend = openBackend(options.backend, crew.ranks(), &crew);
             guard.emplace(options, backend, [](const std::string&) {});
         }
         if (!system.settings.minimises() && !options.files.rerun) frontend.listenForStops();

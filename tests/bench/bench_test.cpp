@@ -40,7 +40,7 @@ bench::BenchResult storedResult(const std::string& label, double speed) {
 
 std::string refusalOf(const std::string& text) {
     try {
-        bench::parseBenchJson(text, "a.json");
+        bench::parseBenchResults(text, "a.json").at(0);
     } catch (const Error& error) {
         return error.what();
     }
@@ -49,7 +49,7 @@ std::string refusalOf(const std::string& text) {
 
 TEST(BenchFile, ComesBackAsItWasStored) {
     const std::string text = bench::benchJson(storedResult("", 1));
-    const bench::BenchResult result = bench::parseBenchJson(text, "a.json");
+    const bench::BenchResult result = bench::parseBenchResults(text, "a.json").at(0);
     EXPECT_EQ(bench::benchJson(result), text);
     EXPECT_EQ(result.systems.at(0).medianRate(), 100);
     EXPECT_DOUBLE_EQ(result.systems.at(0).microsecondsPerStep(), 1728);
@@ -156,7 +156,7 @@ TEST_F(BenchCommand, TimesStoresAndJudgesAUsersInput) {
     take("umbrella-1.tpr", "mine.tpr");
     const std::string timing = "bench -backend cpu -ntomp 1 -time 0.01 -repeats 2 -s mine.tpr ";
     ASSERT_TRUE(succeeds(runLine(timing + "-json a.json")));
-    bench::BenchResult result = bench::parseBenchJson(contentsOf("a.json"), "a.json");
+    bench::BenchResult result = bench::parseBenchResults(contentsOf("a.json"), "a.json").at(0);
     ASSERT_EQ(result.systems.at(0).rates.size(), 2);
     EXPECT_EQ(result.systems[0].name, "mine");
     EXPECT_TRUE(result.systems[0].physics.drift);

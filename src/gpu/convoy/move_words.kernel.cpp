@@ -10,7 +10,9 @@ struct MoveWordsBody {
     static constexpr int blockSize = 256;
 
     static WAVEMD_DEVICE void run(int word, const MoveWords& a) {
-        a.to[word] = a.from.empty() ? a.value : a.from[word];
+        std::uint32_t value = a.value;
+        if (!a.from.empty()) value = a.from[word];
+        a.to[word] = value;
     }
 };
 

@@ -166,6 +166,11 @@ T loadHere(T value) {
     return value;
 }
 
+template <class Arguments>
+const Arguments& loadedAtOnce(const Arguments& arguments) {
+    return arguments;
+}
+
 inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 template <class Mask>

@@ -121,7 +121,8 @@ struct SearchPairsBody {
     static constexpr int blockSize = 128;
     using Shared = std::array<SearchScratch, blockSize / gpu::minWaveSize>;
 
-    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
+    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& arguments, Shared& shared) {
+        const Arguments& a = gpu::loadedAtOnce(arguments);
         const int cluster = clusterOfWave(thread);
         if (cluster >= a.clusters.count) return;
         if (a.clusters.columnOfCluster[cluster] < 0 || a.atoms.fault[0].kind != FaultKind::none) {

@@ -290,7 +290,8 @@ struct AddPairForcesBody {
     static constexpr int blockSize = pairBlockSize;
     static constexpr int blocksPerMultiprocessor = wavesOnAMultiprocessor(task) * gpu::minWaveSize / blockSize;
 
-    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& a, Shared& shared) {
+    static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& arguments, Shared& shared) {
+        const Arguments& a = gpu::loadedAtOnce(arguments);
         const int cluster = clusterOfWave(thread);
         if (cluster >= static_cast<int>(a.list.innerCounts.size())) return;
         ClusterStart start(thread, a, cluster);
