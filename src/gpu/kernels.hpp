@@ -25,6 +25,10 @@ void useSafeBuild(Device& device, std::string_view kernel);
 /// the places of working ones.
 void expectFullDevice(Device& device);
 
+/// Where the kernels have a second entry point for shared launches, a compiler may round differently in it. This makes
+/// all launches use that one.
+void roundAsInBatches(Device& device);
+
 struct KernelTime {
     std::string name;
     std::int64_t calls{};

@@ -111,6 +111,8 @@ const Kernel* mutantOf(const Kernel& kernel) {
 
 void expectFullDevice(Device& device) { device.runtime().allowsEarlyStarts = false; }
 
+void roundAsInBatches(Device& device) { device.runtime().launchesAllAsParts = !device.runtime().takesPartsFromMemory; }
+
 void useSafeBuild(Device& device, std::string_view kernel) {
     const std::vector<const Kernel*> kernels = allKernels();
     const auto found = std::find_if(kernels.begin(), kernels.end(), [&](const Kernel* k) { return k->name == kernel; });

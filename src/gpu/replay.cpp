@@ -34,8 +34,10 @@ void Replay::run(const std::function<void()>& enqueue) {
         throw;
     }
     runtime.replay = nullptr;
+    endRound();
     // A stream that is still forked is mostly joined in the next round.
-    if (++rounds_ < roundsPerGraph_ || (rounds_ == roundsPerGraph_ && !forksAndJoins())) return;
+    if (++rounds_ < roundsPerGraph_ || (rounds_ == roundsPerGraph_ && !graphs_.contains(sequence_) && !forksAndJoins()))
+        return;
     send();
     if (origin_->isInConvoy()) return;  // its steps are long
     // Each graph leaves a gap on the device, and the time that it runs for lets the host note a longer one.
@@ -78,8 +80,16 @@ void Replay::release() {
     graphsAhead_ = false;
 }
 
+void Replay::endRound() {
+    if (operations_.empty()) return;
+    sequence_.push_back(&*knownRounds_.try_emplace(signature_, operations_).first);
+    operations_.clear();
+    signature_.clear();
+}
+
 void Replay::send() {
-    if (Graph* graph = operations_.empty() ? nullptr : graphOfSequence()) {
+    endRound();
+    if (Graph* graph = sequence_.empty() ? nullptr : graphOfSequence()) {
         // A graph runs on the origin alone, so it has to be put in order with the other streams' own work.
         for (Stream* stream : held_) {
             if (!graphsAhead_ && stream != origin_) origin_->queue_->waitFor(*stream->queue_);
@@ -88,42 +98,42 @@ void Replay::send() {
         graph->launch();
         replayedRounds_ += rounds_;
         ++origin_->device().runtime().graphLaunches;
-    } else if (!operations_.empty()) {
+    } else if (!sequence_.empty()) {
         for (Stream* stream : held_) {
             if (graphsAhead_ && stream != origin_) stream->queue_->waitFor(*origin_->queue_);
         }
         graphsAhead_ = false;
-        sendAsItIs(operations_, signature_);
+        sendAsItIs(sequence_);
     }
-    operations_.clear();
-    signature_.clear();
+    sequence_.clear();
     rounds_ = 0;
+    constexpr std::size_t mostKept = 128;
+    if (std::max(graphs_.size(), knownRounds_.size()) <= mostKept) return;
+    graphs_.clear();
+    knownRounds_.clear();
 }
 
-void Replay::sendAsItIs(const std::vector<Operation>& operations, const std::string& signature) {
-    for (const Operation& operation : operations) {
-        if (operation.awaited != nullptr) {
-            operation.queue->waitFor(*operation.awaited);
-        } else {
-            Launch launch = operation.launch;
-            launch.arguments = signature.data() + operation.argumentsAt;
-            operation.queue->launch(launch);
+void Replay::sendAsItIs(const Sequence& sequence) {
+    for (const Rounds::value_type* round : sequence) {
+        for (const Operation& operation : round->second) {
+            if (operation.awaited != nullptr) {
+                operation.queue->waitFor(*operation.awaited);
+            } else {
+                Launch launch = operation.launch;
+                launch.arguments = round->first.data() + operation.argumentsAt;
+                operation.queue->launch(launch);
+            }
         }
     }
 }
 
 Graph* Replay::graphOfSequence() {
-    const auto known = graphs_.find(signature_);
+    const auto known = graphs_.find(sequence_);
     if (known == graphs_.end()) {
-        constexpr std::size_t mostSequences = 128;
-        if (graphs_.size() == mostSequences) graphs_.clear();
-        if (forksAndJoins()) graphs_.emplace(signature_, nullptr);
+        if (forksAndJoins()) graphs_.emplace(sequence_, nullptr);
         return nullptr;
     }
-    if (!known->second) {
-        known->second = origin_->queue_->capture(
-            [operations = operations_, &signature = known->first] { sendAsItIs(operations, signature); });
-    }
+    if (!known->second) known->second = origin_->queue_->capture([&sequence = known->first] { sendAsItIs(sequence); });
     return known->second.get();
 }
 
@@ -132,13 +142,15 @@ bool Replay::forksAndJoins() const {
     Queue* origin = origin_->queue_.get();
     std::set<Queue*> forked{origin};
     std::set<Queue*> open;
-    for (const Operation& operation : operations_) {
-        if (!forked.contains(operation.awaited != nullptr ? operation.awaited : operation.queue)) return false;
-        forked.insert(operation.queue);
-        if (operation.queue == origin) {
-            open.erase(operation.awaited);
-        } else {
-            open.insert(operation.queue);
+    for (const Rounds::value_type* round : sequence_) {
+        for (const Operation& operation : round->second) {
+            if (!forked.contains(operation.awaited != nullptr ? operation.awaited : operation.queue)) return false;
+            forked.insert(operation.queue);
+            if (operation.queue == origin) {
+                open.erase(operation.awaited);
+            } else {
+                open.insert(operation.queue);
+            }
         }
     }
     return open.empty();

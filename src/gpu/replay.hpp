@@ -42,12 +42,16 @@ private:
         Queue* queue;
         Queue* awaited;  // null for a launch
         Launch launch;
-        std::size_t argumentsAt;  // in signature_
+        std::size_t argumentsAt;  // in the signature of its round
     };
+    /// Each distinct call of run() is kept once, by its signature, so that the notes stay in the cache.
+    using Rounds = std::map<std::string, std::vector<Operation>>;
+    using Sequence = std::vector<const Rounds::value_type*>;
 
     Queue* hold(Stream& stream);
+    void endRound();
     void send();
-    static void sendAsItIs(const std::vector<Operation>& operations, const std::string& signature);
+    static void sendAsItIs(const Sequence& sequence);
     Graph* graphOfSequence();
     bool forksAndJoins() const;
 
@@ -56,9 +60,11 @@ private:
     int firstRounds_, roundsPerGraph_;
     int rounds_ = 0;
     std::int64_t replayedRounds_ = 0;
-    std::vector<Operation> operations_;
+    std::vector<Operation> operations_;  // of the present round
     std::string signature_;
-    std::map<std::string, std::unique_ptr<Graph>> graphs_;  // null for a sequence that has come only once
+    Rounds knownRounds_;
+    Sequence sequence_;
+    std::map<Sequence, std::unique_ptr<Graph>> graphs_;  // null for a sequence that has come only once
     std::vector<Stream*> held_;
     bool graphsAhead_ = false;  // the origin holds graphs that the other streams have not waited for
 };

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "gpu/kernels.hpp"
 #include "run/options.hpp"
 #include "verify/tunings.hpp"
 
@@ -106,7 +107,10 @@ std::string tuneDevice(const Backend& backend, const Options& options, int atoms
     const gpu::Tuning stored = tuning;
     tuning.graphs = options.graphs.value_or(tuning.graphs);
     tuning.singleStream = options.singleStream.value_or(tuning.singleStream);
-    if (options.reproducible) tuning.shapes = {};
+    if (options.reproducible) {
+        tuning.shapes = {};
+        gpu::roundAsInBatches(*backend.device);
+    }
     return tuning == stored ? text
                             : text + fmt::format("Launching with {}, for the flags.\n", verify::describe(tuning));
 }

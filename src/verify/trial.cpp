@@ -161,10 +161,24 @@ Results TrialRunner::runOnce(gpu::Device& device, const Trial& trial, bool watch
     return checks_[trial.check].run(device);
 }
 
+/// While a GPU runs one check, a second thread computes what the next one should find. Only one reference runs at a time.
+const Results& TrialRunner::expectedOf(std::size_t check) {
+    const auto start = [&](std::size_t index, std::launch when) {
+        if (index < checks_.size() && !expected_[index].valid())
+            expected_[index] = std::async(when, checks_[index].expected, device());
+    };
+    for (const std::shared_future<Results>& begun : expected_) {
+        if (begun.valid()) begun.wait();
+    }
+    start(check, std::launch::deferred);
+    const Results& expected = expected_[check].get();
+    if (device().kind == DeviceKind::gpu && options_.only.empty()) start(check + 1, std::launch::async);
+    return expected;
+}
+
 Outcome TrialRunner::run(const Trial& trial) {
     const Check& check = checks_[trial.check];
-    Results& expected = expected_[trial.check];
-    if (expected.empty()) expected = check.expected(device());
+    const Results& expected = expectedOf(trial.check);
     // On a GPU the repeat runs as a simulation does, with streams side by side and no waits.
     const bool repeatsFreely = device().kind == DeviceKind::gpu && options_.plants.empty() &&
                                std::ranges::all_of(trial.builds, [](Build build) { return build <= Build::safe; });
@@ -178,7 +192,7 @@ Outcome TrialRunner::run(const Trial& trial) {
         if (!repeat.passed() || !repeatsFreely) return repeat.passed() ? outcome : repeat;
         const Outcome inBatch = judged(
             Failure::wrong,
-            worstDeviation(runInConvoy(*device_, check), check.repeatsExactly ? withoutTolerance(first) : expected));
+            worstDeviation(runInConvoy(*device_, check), expected));
         return inBatch.passed() ? outcome : inBatch;
     } catch (const gpu::OutOfMemory&) {
         throw;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <atomic>
 #include <cstdint>
 #include <string>
@@ -75,6 +76,7 @@ public:
     Outcome run(const Trial& trial);
 
 private:
+    const Results& expectedOf(std::size_t check);
     Results runOnce(gpu::Device& device, const Trial& trial, bool watched);
 
     const std::vector<Check>& checks_;
@@ -82,7 +84,7 @@ private:
     Progress& progress_;
     std::unique_ptr<gpu::Device> device_;
     std::unique_ptr<gpu::Device> shuffled_;  // of an emulator, for the repeat
-    std::vector<Results> expected_;
+    std::vector<std::shared_future<Results>> expected_;
 };
 
 double timeoutFor(const Options& options, const gpu::DeviceProperties& device);

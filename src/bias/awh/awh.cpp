@@ -70,9 +70,10 @@ double Awh::apply(std::int64_t step, const md::BiasPlan& plan, std::span<pull::C
 void Awh::fetch(bool withFriction) {
     if (!device_) return;
     const Tables<gpu::DeviceSpan>& tables = device_->arguments.tables;
-    std::ranges::copy(gpu::toHost(device_->stream, tables.heads), state_.heads.begin());
-    std::ranges::copy(gpu::toHost(device_->stream, tables.points), state_.points.begin());
-    if (withFriction) std::ranges::copy(gpu::toHost(device_->stream, tables.friction), state_.friction.begin());
+    gpu::download(device_->stream, tables.heads, std::span(state_.heads));
+    gpu::download(device_->stream, tables.points, std::span(state_.points));
+    if (withFriction) gpu::download(device_->stream, tables.friction, std::span(state_.friction));
+    device_->stream.synchronize();
 }
 
 void Awh::store(bool withFriction) {

@@ -31,7 +31,7 @@ const Functions& load() {
     const char* path = std::getenv("PLUMED_KERNEL");
     if (path == nullptr || *path == 0)
         throw Error("-plumed needs PLUMED_KERNEL, the path of PLUMED's libplumedKernel.so.");
-    void* library = dlmopen(LM_ID_NEWLM, path, RTLD_NOW);
+    void* library = std::getenv("WM_DLOPEN") ? dlopen(path, RTLD_NOW | RTLD_DEEPBIND) : dlmopen(LM_ID_NEWLM, path, RTLD_NOW);
     if (library == nullptr) throw Error(fmt::format("Cannot load PLUMED_KERNEL: {}", dlerror()));
     const auto* functions = static_cast<const Functions*>(dlsym(library, "plumed_symbol_table"));
     if (functions == nullptr || functions->version < 2)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <chrono>
+#include <cstdio>
 #include <deque>
 #include <thread>
 #include <utility>
@@ -47,6 +49,7 @@ public:
 
     void runWhile(const std::function<bool(std::size_t)>& wants, const Task& task) {
         task_ = &task;
+        double busy = 0, idle = 0; auto last = std::chrono::steady_clock::now();
         for (bool anyBusy = true; anyBusy;) {
             anyBusy = false;
             bool anyWorked = false;
@@ -56,7 +59,9 @@ public:
                 anyWorked |= giveTurns(group);
             }
             if (!anyWorked) std::this_thread::yield();
+            const auto now = std::chrono::steady_clock::now(); (anyWorked ? busy : idle) += std::chrono::duration<double>(now - last).count(); last = now;
         }
+        if (std::getenv("WM_BUSY") && busy + idle > 0.3) std::fprintf(stderr, "BUSY %.3f idle %.3f\n", busy, idle);
         if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     }
 

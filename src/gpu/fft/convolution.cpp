@@ -45,6 +45,7 @@ Shape completed(Shape shape, const Int3& size, int depth, const DeviceProperties
     if (shape.pairsPerBlock == 0) {
         // A small grid needs many blocks to use every multiprocessor, and a large one needs long runs of memory.
         shape.pairsPerBlock = tuned.fftPairsPerBlock > 0 ? tuned.fftPairsPerBlock : plane <= usualTile ? 4 : 8;
+        if (std::getenv("WM_PAIRS")) shape.pairsPerBlock = std::atoi(std::getenv("WM_PAIRS"));
         const int copies = Axis(size.x).needsScratch() ? 2 : 1;
         while (shape.pairsPerBlock > 1 && 2 * shape.pairsPerBlock * size.x * copies > usualTile)
             shape.pairsPerBlock /= 2;

@@ -100,6 +100,7 @@ public:
         if (adoptedAt_ > atSearch_.step) context_.hasList = false;
         adoptedAt_ = context_.hasList ? std::optional(context_.step) : std::nullopt;
         if (adoptedAt_) stages_->keepBiases();
+        resumesAt_ = context_.step;
         if (lambdaState) enterState(*lambdaState);
     }
 
@@ -144,7 +145,7 @@ public:
         report.state.value().fullStepVelocities = context_.fullStep;
         AlchemySample& alchemy = report.energies.value().alchemy;
         alchemy.linearSlopes[Lambda::mass] = alchemy.linearSlopes[Lambda::bonded] = 0;
-        glimpsedAt_ = context_.step;
+        resumesAt_ = context_.step;
         if (context_.reproducible) context_.hasList = false;  // a run may stop here, and its restart searches
         return Glimpse{std::move(*report.state), vectors, report.energies->potential, std::move(alchemy)};
     }
@@ -214,9 +215,8 @@ private:
         if (plan.request.state) stages_->reportState();
         couple(plan.beforeSearch);
         if (plan.searches) search();
-        // After an exchange, a replica that keeps its list has the same sequences as one that searches.
-        if (plan.request.any() || plan.searches || waits || context_.step == glimpsedAt_) {
-            integrate(plan);  // after a search the device is idle, so nothing is held back
+        if (plan.request.any() || plan.searches || waits || context_.step == resumesAt_) {
+            integrate(plan);  // after a search, a glimpse or a new bias the device is idle, so nothing is held back
         } else {
             stages_->repeatable([&] { integrate(plan); });
         }
@@ -457,7 +457,7 @@ private:
     StepContext context_;
     AlchemyState alchemy_;  // its lambdas are not kept up
     std::optional<double> givenLambda_;
-    std::optional<std::int64_t> glimpsedAt_, adoptedAt_;
+    std::optional<std::int64_t> resumesAt_, adoptedAt_;
     std::deque<Awaited> requests_;  // of the reports that have been sent and not taken
     std::deque<StepReport> reports_;
 

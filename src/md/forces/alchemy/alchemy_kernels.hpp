@@ -35,8 +35,6 @@ struct alignas(8) PerturbedPair {
 /// Picks the pairs with a perturbed atom out of the outer list, without the excluded ones. The items of a cluster share
 /// its entries. It runs once to count, and once with the sums of those counts, so the order is always the same.
 struct PickPairs {
-    static constexpr int itemsPerCluster = 8;
-
     AtomsView atoms;
     PairListView list;
     gpu::DeviceSpan<const AtomEnds> ends;
@@ -44,6 +42,7 @@ struct PickPairs {
     gpu::DeviceSpan<int> counts;
     gpu::DeviceSpan<const int> starts;
     gpu::DeviceSpan<PerturbedPair> pairs;  // empty while it counts
+    int itemsPerCluster;
 };
 
 /// One item for each place of `pairs`. That changes seldom, so that launches repeat.

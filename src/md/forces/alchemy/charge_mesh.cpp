@@ -64,11 +64,9 @@ PerturbedCharges ChargeMesh::chargesFor(const gpu::Device& device, bool totals) 
 
 void ChargeMesh::spread(gpu::Stream& stream, bool totals) {
     const PerturbedCharges all = chargesFor(stream.device(), totals);
-    gpu::Stream& side = besides(stream);
-    side.waitFor(stream);
-    gpu::launch(side, gpu::items(all.items()), SpreadCharges{all});
+    gpu::launch(stream, gpu::items(all.items()), SpreadCharges{all});
+    besides(stream).waitFor(stream);
     present_.value().spread(stream);
-    stream.waitFor(side);
 }
 
 void ChargeMesh::convolveAndGather(gpu::Stream& stream, bool totals) {

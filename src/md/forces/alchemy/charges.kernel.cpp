@@ -15,6 +15,7 @@ WAVEMD_DEVICE void withChargeOf(int item, const PerturbedCharges& a, const Use& 
 
 struct SpreadChargesBody {
     using Arguments = SpreadCharges;
+    static constexpr bool startsEarly = true;
     static constexpr int blockSize = 64;
 
     static WAVEMD_DEVICE void run(int item, const Arguments& a) {
@@ -33,6 +34,7 @@ struct SpreadChargesBody {
 /// dH/dlambda = sum dq phi + (1 - 2 lambda) E(dq), where phi is the potential of the present charges.
 struct GatherChargesBody {
     using Arguments = GatherCharges;
+    static constexpr bool startsEarly = true;
     static constexpr int blockSize = 64;
     static constexpr int sumCount = 1;
 

@@ -1,5 +1,7 @@
 #include "md/forces/alchemy/perturbed_forces.hpp"
 
+#include <bit>
+
 #include "md/atoms/with_totals.hpp"
 
 namespace wavemd::md {
@@ -42,6 +44,12 @@ MixedLists<float> ownLists(const System& system, const Holding& holding) {
             holding.own(all.oneFours, firstOfPair), holding.own(all.exclusions, firstOfPair)};
 }
 
+/// An item takes its entries one by one, so a small system needs many to fill the device.
+int pickersPerCluster(const PairListView& list) {
+    constexpr std::size_t enoughItems = 1 << 17;
+    return static_cast<int>(std::bit_ceil(std::clamp<std::size_t>(enoughItems / (list.innerCounts.size() + 1), 16, 64)));
+}
+
 std::vector<PerLambda<float>> inFloats(const std::vector<Lambdas>& states) {
     std::vector<PerLambda<float>> rounded(states.size());
     std::ranges::transform(states, rounded.begin(), &Lambdas::as<float>);
@@ -53,7 +61,7 @@ std::vector<PerLambda<float>> inFloats(const std::vector<Lambdas>& states) {
 PerturbedForces::PerturbedForces(gpu::Stream& stream, const System& system, const Atoms& atoms,
                                  const PairListView& list)
     : PerturbedForces(stream, system, atoms,
-                      system.topology.perturbedAtoms.empty() ? 0 : list.innerCounts.size() * PickPairs::itemsPerCluster,
+                      system.topology.perturbedAtoms.empty() ? 0 : list.innerCounts.size() * pickersPerCluster(list),
                       ownLists(system, atoms.holding())) {}
 
 PerturbedForces::PerturbedForces(gpu::Stream& stream, const System& system, const Atoms& atoms,
@@ -96,7 +104,7 @@ void PerturbedForces::onNewSlots(gpu::Stream& stream) {
 void PerturbedForces::pickPairs(gpu::Stream& stream, const PairListView& list, double radius) {
     if (counts_.size() == 0) return;
     PickPairs picking{pairs_.atoms,   list,          endsOfSlot_.span(), static_cast<float>(radius),
-                      counts_.span(), starts_.span()};
+                      counts_.span(), starts_.span(), {}, pickersPerCluster(list)};
     gpu::launch(stream, gpu::items(counts_.size()), picking);
     scan_.run(stream, counts_.span(), starts_.span());
     const std::size_t count = gpu::toHost(stream, pairs_.count)[0];

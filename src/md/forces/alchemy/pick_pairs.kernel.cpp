@@ -16,7 +16,8 @@ struct PickPairsBody {
     using Arguments = PickPairs;
 
     static WAVEMD_DEVICE void run(int item, const PickPairs& a) {
-        const int cluster = item / PickPairs::itemsPerCluster;
+        if (!a.pairs.empty() && a.counts[item] == 0) return;
+        const int cluster = item / a.itemsPerCluster;
         const int firstSlot = cluster * clusterSize;
         unsigned perturbed = 0;  // a bit for each atom of the cluster
         WAVEMD_UNROLL
@@ -26,7 +27,7 @@ struct PickPairsBody {
         const OuterCounts outer = a.list.outerCounts[cluster];
         const int entries = masked == 0 ? 0 : masked + outer.withLj + outer.withoutLj;
         int count = 0;
-        for (int n = item % PickPairs::itemsPerCluster; n < entries; n += PickPairs::itemsPerCluster) {
+        for (int n = item % a.itemsPerCluster; n < entries; n += a.itemsPerCluster) {
             const int place = n - masked < outer.withLj ? n - masked : a.list.rowLength - (entries - n);
             const ListEntry entry = n < masked ? a.list.innerRow(cluster)[n] : a.list.outerRow(cluster)[place];
             const unsigned excluded = n < masked ? a.list.maskRow(cluster)[n].excluded : 0;

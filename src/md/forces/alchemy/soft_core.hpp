@@ -53,7 +53,7 @@ struct EndTerm {
 
 template <class Real>
 WAVEMD_HOST_DEVICE Real sigma6Of(const ScaledLj<Real>& lj, const SoftPotential<Real>& p) {
-    return lj.six > 0 && lj.twelve > 0 ? std::max(lj.twelve / (2 * lj.six), p.leastSigma6) : p.sigma6;
+    return lj.six > 0 && lj.twelve > 0 ? std::fmax(lj.twelve / (2 * lj.six), p.leastSigma6) : p.sigma6;
 }
 
 /// `plain` at the distance s, where s^6 = r^6 + size absence^power: Beutler et al., Chem. Phys. Lett. 222, 529 (1994).

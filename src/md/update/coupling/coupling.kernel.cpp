@@ -20,6 +20,7 @@ struct DeviceSums {
 
 struct CoupleBody {
     using Arguments = Couple;
+    static constexpr bool startsEarly = true;
     static constexpr int blockSize = 64;
 
     static WAVEMD_DEVICE void run(int /*item*/, const Couple& a) {

@@ -35,6 +35,7 @@ WAVEMD_DEVICE gpu::DeviceSpan<Float4> workSpace(const gpu::Thread& thread, const
 template <class Launch>
 struct MoveNetworksBody {
     using Arguments = Launch;
+    static constexpr bool startsEarly = true;
     static constexpr int blockSize = NetworkLayout::edgesPerBatch;
 
     struct Shared {

@@ -19,6 +19,7 @@ struct ArmFrom {
 
 struct PlaceSitesBody {
     using Arguments = PlaceSites;
+    static constexpr bool startsEarly = true;
 
     static WAVEMD_DEVICE void run(int item, const PlaceSites& a) {
         const Site<float> site = a.sites[item];
@@ -45,6 +46,7 @@ WAVEMD_DEVICE Mat3<float> spreadOneSite(int item, const SiteLevel& a) {
 
 struct SpreadSitesBody {
     using Arguments = SpreadSites;
+    static constexpr bool startsEarly = true;
 
     static WAVEMD_DEVICE void run(int item, const SpreadSites& a) { spreadOneSite(item, a); }
 };
