@@ -25,9 +25,9 @@ void useSafeBuild(Device& device, std::string_view kernel);
 /// the places of working ones.
 void expectFullDevice(Device& device);
 
-/// Where the kernels have a second entry point for shared launches, a compiler may round differently in it. This makes
-/// all launches use that one.
-void roundAsInBatches(Device& device);
+/// Makes a simulation round in the same way alone and in a batch. It keeps the shapes that suit it alone, and takes the
+/// entry points of shared launches, in which a compiler may fuse other products.
+void roundAlikeInBatches(Device& device);
 
 struct KernelTime {
     std::string name;

@@ -111,7 +111,7 @@ const Kernel* mutantOf(const Kernel& kernel) {
 
 void expectFullDevice(Device& device) { device.runtime().allowsEarlyStarts = false; }
 
-void roundAsInBatches(Device& device) { device.runtime().launchesAllAsParts = !device.runtime().takesPartsFromMemory; }
+void roundAlikeInBatches(Device& device) { device.runtime().roundsAlikeInBatches = true; }
 
 void useSafeBuild(Device& device, std::string_view kernel) {
     const std::vector<const Kernel*> kernels = allKernels();

@@ -99,7 +99,7 @@ public:
     std::vector<bool> usesSafeBuild;  // by Kernel::index; may be short
     std::unique_ptr<LaunchHook> hook;
     bool takesPartsFromMemory = false;
-    bool launchesAllAsParts = false;
+    bool roundsAlikeInBatches = false;
     Convoys* convoys = nullptr;
     Replay* replay = nullptr;  // the one that is taking notes
     std::size_t graphLaunches = 0;

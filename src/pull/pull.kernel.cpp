@@ -41,7 +41,7 @@ struct SumAndFinishBody {
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Pass& a, Shared& shared) {
         if (thread.wave() < static_cast<int>(a.chunks.size())) addChunk(thread, a);
-        if (!endsLast(thread, a.view, shared)) return;
+        if (!a.chunks.empty() && !endsLast(thread, a.view, shared)) return;  // without sums there is one block
         finish(a, teamFor(a, thread.inBlock(), thread.blockSize(), [&thread] { thread.syncBlock(); }));
     }
 };

@@ -109,7 +109,7 @@ std::string tuneDevice(const Backend& backend, const Options& options, int atoms
     tuning.singleStream = options.singleStream.value_or(tuning.singleStream);
     if (options.reproducible) {
         tuning.shapes = {};
-        gpu::roundAsInBatches(*backend.device);
+        gpu::roundAlikeInBatches(*backend.device);
     }
     return tuning == stored ? text
                             : text + fmt::format("Launching with {}, for the flags.\n", verify::describe(tuning));

@@ -161,7 +161,8 @@ Results TrialRunner::runOnce(gpu::Device& device, const Trial& trial, bool watch
     return checks_[trial.check].run(device);
 }
 
-/// While a GPU runs one check, a second thread computes what the next one should find. Only one reference runs at a time.
+/// While a GPU runs one check, a second thread computes what the next one should find. Only one reference runs at a
+/// time.
 const Results& TrialRunner::expectedOf(std::size_t check) {
     const auto start = [&](std::size_t index, std::launch when) {
         if (index < checks_.size() && !expected_[index].valid())
@@ -190,9 +191,7 @@ Outcome TrialRunner::run(const Trial& trial) {
         const Outcome repeat = judged(
             Failure::unrepeatable, worstDeviation(second, check.repeatsExactly ? withoutTolerance(first) : expected));
         if (!repeat.passed() || !repeatsFreely) return repeat.passed() ? outcome : repeat;
-        const Outcome inBatch = judged(
-            Failure::wrong,
-            worstDeviation(runInConvoy(*device_, check), expected));
+        const Outcome inBatch = judged(Failure::wrong, worstDeviation(runInConvoy(*device_, check), expected));
         return inBatch.passed() ? outcome : inBatch;
     } catch (const gpu::OutOfMemory&) {
         throw;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <future>
 #include <atomic>
 #include <cstdint>
+#include <future>
 #include <string>
 #include <vector>
 

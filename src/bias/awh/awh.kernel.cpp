@@ -5,7 +5,6 @@ namespace {
 
 struct ApplyBiasesBody {
     using Arguments = ApplyBiases;
-    static constexpr bool startsEarly = true;
     static constexpr int blockSize = Weighing::mostParts;
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const ApplyBiases& a) {

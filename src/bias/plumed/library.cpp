@@ -2,7 +2,10 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <gnu/lib-names.h>
+#include <pthread.h>
 
+#include <climits>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
@@ -26,12 +29,11 @@ struct Functions {
     void (*command)(void* instance, const char* key, const void* value, FailureHandler handler);
 };
 
-/// PLUMED gets a namespace of its own, since its C++ library and its MPI need not be those of wavemd.
 const Functions& load() {
     const char* path = std::getenv("PLUMED_KERNEL");
     if (path == nullptr || *path == 0)
         throw Error("-plumed needs PLUMED_KERNEL, the path of PLUMED's libplumedKernel.so.");
-    void* library = std::getenv("WM_DLOPEN") ? dlopen(path, RTLD_NOW | RTLD_DEEPBIND) : dlmopen(LM_ID_NEWLM, path, RTLD_NOW);
+    void* library = loadApart(path);
     if (library == nullptr) throw Error(fmt::format("Cannot load PLUMED_KERNEL: {}", dlerror()));
     const auto* functions = static_cast<const Functions*>(dlsym(library, "plumed_symbol_table"));
     if (functions == nullptr || functions->version < 2)
@@ -64,6 +66,18 @@ private:
 };
 
 }  // namespace
+
+// The namespace gets a second C library, which hands out the same keys to each thread's data as the first does. Its
+// users would overwrite the data of the GPU's driver, so the lower half of its keys is taken first.
+void* loadApart(const char* path) {
+    void* threads = dlmopen(LM_ID_NEWLM, LIBPTHREAD_SO, RTLD_NOW);
+    Lmid_t space = 0;
+    if (threads == nullptr || dlinfo(threads, RTLD_DI_LMID, &space) != 0) return nullptr;
+    const auto createKey = reinterpret_cast<decltype(&pthread_key_create)>(dlsym(threads, "pthread_key_create"));
+    for (pthread_key_t key = 0; key + 1 < PTHREAD_KEYS_MAX / 2 && createKey(&key, nullptr) == 0;) {
+    }
+    return dlmopen(space, path, RTLD_NOW);
+}
 
 Instance::Instance(std::string directory) : directory_(std::move(directory)), handle_(functions().create()) {}
 

@@ -22,4 +22,7 @@ private:
     void* handle_;
 };
 
+/// dlopen() into a linker namespace of its own, since PLUMED's C++ library and its MPI need not be those of wavemd.
+void* loadApart(const char* path);
+
 }  // namespace wavemd::plumed

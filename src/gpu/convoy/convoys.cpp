@@ -1,9 +1,6 @@
 #include "gpu/convoy/convoys.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <chrono>
-#include <cstdio>
 #include <deque>
 #include <thread>
 #include <utility>
@@ -17,9 +14,7 @@ namespace wavemd::gpu {
 class Convoys::Fleet {
 public:
     Fleet(Device& device, std::size_t members, int blankParts) : device_(device) {
-        // While one convoy waits for the host, that of the other road keeps the device busy.
-        const std::size_t roads =
-            std::min<std::size_t>(members, std::getenv("WM_ROADS") ? std::atoi(std::getenv("WM_ROADS")) : 2);
+        const std::size_t roads = std::min<std::size_t>(members, mostRoads);
         const std::size_t most = roads * (mostLaunchParts - blankParts);
         const std::size_t rows = (members + most - 1) / most;
         const std::size_t size = (members + rows * roads - 1) / (rows * roads);
@@ -32,7 +27,7 @@ public:
             group.members.push_back(&members_.emplace_back(*this, group, index));
         }
         fibers_.reset(static_cast<int>(members), [](void* self) { static_cast<Fleet*>(self)->serve(); }, this);
-        if (members > roads && !std::getenv("WM_EARLY")) expectFullDevice(device);
+        if (members > roads) expectFullDevice(device);
     }
 
     Device& device() const { return device_; }
@@ -49,7 +44,6 @@ public:
 
     void runWhile(const std::function<bool(std::size_t)>& wants, const Task& task) {
         task_ = &task;
-        double busy = 0, idle = 0; auto last = std::chrono::steady_clock::now();
         for (bool anyBusy = true; anyBusy;) {
             anyBusy = false;
             bool anyWorked = false;
@@ -59,9 +53,7 @@ public:
                 anyWorked |= giveTurns(group);
             }
             if (!anyWorked) std::this_thread::yield();
-            const auto now = std::chrono::steady_clock::now(); (anyWorked ? busy : idle) += std::chrono::duration<double>(now - last).count(); last = now;
         }
-        if (std::getenv("WM_BUSY") && busy + idle > 0.3) std::fprintf(stderr, "BUSY %.3f idle %.3f\n", busy, idle);
         if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     }
 
@@ -227,7 +219,6 @@ void Convoys::runOnce(const Task& task) {
 bool Convoys::isInMember() const { return fleet_->current() != nullptr; }
 
 std::unique_ptr<Queue> Convoys::makeQueue(Lane lane) {
-    if (std::getenv("WM_ONE_LANE")) lane = Lane::main;
     return makeMemberQueue(fleet_->device().runtime(), *fleet_->current(), lane);
 }
 

@@ -38,6 +38,9 @@ public:
     void runWhile(const std::function<bool(std::size_t)>& wants, const Task& task);
     void runOnce(const Task& task);
 
+    /// Whether there are more members than convoys.
+    bool sharesLaunches() const { return members_ > mostRoads; }
+
     // For streams and buffers.
     bool isInMember() const;
     std::unique_ptr<Queue> makeQueue(Lane lane);
@@ -46,6 +49,9 @@ public:
 
 private:
     class Fleet;
+
+    /// While one convoy waits for the host, that of the other road keeps the device busy.
+    static constexpr std::size_t mostRoads = 2;
 
     std::size_t members_;
     std::unique_ptr<Fleet> fleet_;  // null where nothing is shared

@@ -16,12 +16,10 @@ bool areOfLikeSize(const Launch& a, const Launch& b) {
     return std::max(a.blocks, b.blocks) <= 2 * std::min(a.blocks, b.blocks) + harmlessBlocks;
 }
 
-bool solo(const Launch& l) { static const int n = std::getenv("WM_SOLO") ? std::atoi(std::getenv("WM_SOLO")) : 1 << 30; return l.safeBuild || (l.extent.items >= n && l.kernel->name[0] == 'p' && l.kernel->name[1] == 'a'); }
-
 bool canJoin(const Order& lead, const Order& other) {
     if (lead.kind != other.kind || lead.lane != other.lane || lead.awaited != other.awaited) return false;
     if (lead.kind != Order::Kind::launch) return lead.kind != Order::Kind::other;
-    return lead.launch.kernel == other.launch.kernel && !solo(lead.launch) && !solo(other.launch) &&
+    return lead.launch.kernel == other.launch.kernel && !lead.launch.safeBuild && !other.launch.safeBuild &&
            areOfLikeSize(lead.launch, other.launch);
 }
 
@@ -33,7 +31,7 @@ void addPart(Launch& shared, const Launch& own, const char* arguments, std::stri
     bytes.resize(start + own.kernel->partBytes);
     shared.blocks = std::max(shared.blocks, own.blocks);
     shared.extent.dynamicSharedBytes = std::max(shared.extent.dynamicSharedBytes, own.extent.dynamicSharedBytes);
-    if (!solo(own)) ++shared.parts;
+    if (!own.safeBuild) ++shared.parts;
 }
 
 struct Cursor {
@@ -69,7 +67,7 @@ void merge(std::span<const Orders* const> lists, int blankParts, Orders& merged)
         if (first.kind == Order::Kind::launch) {
             align(merged.bytes);
             joint.argumentsAt = merged.bytes.size();
-            joint.launch.parts = solo(first.launch) ? 0 : blankParts;
+            joint.launch.parts = first.launch.safeBuild ? 0 : blankParts;
             merged.bytes.append(joint.launch.parts * first.launch.kernel->partBytes, 0);
             end = std::max(end, joint.argumentsAt + mostLaunchParts * first.launch.kernel->partBytes);
         }

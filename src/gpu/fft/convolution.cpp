@@ -8,9 +8,10 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "gpu/convoy/convoys.hpp"
 #include "gpu/fft/axis.hpp"
 #include "gpu/fft/cpu_transforms.hpp"
-#include "gpu/tuning.hpp"
+#include "gpu/runtime.hpp"
 
 namespace wavemd::gpu::fft {
 namespace {
@@ -33,7 +34,9 @@ std::size_t sharedBytesFor(std::size_t tableSize, int tileSize, bool withScratch
 }
 
 /// The rules come from benchmarks/fft on an H200.
-Shape completed(Shape shape, const Int3& size, int depth, const DeviceProperties& device, const LaunchShapes& tuned) {
+Shape completed(Shape shape, const Int3& size, int depth, const Runtime& runtime) {
+    const DeviceProperties& device = runtime.properties;
+    const LaunchShapes& tuned = runtime.tuning.shapes;
     constexpr int largestPlane = 6000;  // beyond this, more and smaller blocks gain more than two launches cost
     constexpr int usualTile = 3500;
     const int plane = size.y * depth;
@@ -44,8 +47,11 @@ Shape completed(Shape shape, const Int3& size, int depth, const DeviceProperties
     if (shape.tileElements == 0) shape.tileElements = usualTile;
     if (shape.pairsPerBlock == 0) {
         // A small grid needs many blocks to use every multiprocessor, and a large one needs long runs of memory.
-        shape.pairsPerBlock = tuned.fftPairsPerBlock > 0 ? tuned.fftPairsPerBlock : plane <= usualTile ? 4 : 8;
-        if (std::getenv("WM_PAIRS")) shape.pairsPerBlock = std::atoi(std::getenv("WM_PAIRS"));
+        // In a batch that fills the device, full blocks count for more.
+        const bool fillsBlocks =
+            runtime.convoys != nullptr && runtime.convoys->sharesLaunches() && !runtime.roundsAlikeInBatches;
+        const int usualPairs = fillsBlocks ? 16 : plane <= usualTile ? 4 : 8;
+        shape.pairsPerBlock = tuned.fftPairsPerBlock > 0 ? tuned.fftPairsPerBlock : usualPairs;
         const int copies = Axis(size.x).needsScratch() ? 2 : 1;
         while (shape.pairsPerBlock > 1 && 2 * shape.pairsPerBlock * size.x * copies > usualTile)
             shape.pairsPerBlock /= 2;
@@ -99,7 +105,7 @@ Convolution::Convolution(Stream& stream, const Int3& size, const Shape& shape, c
         planCpu(device);
         return;
     }
-    shape_ = completed(shape, size, depth_, device.properties(), tuningOf(device).shapes);
+    shape_ = completed(shape, size, depth_, device.runtime());
     if (size.z % 2 != 0) work_ = DeviceBuffer<Float2>(device, pointsOf(slab_));
     if (shape_.launches == 3) {
         planTiles(stream, size.y, depth_, true, true);

@@ -52,7 +52,6 @@ public:
 
     void launch(const Launch& launch) override {
         const Kernel& kernel = *launch.kernel;
-        if (static const bool null = std::getenv("WM_NULL"); null) return;
         if (launch.parts > 0) return launchParts(launch);
         try {
             if (emulatesAll_ || (kernel.runTwin == nullptr && kernel.runItems == nullptr)) {

@@ -77,7 +77,7 @@ public:
         if (listed_.empty() && !hasTotals_) return;
         gpu::upload(stream, onHost(), vectors());
         gpu::launch(stream, gpu::items(std::max<std::size_t>(listed_.size(), 1)),
-                    AddHostForces{atoms_, list(), vectors(), hasTotals_, totals});
+                    AddHostForces{atoms_, list(), vectors(), hasTotals_, hasTotals_ ? totals : BiasTotals{}});
     }
 
 private:

@@ -134,7 +134,10 @@ public:
         forceField_.addForces(stream_, plan);
         for (DeviceBias* bias : slowBiases_) bias->join(stream_);
         forceField_.joinForces(stream_);
-        if (biasRunsOnHost_) forceField_.joinTotals(stream_);
+        if (biasRunsOnHost_) {
+            forceField_.joinTotals(stream_);
+            replay_.release();  // the device works while the host does
+        }
         for (DeviceBias* bias : fastBiases_) bias->join(stream_);
         sites_.spread(stream_, sites, plan.totals);
     }

@@ -215,7 +215,7 @@ private:
         if (plan.request.state) stages_->reportState();
         couple(plan.beforeSearch);
         if (plan.searches) search();
-        if (plan.request.any() || plan.searches || waits || context_.step == resumesAt_) {
+        if (plan.request.any() || plan.searches || stages_->waitsForEachMove() || context_.step == resumesAt_) {
             integrate(plan);  // after a search, a glimpse or a new bias the device is idle, so nothing is held back
         } else {
             stages_->repeatable([&] { integrate(plan); });

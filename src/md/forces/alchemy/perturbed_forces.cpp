@@ -47,7 +47,8 @@ MixedLists<float> ownLists(const System& system, const Holding& holding) {
 /// An item takes its entries one by one, so a small system needs many to fill the device.
 int pickersPerCluster(const PairListView& list) {
     constexpr std::size_t enoughItems = 1 << 17;
-    return static_cast<int>(std::bit_ceil(std::clamp<std::size_t>(enoughItems / (list.innerCounts.size() + 1), 16, 64)));
+    return static_cast<int>(
+        std::bit_ceil(std::clamp<std::size_t>(enoughItems / (list.innerCounts.size() + 1), 16, 64)));
 }
 
 std::vector<PerLambda<float>> inFloats(const std::vector<Lambdas>& states) {
@@ -103,8 +104,8 @@ void PerturbedForces::onNewSlots(gpu::Stream& stream) {
 
 void PerturbedForces::pickPairs(gpu::Stream& stream, const PairListView& list, double radius) {
     if (counts_.size() == 0) return;
-    PickPairs picking{pairs_.atoms,   list,          endsOfSlot_.span(), static_cast<float>(radius),
-                      counts_.span(), starts_.span(), {}, pickersPerCluster(list)};
+    PickPairs picking{pairs_.atoms,   list, endsOfSlot_.span(),     static_cast<float>(radius), counts_.span(),
+                      starts_.span(), {},   pickersPerCluster(list)};
     gpu::launch(stream, gpu::items(counts_.size()), picking);
     scan_.run(stream, counts_.span(), starts_.span());
     const std::size_t count = gpu::toHost(stream, pairs_.count)[0];
