@@ -1,8 +1,10 @@
-# Built on request: cmake --build build --target step_benchmark fft_benchmark
-file(GLOB sources CONFIGURE_DEPENDS step/*.cpp)
-add_executable(step_benchmark EXCLUDE_FROM_ALL ${sources})
-target_include_directories(step_benchmark PRIVATE .)
-target_link_libraries(step_benchmark PRIVATE wavemd_core)
+# Built on request: cmake --build build --target step_benchmark split_benchmark fft_benchmark
+foreach(name step split)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_executable(${name}_benchmark EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(${name}_benchmark PRIVATE .)
+  target_link_libraries(${name}_benchmark PRIVATE wavemd_core)
+endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS fft/*.cpp)
 add_executable(fft_benchmark EXCLUDE_FROM_ALL ${sources})

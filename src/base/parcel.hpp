@@ -47,14 +47,29 @@ std::string pack(const T&... values) {
     return std::move(parcel).str();
 }
 
-template <class... T>
-void unpack(const std::string& parcel, T&... values) {
-    std::istringstream bytes(parcel);
-    try {
-        cereal::BinaryInputArchive{bytes}(values...);
-    } catch (const cereal::Exception&) {
-        throw Error("A message from another rank is too short. Do all ranks run one binary?");
+/// Reads parcels that lie end to end.
+class Unpacker {
+public:
+    explicit Unpacker(std::string parcels) : bytes_(std::move(parcels)) {}
+
+    bool isEmpty() { return bytes_.peek() == std::istringstream::traits_type::eof(); }
+
+    template <class... T>
+    void take(T&... values) {
+        try {
+            cereal::BinaryInputArchive{bytes_}(values...);
+        } catch (const cereal::Exception&) {
+            throw Error("A message from another rank is too short. Do all ranks run one binary?");
+        }
     }
+
+private:
+    std::istringstream bytes_;
+};
+
+template <class... T>
+void unpack(std::string parcel, T&... values) {
+    Unpacker(std::move(parcel)).take(values...);
 }
 
 }  // namespace wavemd

@@ -51,7 +51,7 @@ int reportDryRun(const run::Options& options) {
 
 int runOne(const run::Options& options, const comm::Ranks& ranks, const Stopwatch& sinceLaunch) {
     return run::workAsTeam(options, ranks, terminalFor(options), [&](md::Crew* crew, const run::Frontend& frontend) {
-        return reportingFailure([&] {
+        return reportingFailure([&] {  // here, so that the other ranks are dismissed and need not be aborted
             run::Job job = run::prepareJob(options, "");
             const run::Backend backend = run::openBackend(options.backend, ranks, crew);
             if (!options.quiet) tell(fmt::format("{}, {}\n", versionText(), backend.description()));

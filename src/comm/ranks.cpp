@@ -71,6 +71,26 @@ void awaitRequests(std::vector<MPI_Request>& requests, bool sleeps = true) {
     requests.clear();
 }
 
+void broadcastOver(MPI_Comm ranks, std::string& bytes) {
+    // Most are short, and travel with their size.
+    struct Head {
+        std::size_t size;
+        std::array<char, 248> start;
+    } head{bytes.size(), {}};
+    const std::size_t inHead = head.start.size();
+    bytes.copy(head.start.data(), inHead);
+    std::vector<MPI_Request> requests;
+    MPI_Ibcast(&head, sizeof(head), MPI_BYTE, 0, ranks, &requests.emplace_back());
+    awaitRequests(requests, false);
+    bytes.resize(head.size);
+    std::copy_n(head.start.data(), std::min(inHead, head.size), bytes.data());
+    for (std::size_t first = inHead; first < head.size; first += longestMessage) {
+        MPI_Ibcast(&bytes[first], static_cast<int>(std::min(longestMessage, head.size - first)), MPI_BYTE, 0, ranks,
+                   &requests.emplace_back());
+        awaitRequests(requests, false);
+    }
+}
+
 }  // namespace
 
 struct Ranks::Link {
@@ -98,8 +118,7 @@ Ranks::Ranks() {
     indexOnNode_ = static_cast<int>(std::max(numberIn("SLURM_LOCALID", 0), 0L));
     whyApart_ = fmt::format(
         "The launcher started {} tasks, but MPI has joined {}. Use this MPI's own mpirun, or give srun the --mpi that "
-        "your "
-        "site's MPI needs: srun --mpi=list shows the choices.",
+        "your site's MPI needs: srun --mpi=list shows the choices.",
         launched, count_);
 }
 
@@ -170,32 +189,17 @@ std::vector<std::optional<std::string>> Ranks::collect(const std::string& bytes,
 }
 
 void Ranks::broadcast(std::string& bytes) const {
-    if (count_ == 1) return;
-    // Most are short, and travel with their size.
-    struct Head {
-        std::size_t size;
-        std::array<char, 120> start;
-    } head{bytes.size(), {}};
-    const std::size_t inHead = head.start.size();
-    bytes.copy(head.start.data(), inHead);
-    std::vector<MPI_Request> requests;
-    MPI_Ibcast(&head, sizeof(head), MPI_BYTE, 0, link_->ranks, &requests.emplace_back());
-    awaitRequests(requests, false);
-    bytes.resize(head.size);
-    std::copy_n(head.start.data(), std::min(inHead, head.size), bytes.data());
-    for (std::size_t first = inHead; first < head.size; first += longestMessage) {
-        MPI_Ibcast(&bytes[first], static_cast<int>(std::min(longestMessage, head.size - first)), MPI_BYTE, 0,
-                   link_->ranks, &requests.emplace_back());
-        awaitRequests(requests, false);
-    }
+    if (count_ > 1) inRound({Round::Kind::broadcast}, [&] { broadcastOver(link_->ranks, bytes); });
 }
 
 void Ranks::sum(std::span<std::int64_t> values) const {
     if (count_ == 1) return;
-    std::vector<MPI_Request> requests(1);
-    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM, link_->ranks,
-                   requests.data());
-    awaitRequests(requests, false);
+    inRound({Round::Kind::sum}, [&] {
+        std::vector<MPI_Request> requests(1);
+        MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM, link_->ranks,
+                       requests.data());
+        awaitRequests(requests, false);
+    });
 }
 
 void Ranks::startMessages(std::span<const Packet> sends, std::span<const Packet> receipts) const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,6 +25,18 @@ struct Packet {
     void* bytes;
     std::size_t size;
 };
+
+/// One meeting of all ranks in the steps of a simulation.
+struct Round {
+    enum class Kind : std::uint8_t { messages, broadcast, sum };
+
+    Kind kind = Kind::messages;
+    std::span<const Packet> sends;
+    bool isAside = false;  // other streams of the device work on meanwhile
+};
+
+/// For measurements. It gets each round, and must call `meet`.
+using RoundWatcher = std::function<void(const Round& round, const std::function<void()>& meet)>;
 
 /// The processes that MPI has joined, or some of them. Without a launcher there is one, and MPI is never initialised.
 /// Every rank must make the same sequence of the calls that involve all.
@@ -62,6 +75,10 @@ public:
     /// Starts messages to and from other ranks. finishMessages() waits for all that have been started.
     void startMessages(std::span<const Packet> sends, std::span<const Packet> receipts) const;
     void finishMessages() const;
+    void inRound(const Round& round, const std::function<void()>& meet) const {
+        watcher_ ? watcher_(round, meet) : meet();
+    }
+    void watchRounds(RoundWatcher watcher) { watcher_ = std::move(watcher); }
     /// Whether the MPI takes the memory of GPUs of a platform, "CUDA" or "HIP".
     bool takesMemoryOf(const std::string& platform) const;
 
@@ -78,6 +95,7 @@ private:
     int indexOnNode_ = 0;
     int countOnNode_ = 1;
     std::string whyApart_;
+    RoundWatcher watcher_;
 };
 
 }  // namespace wavemd::comm

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "comm/ranks.hpp"
@@ -33,56 +35,67 @@ public:
     bool isDirect() const { return direct_; }
     const Traffic& traffic() const { return traffic_; }
 
-    /// Waits for `stream`, and returns when `to` holds all. The stretches between two ranks pair up in their order.
+    /// For the next exchange. The stretches between two ranks pair up in their order.
     template <class T>
-    void run(gpu::Stream& stream, gpu::DeviceSpan<T> from, std::span<const Stretch> sends, gpu::DeviceSpan<T> to,
-             std::span<const Stretch> receipts) {
-        move(stream, {from.template viewAs<std::byte>(), sends}, {to.template viewAs<std::byte>(), receipts},
-             sizeof(T));
+    void post(gpu::DeviceSpan<T> from, std::span<const Stretch> sends, gpu::DeviceSpan<T> to,
+              std::span<const Stretch> receipts) {
+        addParts(from.template viewAs<std::byte>(), sends, sizeof(T), outgoing_);
+        addParts(to.template viewAs<std::byte>(), receipts, sizeof(T), incoming_);
+    }
+    /// Waits for `stream`, and moves all that has been posted. It calls `meanwhile` while the messages travel.
+    void exchange(gpu::Stream& stream, const std::function<void()>& meanwhile = {}, bool isAside = false);
+
+    /// Both in one, while other streams have work.
+    template <class T>
+    void runAside(gpu::Stream& stream, gpu::DeviceSpan<T> from, std::span<const Stretch> sends, gpu::DeviceSpan<T> to,
+                  std::span<const Stretch> receipts) {
+        post(from, sends, to, receipts);
+        exchange(stream, {}, true);
     }
 
 private:
+    using Bytes = gpu::DeviceSpan<std::byte>;
     struct Side {
-        gpu::DeviceSpan<std::byte> memory;
-        std::span<const Stretch> stretches;
+        std::vector<Bytes> own, ofOthers;
+        std::vector<Packet> packets;  // for each of `ofOthers`
+        gpu::PinnedBuffer<std::byte> stage;
     };
 
-    void move(gpu::Stream& stream, const Side& from, const Side& to, std::size_t width);
-    std::vector<Packet> packetsOf(gpu::Device& device, const Side& side, std::size_t width,
-                                  gpu::PinnedBuffer<std::byte>& stage) const;
+    void addParts(Bytes memory, std::span<const Stretch> stretches, std::size_t width, Side& side) const;
+    void moveAll(gpu::Stream& stream, const std::function<void()>& meanwhile);
 
     const Ranks& ranks_;
     bool direct_;
-    gpu::PinnedBuffer<std::byte> outgoing_, incoming_;
+    Side outgoing_, incoming_;
     Traffic traffic_;
 };
 
-/// Sends `lists[r]` to rank r, and returns what each rank has sent to this one. It does not sleep.
+template <class T>
+std::vector<std::size_t> sizesOf(const std::vector<std::vector<T>>& lists) {
+    std::vector<std::size_t> sizes(lists.size());
+    std::ranges::transform(lists, sizes.begin(), &std::vector<T>::size);
+    return sizes;
+}
+
+/// Exchanges one packet with each other rank.
+void swapPackets(const Ranks& ranks, const std::function<Packet(int rank)>& packetTo,
+                 const std::function<Packet(int rank)>& packetFrom);
+
+/// Sends `counts[r]` to rank r, and returns what each rank has sent to this one.
+std::vector<std::size_t> swapCounts(const Ranks& ranks, std::vector<std::size_t> counts);
+
+/// The same for lists. It does not sleep.
 template <class T>
 std::vector<std::vector<T>> swapLists(const Ranks& ranks, std::vector<std::vector<T>> lists) {
-    const std::size_t count = ranks.count();
-    const int own = ranks.index();
-    std::vector<std::size_t> sizesOut(count);
-    std::vector<std::size_t> sizesIn(count);
-    std::vector<std::vector<T>> received(count);
-    const auto exchange = [&](const auto& packetTo, const auto& packetFrom) {
-        std::vector<Packet> sends;
-        std::vector<Packet> receipts;
-        for (int rank = 0; rank < ranks.count(); ++rank) {
-            if (rank == own) continue;
-            sends.push_back(packetTo(rank));
-            receipts.push_back(packetFrom(rank));
-        }
-        ranks.startMessages(sends, receipts);
-        ranks.finishMessages();
-    };
-    for (std::size_t rank = 0; rank < count; ++rank) sizesOut[rank] = lists[rank].size();
-    exchange([&](int rank) { return Packet{rank, &sizesOut[rank], sizeof(std::size_t)}; },
-             [&](int rank) { return Packet{rank, &sizesIn[rank], sizeof(std::size_t)}; });
-    for (std::size_t rank = 0; rank < count; ++rank) received[rank].resize(sizesIn[rank]);
-    exchange([&](int rank) { return Packet{rank, lists[rank].data(), sizesOut[rank] * sizeof(T)}; },
-             [&](int rank) { return Packet{rank, received[rank].data(), sizesIn[rank] * sizeof(T)}; });
-    received[own] = std::move(lists[own]);
+    const std::vector<std::size_t> sizes = swapCounts(ranks, sizesOf(lists));
+    std::vector<std::vector<T>> received(lists.size());
+    swapPackets(
+        ranks, [&](int rank) { return Packet{rank, lists[rank].data(), lists[rank].size() * sizeof(T)}; },
+        [&](int rank) {
+            received[rank].resize(sizes[rank]);
+            return Packet{rank, received[rank].data(), sizes[rank] * sizeof(T)};
+        });
+    received[ranks.index()] = std::move(lists[ranks.index()]);
     return received;
 }
 

@@ -47,7 +47,7 @@ std::vector<Check> domainChecks() {
             againstReference("domain.pull", {"domain.shift"},
                              {.input = pulled(smoothArgon(), addMovingConstraint), .steps = 2, .asDomain = true}),
             {"domain.regions",
-             {"sort.*-arrivals"},
+             {"sort.*-arrivals", "domain.work", "domain.route", "domain.settle"},
              [](gpu::Device& device) { return forcesOfRegions(&device); },
              [](const gpu::DeviceProperties&) { return forcesOfRegions(nullptr); }}};
 }

@@ -233,7 +233,7 @@ std::string guardForces(gpu::Device& device, const md::System& system, std::span
     if (!share) return "The device's forces were not compared with the CPU's: the configuration is out of their range.";
     std::string compared = whole ? "Forces, energies and virial" : "Short-range and bonded forces of a sample of atoms";
     if (settings.alchemy.perturbs()) compared += ", with dH/dlambda,";
-    if (!whole && (settings.coulomb.kind == md::CoulombKind::pme || settings.vdw.kind == md::VdwKind::pme)) {
+    if (!whole && settings.hasMesh()) {
         const md::System water = meshStandIn(settings);
         if (compareAll(device, water, water.start.x, water.start.box, options.summation)) {
             compared +=

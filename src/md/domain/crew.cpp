@@ -1,20 +1,18 @@
 #include "md/domain/crew.hpp"
 
-#include <fmt/core.h>
-
 #include <fmt/format.h>
+
 #include "base/failure.hpp"
 
 namespace wavemd::md {
 namespace {
 
 template <class Result, class... Arguments>
-void obey(Domain& domain, Result (Domain::*method)(Arguments...), const std::string& parcel) {
-    std::int8_t number = 0;
+void callWith(Unpacker& parcel, Domain& domain, Result (Domain::*method)(Arguments...)) {
     std::tuple<std::decay_t<Arguments>...> arguments;
     std::apply(
         [&](auto&... values) {
-            unpack(parcel, number, values...);
+            (parcel.take(values), ...);
             (domain.*method)(values...);
         },
         arguments);
@@ -28,6 +26,25 @@ Crew::Crew(const comm::Ranks& ranks, const SplitWish& wish, std::function<int()>
 void Crew::order(std::string parcel) {
     if (broken_) throw Error("The ranks of this simulation are out of step after that failure.");
     ranks_.broadcast(parcel);
+}
+
+void Crew::obey(std::string calls) {
+    for (Unpacker parcel(std::move(calls)); !parcel.isEmpty();) {
+        std::int8_t number = 0;
+        parcel.take(number);
+        int place = 0;
+        std::apply([&](auto... method) { ((place++ == number ? callWith(parcel, *domain_, method) : void()), ...); },
+                   methods);
+    }
+}
+
+Domain& Crew::catchUp() {
+    if (postponed_.empty()) return *domain_;
+    order(postponed_);
+    broken_ = true;
+    obey(std::exchange(postponed_, {}));
+    broken_ = false;
+    return *domain_;
 }
 
 std::string Crew::attempt(const std::function<void(std::string&)>& work) const {
@@ -49,11 +66,11 @@ std::string Crew::attempt(const std::function<void(std::string&)>& work) const {
 
 Domain& Crew::start(gpu::Device& device, const System& system, Summation summation, const ForceOptions& forces,
                     std::span<Bias* const> biases) {
-    const bool hasMesh = system.settings.coulomb.kind == CoulombKind::pme || system.settings.vdw.kind == VdwKind::pme;
     if (wish_.meshRanks >= ranks_.count())
         throw Error(
             fmt::format("-npme {} leaves none of the {} ranks for the atoms.", wish_.meshRanks, ranks_.count()));
-    if (wish_.meshRanks > 0 && !hasMesh) throw Error("-npme asks for PME ranks, but the input has no PME.");
+    if (wish_.meshRanks > 0 && !system.settings.hasMesh())
+        throw Error("-npme asks for PME ranks, but the input has no PME.");
     const DomainOptions options{summation, forces, wish_};
     order(pack(std::int8_t{starting}, options, system));
     try {
@@ -99,12 +116,7 @@ int Crew::follow(const Duties& duties) {
             unpack(parcel, number, task);
             attempt([&](std::string& notes) { notes = duties.chore(system_, task); });
         } else {
-            std::apply(
-                [&](auto... method) {
-                    int place = 0;
-                    ((place++ == number ? obey(*domain_, method, parcel) : void()), ...);
-                },
-                methods);
+            obey(std::exchange(parcel, {}));
         }
     }
 }

@@ -33,7 +33,10 @@ public:
     Domain& start(gpu::Device& device, const System& system, Summation summation, const ForceOptions& forces,
                   std::span<Bias* const> biases);
     /// Frees this rank's domain.
-    void stop() { domain_.reset(); }
+    void stop() {
+        domain_.reset();
+        postponed_.clear();
+    }
     /// Has the others do Duties::chore, and returns their notes. It throws if one of them does.
     std::string assign(const std::string& task);
     /// Those of the others from the last start().
@@ -44,10 +47,18 @@ public:
     int stopRequests() const { return domain_ ? domain_->stopRequests() : 0; }
     const Domain* domain() const { return domain_.get(); }
 
+    /// The call is made with the next call() or catchUp(), so that a whole step is one message.
+    template <auto method, class... Arguments>
+    void postpone(const Arguments&... arguments) {
+        postponed_ += pack(numberOf<method>(), arguments...);
+    }
+    Domain& catchUp();
+
     template <auto method, class... Arguments>
     auto call(const Arguments&... arguments) {
-        order(pack(numberOf<method>(), arguments...));
+        order(postponed_ + pack(numberOf<method>(), arguments...));
         broken_ = true;
+        obey(std::exchange(postponed_, {}));
         if constexpr (std::is_void_v<decltype(((*domain_).*method)(arguments...))>) {
             ((*domain_).*method)(arguments...);
             broken_ = false;
@@ -92,6 +103,7 @@ private:
     }
 
     void order(std::string parcel);
+    void obey(std::string calls);
     /// Does `work` on all ranks, and returns their notes. It throws on rank 0 if it fails on any.
     std::string attempt(const std::function<void(std::string& notes)>& work) const;
 
@@ -100,7 +112,7 @@ private:
     std::function<int()> stopRequests_;
     System system_;  // of a follower
     std::unique_ptr<Domain> domain_;
-    std::string notes_;
+    std::string notes_, postponed_;
     bool broken_ = false;
 };
 

@@ -11,6 +11,18 @@
 #include "md/neighbours/leeway.hpp"
 
 namespace wavemd::md {
+namespace {
+
+template <class T>
+std::vector<T> joined(const std::vector<std::vector<T>>& lists) {
+    const std::vector<std::size_t> sizes = comm::sizesOf(lists);
+    std::vector<T> all;
+    all.reserve(std::reduce(sizes.begin(), sizes.end()));
+    for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
+    return all;
+}
+
+}  // namespace
 
 /// What only the set-up needs.
 struct Domain::Layout {
@@ -75,7 +87,6 @@ Domain::Domain(gpu::Device& device, const comm::Ranks& ranks, const System& syst
                   home_.view(), coupling_),
       sites_(stream_, layout.sites, layout.groups.siteInUpdate, home_.view()),
       measuredConstraints_(layout.measuredConstraints),
-      bins_(device, home_.ownSlots()),
       atSearch_(device, home_.view().xq.size()),
       fault_(device, 1),
       homeStarts_(std::move(layout.starts)) {}
@@ -95,12 +106,12 @@ void Domain::inviteGuests() {
         const auto rank = std::ranges::upper_bound(homeStarts_, atom) - homeStarts_.begin() - 1;
         wanted[rank].push_back(atom - homeStarts_[rank]);
     }
-    std::vector<std::size_t> counts(wanted.size());
-    std::ranges::transform(wanted, counts.begin(), &std::vector<int>::size);
-    guests_.lay(stream_, comm::swapLists(ranks_, std::move(wanted)), counts);
+    const std::vector<std::size_t> coming = comm::sizesOf(wanted);
+    const std::vector<std::vector<int>> asked = comm::swapLists(ranks_, std::move(wanted));
+    gpu::upload(stream_, joined(asked), guests_.lay(stream_.device(), comm::sizesOf(asked), coming));
     std::vector<int> slots(holding.guests.size());
     std::iota(slots.begin(), slots.end(), static_cast<int>(home_.ownSlots()));
-    gpu::upload(stream_, slots, guests_.slots());
+    gpu::upload(stream_, slots, guests_.slots(stream_.device(), slots.size()));
 }
 
 AtomsView Domain::withClosedTotals() {
@@ -110,24 +121,22 @@ AtomsView Domain::withClosedTotals() {
 }
 
 void Domain::load(const RunState& state) {
-    regionIsCurrent_ = false;
-    home_.setPositions(stream_, state.configuration.x, state.configuration.box);
+    home_.setPositions(toMoveAtoms(), state.configuration.x, state.configuration.box);
     home_.setLambdas(stream_, state.alchemy.lambdas);
     integrator_.load(stream_, state.step, state.configuration.v);
     coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
-    guests_.sendPositions(stream_, home_.view(), home_.view());
+    sendToGuests();
     for (DeviceBias* bias : biases_) bias->afterSearch(stream_);
 }
 
 Fault Domain::search() {
     integrator_.prepareToWrap(stream_);
-    gpu::launch(stream_, gpu::items(bins_.size()), WrapHome{home_.view(), region_.columns(), bins_.span()});
-    const Fault fault = takeFault();
+    region_.wrap(toMoveAtoms());
+    const Fault fault = agreeOnFault(false);
     if (fault.kind != FaultKind::none) return fault;
-    region_.search(stream_, gpu::toHost(stream_, bins_.span()),
-                   gpu::toHost(stream_, coupling_.view().state)[0].box.as<double>());
-    regionIsCurrent_ = true;
-    guests_.sendPositions(stream_, home_.view(), home_.view());
+    region_.search(stream_, gpu::toHost(stream_, coupling_.view().state)[0].box.as<double>());
+    sendToGuests();
+    copiesAreCurrent_ = true;
     homeForces_.search(stream_);
     integrator_.findSlots(stream_);
     for (DeviceBias* bias : biases_) bias->afterSearch(stream_);
@@ -135,10 +144,7 @@ Fault Domain::search() {
 }
 
 void Domain::addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) {
-    if (!std::exchange(regionIsCurrent_, false)) {
-        guests_.sendPositions(stream_, home_.view(), home_.view());
-        region_.takePositions(stream_);
-    }
+    if (!copiesAreCurrent_) sendPositions();
     homeForces_.growLambdas(stream_);
     for (DeviceBias* bias : biases_)
         bias->start(stream_,
@@ -160,9 +166,27 @@ void Domain::addSlowForces(float weight) {
     sites_.spread(stream_, SiteChoice::all, false);
 }
 
+void Domain::sendToGuests() {
+    guests_.postPositions(stream_, home_.view());
+    transfer_.exchange(stream_);
+    guests_.takePositions(stream_, home_.view());
+}
+
+void Domain::sendPositions(const std::function<void()>& meanwhile) {
+    guests_.postPositions(stream_, home_.view());
+    region_.postPositions(stream_);
+    transfer_.exchange(stream_, meanwhile);
+    guests_.takePositions(stream_, home_.view());
+    region_.takePositions(stream_);
+    copiesAreCurrent_ = true;
+}
+
 void Domain::returnForces() {
-    guests_.returnForces(stream_, home_.view().forces, home_.view().forces);
-    region_.returnForces(stream_);
+    guests_.postForces(stream_, home_.view().forces);
+    region_.postForces(stream_);
+    transfer_.exchange(stream_);
+    guests_.takeForces(stream_, home_.view().forces);
+    region_.takeForces(stream_);
 }
 
 std::vector<gpu::Sum> Domain::sumOverRanks(gpu::Stream& stream, gpu::DeviceSpan<gpu::Sum> sums) {
@@ -186,7 +210,9 @@ void Domain::couple(const CouplingPlan& asked) {
         collect(coupling_.view().measures, coupling_.view().measures);
     if (plan.observes) collect(home_.view().totals, closedTotals_.span());
     if (leads()) coupling_.run(stream_, plan);
-    if (plan.setsFactors || plan.changesAtoms() || plan.reducesBox || plan.deformsBox || plan.fitsFlow) shareCoupling();
+    if (!(plan.setsFactors || plan.changesAtoms() || plan.reducesBox || plan.deformsBox || plan.fitsFlow)) return;
+    copiesAreCurrent_ = false;
+    shareCoupling();
     if (plan.changesAtoms()) integrator_.follow(stream_, plan);
 }
 
@@ -207,7 +233,7 @@ void Domain::shareCoupling() {
 }
 
 void Domain::noteBiasDirections() {
-    guests_.sendPositions(stream_, home_.view(), home_.view());
+    sendToGuests();
     for (DeviceBias* bias : constraining_) bias->noteDirections(stream_);
 }
 
@@ -216,26 +242,32 @@ void Domain::constrainBias(const BiasConstraintPlan& plan, double perDisplacemen
     const AtomsView& atoms = home_.view();
     const gpu::DeviceSpan<Float4> made = gpu::roomFor(stream_.device(), shiftsMade_, atoms.xq.size());
     const gpu::DeviceSpan<Float4> due = gpu::roomFor(stream_.device(), shiftsDue_, atoms.xq.size());
-    guests_.sendPositions(stream_, atoms, atoms);
+    sendToGuests();
     for (DeviceBias* bias : constraining_)
         bias->constrain(stream_, plan, {made, atoms.slotOfAtom, 1},
                         coupling_.view().measures.subspan(MeasureIndex::constraintVirial, 9));
-    guests_.returnForces(stream_, {.floats = made}, {.floats = due});
+    guests_.postForces(stream_, {.floats = made});
+    transfer_.exchange(stream_);
+    guests_.takeForces(stream_, {.floats = due});
     const PlacesView& places = integrator_.places();
-    gpu::launch(stream_, gpu::items(places.slots.size()),
+    gpu::launch(toMoveAtoms(), gpu::items(places.slots.size()),
                 ShiftHome{atoms, places, made, due, static_cast<float>(perDisplacement)});
 }
 
-Fault Domain::takeFault() {
-    gpu::download(stream_, home_.view().fault, fault_.span());
-    stream_.synchronize();
-    Fault fault = fault_.span()[0];
-    const int stops = stopRequests_ ? stopRequests_() : 0;
+Fault Domain::agreeOnFault(bool sendsPositions) {
     const auto countIf = [](bool holds) { return std::int64_t{holds ? 1 : 0}; };
-    std::array counts{countIf(fault.kind != FaultKind::none), countIf(fault.outrun != 0), countIf(stops > 0),
-                      countIf(stops > 1)};
-    if (counts[0] + counts[1] > 0) gpu::clear(stream_, home_.view().fault);
-    ranks_.sum(counts);
+    Fault fault;
+    std::array<std::int64_t, 4> counts{};
+    const auto count = [&] {
+        fault = fault_.span()[0];
+        const int stops = stopRequests_ ? stopRequests_() : 0;
+        counts = {countIf(fault.kind != FaultKind::none), countIf(fault.outrun != 0), countIf(stops > 0),
+                  countIf(stops > 1)};
+        if (counts[0] + counts[1] > 0) gpu::clear(stream_, home_.view().fault);
+        ranks_.sum(counts);
+    };
+    gpu::download(stream_, home_.view().fault, fault_.span());
+    sendsPositions ? sendPositions(count) : transfer_.exchange(stream_, count);
     stopsOfAll_ = static_cast<int>(countIf(counts[2] > 0) + countIf(counts[3] > 0));
     if (counts[0] > 0) {
         for (const std::vector<Fault>& other :
@@ -260,10 +292,7 @@ std::vector<Float3> Domain::gather(Vectors which) {
     } else {
         lists[0] = which == Vectors::positions ? home_.positions(stream_) : home_.forces(stream_);
     }
-    std::vector<Float3> all;
-    for (const std::vector<Float3>& list : comm::swapLists(ranks_, std::move(lists)))
-        all.insert(all.end(), list.begin(), list.end());
-    return all;
+    return joined(comm::swapLists(ranks_, std::move(lists)));
 }
 
 std::vector<std::string> Domain::describe() const {

@@ -19,11 +19,11 @@ void moveVectorsOnCpu(const MoveVectors& a) {
     } else if (a.way == MoveVectors::Way::unpackPositions) {
         forEach(true, [xq = a.xq](int slot, Float3& sent) { xq[slot] = withW(sent, xq[slot].w); });
     } else if (!a.forces.fixed.empty()) {
-        const bool takes = a.way == MoveVectors::Way::takeForces;
+        const bool takes = a.way == MoveVectors::Way::packForces;
         forEach(true, [&](int slot, Float3& sent) {
             takes ? void(sent = takeForce(a.forces, slot)) : addForce(a.forces, slot, sent);
         });
-    } else if (a.way == MoveVectors::Way::takeForces) {
+    } else if (a.way == MoveVectors::Way::packForces) {
         forEach(true,
                 [floats = a.forces.floats](int slot, Float3& sent) { sent = std::exchange(floats[slot], {}).xyz(); });
     } else {

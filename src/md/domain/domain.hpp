@@ -34,18 +34,19 @@ public:
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites);
     void addSlowForces(float weight);
     void setVelocities(const std::vector<Float3>& velocities) { integrator_.setVelocities(stream_, velocities); }
-    void move(const Move<double>& move) { integrator_.move(stream_, move); }
-    void placeSites(SiteChoice sites) { sites_.place(stream_, sites); }
+    void move(const Move<double>& move) { integrator_.move(toMoveAtoms(), move); }
+    void placeSites(SiteChoice sites) { sites_.place(toMoveAtoms(), sites); }
     void couple(const CouplingPlan& plan);
     void noteBiasDirections();
     void constrainBias(const BiasConstraintPlan& plan, double perDisplacement);
     void keepStep() { gpu::copy(stream_, home_.view().xq, atSearch_.span()); }
     /// Only the positions.
-    void returnToKeptStep() { gpu::copy(stream_, atSearch_.span(), home_.view().xq); }
+    void returnToKeptStep() { gpu::copy(toMoveAtoms(), atSearch_.span(), home_.view().xq); }
     void keepPoint() { integrator_.keep(stream_); }
-    void returnToPoint(bool velocitiesToo) { integrator_.returnToKept(stream_, velocitiesToo); }
-    /// The earliest of any rank, with the outrun of all. Both are then forgotten.
-    Fault takeFault();
+    void returnToPoint(bool velocitiesToo) { integrator_.returnToKept(toMoveAtoms(), velocitiesToo); }
+    /// The earliest of any rank, with the outrun of all. Both are then forgotten. The positions for the next
+    /// forces travel meanwhile.
+    Fault takeFault() { return agreeOnFault(!copiesAreCurrent_); }
 
     enum class Vectors : std::uint8_t { positions, velocities, forces };
     /// Those of all atoms on rank 0, and none elsewhere.
@@ -69,7 +70,15 @@ private:
 
     bool leads() const { return ranks_.index() == 0; }
     AtomsView withClosedTotals();
+    /// The stream, for work that changes positions or the box.
+    gpu::Stream& toMoveAtoms() {
+        copiesAreCurrent_ = false;
+        return stream_;
+    }
+    void sendToGuests();
+    void sendPositions(const std::function<void()>& meanwhile = {});
     void returnForces();
+    Fault agreeOnFault(bool sendsPositions);
     std::vector<gpu::Sum> sumOverRanks(gpu::Stream& stream, gpu::DeviceSpan<gpu::Sum> sums);
     void shareCoupling();
 
@@ -86,14 +95,13 @@ private:
     DeviceIntegrator integrator_;
     DeviceSites sites_;
     int measuredConstraints_;
-    gpu::DeviceBuffer<int> bins_;
     gpu::DeviceBuffer<Float4> atSearch_, shiftsMade_, shiftsDue_;
     gpu::PinnedBuffer<Fault> fault_;
     std::vector<int> homeStarts_;
     std::vector<DeviceBias*> biases_, slowBiases_, fastBiases_, constraining_;
     std::function<int()> stopRequests_;
     int stopsOfAll_ = 0;
-    bool regionIsCurrent_ = false;  // a search has just sent the positions
+    bool copiesAreCurrent_ = false;  // guests and regions have the positions of the homes
 };
 
 }  // namespace wavemd::md

@@ -18,6 +18,51 @@ struct WrapHomeBody {
     }
 };
 
+struct CountWorkBody {
+    using Arguments = CountWork;
+    static WAVEMD_DEVICE void run(int slot, const CountWork& a) {
+        const int bin = a.bins[slot];
+        int place = bin / a.binsInColumn;
+        if (!a.pillarOfColumn.empty()) place = a.pillarOfColumn[place] * a.binsInColumn + bin % a.binsInColumn;
+        gpu::atomicAdd(a.work[place], a.workOfAtom[slot]);
+    }
+};
+
+struct RouteAtomsBody {
+    using Arguments = RouteAtoms;
+    static WAVEMD_DEVICE void run(int item, const RouteAtoms& a) {
+        const int end = std::min((item + 1) * RouteAtoms::atomsPerItem, static_cast<int>(a.bins.size()));
+        WAVEMD_NO_UNROLL
+        for (int slot = item * RouteAtoms::atomsPerItem; slot < end; ++slot) {
+            const Arrival arrival{a.atoms.atomOfSlot[slot], a.bins[slot], a.atoms.xq[slot].w, 0};
+            const int column = arrival.bin / a.binsInColumn;
+            const int z = arrival.bin % a.binsInColumn;
+            int served = -1;
+            WAVEMD_NO_UNROLL
+            for (int k = a.needStarts[column]; k < a.needStarts[column + 1]; ++k) {
+                const Need need = a.needs[k];
+                if (need.region == served || z < need.low || z > need.high) continue;
+                served = need.region;
+                const int place = a.places[served * a.items + item]++;
+                if (a.homeSlots.empty()) continue;
+                a.homeSlots[place] = slot;
+                a.leaving[place] = arrival;
+            }
+        }
+    }
+};
+
+struct SettleArrivalsBody {
+    using Arguments = SettleArrivals;
+    static WAVEMD_DEVICE void run(int item, const SettleArrivals& a) {
+        const int column = a.arrivals[item].bin / a.binsInColumn;
+        const int z = a.arrivals[item].bin % a.binsInColumn;
+        const int storey = a.pillarOfColumn[column] != a.pillar || z >= a.ceiling ? 2 : z < a.floor ? 0 : 1;
+        a.arrivals[item].resides = storey == 1 ? 1 : 0;
+        gpu::atomicAdd(a.atomsInStorey[SettleArrivals::storeys * column + storey], 1);
+    }
+};
+
 struct MoveVectorsBody {
     using Arguments = MoveVectors;
     static WAVEMD_DEVICE void run(int item, const MoveVectors& a) {
@@ -27,7 +72,7 @@ struct MoveVectorsBody {
             a.message[item] = xq.xyz();
         } else if (a.way == MoveVectors::Way::unpackPositions) {
             a.xq[slot] = withW(a.message[item], a.xq[slot].w);
-        } else if (a.way == MoveVectors::Way::takeForces) {
+        } else if (a.way == MoveVectors::Way::packForces) {
             a.message[item] = takeForce(a.forces, slot);
         } else {
             addForce(a.forces, slot, a.message[item]);
@@ -96,6 +141,9 @@ struct MoveLinesBody {
 };
 
 const gpu::Registration<WrapHomeBody> wrapHome("domain.wrap");
+const gpu::Registration<CountWorkBody> countWork("domain.work");
+const gpu::Registration<RouteAtomsBody> routeAtoms("domain.route");
+const gpu::Registration<SettleArrivalsBody> settleArrivals("domain.settle");
 const gpu::Registration<MoveVectorsBody> moveVectors("domain.vectors");
 const gpu::Registration<ShiftHomeBody> shiftHome("domain.shift");
 const gpu::Registration<ScaleCellBody> scaleCell("domain.cell");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "md/neighbours/column_grid.hpp"
+#include "md/neighbours/cluster_sort.hpp"
 #include "md/update/integration/kernels.hpp"
 
 namespace wavemd::md {
@@ -12,9 +12,44 @@ struct WrapHome {
     gpu::DeviceSpan<int> bins;
 };
 
-/// One item for each of `slots`.
+/// One item an atom of a home: adds its work to its column, or with `pillarOfColumn` to its bin of its pillar.
+struct CountWork {
+    gpu::DeviceSpan<const int> bins, workOfAtom, pillarOfColumn;
+    gpu::DeviceSpan<int> work;
+    int binsInColumn;
+};
+
+/// A region needs the bins of a column from `low` to `high`.
+struct Need {
+    int region, low, high;
+};
+
+/// Lists the atoms of a home for each region that needs them, in their order. An item takes a few, one by one.
+struct RouteAtoms {
+    static constexpr int atomsPerItem = 16;
+
+    AtomsView atoms;
+    gpu::DeviceSpan<const int> bins, needStarts;
+    gpu::DeviceSpan<const Need> needs;
+    int binsInColumn, items;
+    gpu::DeviceSpan<int> places;     // for each region and item: the next place in the lists
+    gpu::DeviceSpan<int> homeSlots;  // empty: it only counts
+    gpu::DeviceSpan<Arrival> leaving;
+};
+
+/// One item an arrival: marks the residents.
+struct SettleArrivals {
+    static constexpr int storeys = 3;  // of a column: under the region, in it, and all else
+
+    gpu::DeviceSpan<Arrival> arrivals;
+    gpu::DeviceSpan<const int> pillarOfColumn;
+    gpu::DeviceSpan<int> atomsInStorey;
+    int binsInColumn, pillar, floor, ceiling;
+};
+
+/// One item for each vector of `message`.
 struct MoveVectors {
-    enum class Way : std::uint8_t { packPositions, unpackPositions, takeForces, addForces };
+    enum class Way : std::uint8_t { packPositions, unpackPositions, packForces, addForces };
 
     gpu::DeviceSpan<Float4> xq;
     ForceSums forces;

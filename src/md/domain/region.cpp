@@ -1,8 +1,9 @@
 #include "md/domain/region.hpp"
-#include "md/atoms/slots.hpp"
 
 #include <fmt/core.h>
 
+#include "md/atoms/slots.hpp"
+#include "md/domain/split_shape.hpp"
 #include "md/neighbours/mobility.hpp"
 #include "md/neighbours/verlet_buffer.hpp"
 
@@ -23,39 +24,41 @@ double strayingOf(const System& system, const ListSchedule& schedule) {
 
 }  // namespace
 
+Region::Plan::Plan(const System& system, const ForceOptions& asked, const SplitWish& wish, int ranks)
+    : options(asked), meshRanks(wish.meshRanks) {
+    const int regions = wish.onlyRegion < 0 ? ranks - meshRanks : wish.regions.x * wish.regions.y * wish.regions.z;
+    const double density = effectiveDensity(system);
+    options.regions = regions;
+    schedule = chooseListSchedule(system, options, density);
+    straying = strayingOf(system, schedule);
+    for (constexpr int finest = 64;; options.cellsPerCell *= 2) {
+        columns = ColumnGrid::covering(system.start.box, system.topology.atomCount(), density * options.cellsPerCell);
+        if (options.cellsPerCell >= finest || canSplit(regions, wish.regions, columns)) break;
+    }
+    Reach reach{system.start.box, schedule.outerRadius};
+    if (const PmeSettings& pme = system.settings.pme; system.settings.hasMesh() && meshRanks == 0)
+        reach.ofMesh = straying + reach.box.x.x / pme.grid.x * pme.order / 2;
+    split = chooseSplit(regions, wish.regions, columns, reach);
+}
+
 Region::Region(gpu::Stream& stream, comm::Transfer& transfer, const System& system, const Atoms& home,
                const ForceOptions& options, const SplitWish& wish)
-    : ranks_(transfer.ranks()),
-      system_(system),
+    : system_(system),
       home_(home),
-      options_(options),
-      meshRanks_(wish.meshRanks),
-      onlyRegion_(wish.onlyRegion),
-      charges_(system.topology.charges),
-      route_(transfer) {
-    const Settings& settings = system.settings;
-    const double density = effectiveDensity(system);
-    schedule_ = chooseListSchedule(system, options, density);
-    straying_ = strayingOf(system, schedule_);
-    const int regions =
-        onlyRegion_ < 0 ? ranks_.count() - meshRanks_ : wish.regions.x * wish.regions.y * wish.regions.z;
-    for (constexpr int finest = 64;; options_.cellsPerCell *= 2) {
-        columns_ = ColumnGrid::covering(system.start.box, system.topology.atomCount(), density * options_.cellsPerCell);
-        if (options_.cellsPerCell >= finest || canSplit(regions, wish.regions, columns_)) break;
-    }
-    split_ = chooseSplit(regions, wish.regions, columns_, system.start.box, schedule_.outerRadius);
-    for (const PerturbedAtom& perturbed : system.topology.perturbedAtoms) charges_[perturbed.atom] = 0;
-    if (settings.coulomb.kind == CoulombKind::pme || settings.vdw.kind == VdwKind::pme)
-        grid_.emplace(stream, transfer, settings, meshRanks_ > 0 ? meshRanks_ : ranks_.count());
+      plan_(system, options, wish, transfer.ranks().count()),
+      route_(transfer),
+      migration_(stream, transfer, system, home, plan_.columns, plan_.split, wish.onlyRegion) {
+    const comm::Ranks& ranks = transfer.ranks();
+    if (system.settings.hasMesh())
+        grid_.emplace(stream, transfer, system.settings, wish.meshRanks > 0 ? wish.meshRanks : ranks.count());
     // Enough for the first search of a liquid, whose regions hold at most this share of the box.
-    double share = 1;
-    for (int axis = 0; axis < 3; ++axis)
-        share *= std::fmin(
-            1, 1. / split_[axis] + (axis == 1 ? 1.5 : 2.5) * schedule_.outerRadius / system.start.box[axis][axis]);
-    const bool hasBlock = ranks_.index() < ranks_.count() - meshRanks_;
-    makeRoom(
-        stream,
-        hasBlock ? static_cast<int>(share * mostClusters(system.topology.atomCount(), columns_.columnCount())) + 1 : 1);
+    double share = ranks.index() < plan_.options.regions ? 1 : 0;
+    for (int axis = 0; axis < 3; ++axis) {
+        const double halo = (axis == 1 ? 1.5 : 2.5) * schedule().outerRadius / system.start.box[axis][axis];
+        share *= std::fmin(1, 1. / plan_.split[axis] + halo);
+    }
+    makeRoom(stream,
+             static_cast<int>(share * mostClusters(system.topology.atomCount(), plan_.columns.columnCount())) + 1);
 }
 
 void Region::makeRoom(gpu::Stream& stream, int clusters) {
@@ -65,60 +68,31 @@ void Region::makeRoom(gpu::Stream& stream, int clusters) {
     atoms_ = std::make_unique<Atoms>(
         stream, system_, home_,
         Holding{.role = Holding::Role::region, .end = 0, .clusters = clusters, .grid = grid_ ? &*grid_ : nullptr});
-    forces_ = std::make_unique<ForceField>(stream, system_, *atoms_, options_);
+    forces_ = std::make_unique<ForceField>(stream, system_, *atoms_, plan_.options);
 }
 
 std::vector<std::string> Region::describe() const {
     std::vector<std::string> lines = forces_->describe();
-    lines.push_back(fmt::format("Domain decomposition grid {} x {} x {}, separate PME ranks {}", split_.x, split_.y,
-                                split_.z, meshRanks_));
+    lines.push_back(fmt::format("Domain decomposition grid {} x {} x {}, separate PME ranks {}", plan_.split.x,
+                                plan_.split.y, plan_.split.z, plan_.meshRanks));
     return lines;
 }
 
-void Region::search(gpu::Stream& stream, std::span<const int> bins, const Tensor& box) {
-    const Topology& topology = system_.topology;
-    const int first = home_.holding().first;
-    std::vector<Traveller> own(bins.size());
-    for (int slot = 0; slot < std::ssize(bins); ++slot) own[slot] = {first + slot, bins[slot]};
-    const auto workOf = [&](int atom) {
-        return topology.lj(topology.ljTypes[atom], topology.ljTypes[atom]).c12 != 0 ? 3 : 2;
-    };
-    const Partition partition(columns_, split_, own, workOf,
-                              [&](std::span<std::int64_t> counts) { ranks_.sum(counts); });
-    std::vector<std::vector<Traveller>> leaving =
-        partition.destinations(own, Box<double>::from(box, system_.settings.periodicAxes), schedule_.outerRadius);
-    if (onlyRegion_ >= 0) leaving[0].swap(leaving[onlyRegion_]);
-    leaving.resize(ranks_.count());
-    std::vector<std::vector<int>> homeSlots(leaving.size());
-    for (std::size_t rank = 0; rank < leaving.size(); ++rank) {
-        homeSlots[rank].reserve(leaving[rank].size());
-        for (const Traveller& each : leaving[rank]) homeSlots[rank].push_back(each.atom - first);
-    }
-
-    std::vector<std::size_t> counts;
-    std::vector<Arrival> arrivals;
-    for (const std::vector<Traveller>& list : comm::swapLists(ranks_, std::move(leaving))) {
-        counts.push_back(list.size());
-        for (const Traveller& each : list) arrivals.push_back({each.atom, each.bin, charges_[each.atom], 0});
-    }
-    const std::size_t atoms = arrivals.size();
-    const int clusters =
-        atoms == 0 ? 0 : partition.settle(partition.blocks()[std::max(ranks_.index(), onlyRegion_)], arrivals);
-    if (clusters > atoms_->holding().clusters) makeRoom(stream, clusters + clusters / 8);
-    route_.lay(stream, homeSlots, counts, arrivals.size() - atoms);
+void Region::search(gpu::Stream& stream, const Tensor& box) {
+    const Arrivals arrivals =
+        migration_.run(stream, Box<double>::from(box, system_.settings.periodicAxes), schedule().outerRadius, route_);
+    if (arrivals.clusters > atoms_->holding().clusters) makeRoom(stream, arrivals.clusters + arrivals.clusters / 8);
     if (grid_) {
-        grid_->cover(stream, partition.blocks(), columns_, box, straying_);
+        grid_->cover(stream, migration_.blocks(), plan_.columns, box, plan_.straying);
         grid_->followBox(stream, home_.view().cell);
     }
-    const Arrivals placed{gpu::putInto(stream, arrivals_, arrivals), route_.fetchPositions(stream, home_.view()),
-                          clusters, route_.slots()};
-    forces_->startSearch(stream, &placed);
+    forces_->startSearch(stream, &arrivals);
     forces_->finishSearch(stream);
 }
 
-void Region::takePositions(gpu::Stream& stream) {
+void Region::postPositions(gpu::Stream& stream) {
     if (grid_) grid_->followBox(stream, home_.view().cell);
-    route_.sendPositions(stream, home_.view(), atoms_->view());
+    route_.postPositions(stream, home_.view());
 }
 
 }  // namespace wavemd::md

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "md/domain/route.hpp"
+#include "md/domain/migration.hpp"
 #include "md/domain/slab_grid.hpp"
 #include "md/forces/force_field.hpp"
 #include "md/neighbours/list_schedule.hpp"
@@ -23,33 +23,42 @@ public:
     Region(gpu::Stream& stream, comm::Transfer& transfer, const System& system, const Atoms& home,
            const ForceOptions& options, const SplitWish& wish);
 
-    const ListSchedule& schedule() const { return schedule_; }
-    const ColumnGrid& columns() const { return columns_; }
+    const ListSchedule& schedule() const { return plan_.schedule; }
     /// After the first search.
     ForceField& forces() { return *forces_; }
     std::vector<std::string> describe() const;
 
-    /// `bins` are those of the home's atoms, which are wrapped into `box`.
-    void search(gpu::Stream& stream, std::span<const int> bins, const Tensor& box);
-    void takePositions(gpu::Stream& stream);
-    void returnForces(gpu::Stream& stream) { route_.returnForces(stream, atoms_->view().forces, home_.view().forces); }
+    /// As in Migration; it comes before each search.
+    void wrap(gpu::Stream& stream) { migration_.wrap(stream); }
+    void search(gpu::Stream& stream, const Tensor& box);
+
+    // As in Route.
+    void postPositions(gpu::Stream& stream);
+    void takePositions(gpu::Stream& stream) { route_.takePositions(stream, atoms_->view()); }
+    void postForces(gpu::Stream& stream) { route_.postForces(stream, atoms_->view().forces); }
+    void takeForces(gpu::Stream& stream) { route_.takeForces(stream, home_.view().forces); }
 
 private:
+    /// What all ranks decide alike.
+    struct Plan {
+        Plan(const System& system, const ForceOptions& asked, const SplitWish& wish, int ranks);
+
+        ForceOptions options;
+        ListSchedule schedule;
+        double straying;  // nm
+        ColumnGrid columns{};
+        Int3 split;
+        int meshRanks;
+    };
+
     void makeRoom(gpu::Stream& stream, int clusters);
 
-    const comm::Ranks& ranks_;
     const System& system_;
     const Atoms& home_;
-    ForceOptions options_;
-    ListSchedule schedule_;
-    double straying_ = 0;
-    ColumnGrid columns_{};
-    Int3 split_;
-    int meshRanks_, onlyRegion_;
-    std::vector<float> charges_;  // 0 for a perturbed atom
+    Plan plan_;
     std::optional<SlabGrid> grid_;
     Route route_;
-    gpu::DeviceBuffer<Arrival> arrivals_;
+    Migration migration_;
     std::unique_ptr<Atoms> atoms_;
     std::unique_ptr<ForceField> forces_;
 };

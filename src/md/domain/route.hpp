@@ -5,29 +5,37 @@
 
 namespace wavemd::md {
 
-/// The way of some atoms from their homes to other ranks' slots: positions go out, and forces come back.
+/// The way of some atoms from their homes to other ranks' slots: positions go out, and forces come back. What is posted
+/// can be taken after the next Transfer::exchange().
 class Route {
 public:
     explicit Route(comm::Transfer& transfer) : transfer_(transfer) {}
 
-    /// `homeSlots[r]` go to rank r, and `counts[r]` atoms come from it. `spare` more slots follow theirs.
-    void lay(gpu::Stream& stream, const std::vector<std::vector<int>>& homeSlots, std::span<const std::size_t> counts,
-             std::size_t spare = 0);
-    /// Of the atoms that come, rank by rank. Whoever lays the route fills them in.
-    gpu::DeviceSpan<int> slots() const { return slots_; }
+    /// So many atoms go to each rank, and come from it. The caller fills in the home slots that it returns, and
+    /// slots().
+    gpu::DeviceSpan<int> lay(gpu::Device& device, std::span<const std::size_t> leaving,
+                             std::span<const std::size_t> coming);
+    std::size_t atomsComing() const { return in_.size(); }
+    /// Of the atoms that come, rank by rank, and of any more up to `count`.
+    gpu::DeviceSpan<int> slots(gpu::Device& device, std::size_t count) { return gpu::roomFor(device, slots_, count); }
 
-    /// Returns the positions that have come.
-    gpu::DeviceSpan<const Float3> fetchPositions(gpu::Stream& stream, const AtomsView& home);
-    void sendPositions(gpu::Stream& stream, const AtomsView& home, const AtomsView& to);
+    /// A value for each atom.
+    template <class T>
+    void post(gpu::DeviceSpan<T> from, gpu::DeviceSpan<T> to) {
+        transfer_.post(from, leaving_, to, coming_);
+    }
+    void postPositions(gpu::Stream& stream, const AtomsView& home);
+    gpu::DeviceSpan<const Float3> positions() const { return in_; }
+    void takePositions(gpu::Stream& stream, const AtomsView& to);
     /// Leaves no force on the slots of the atoms that came.
-    void returnForces(gpu::Stream& stream, const ForceSums& from, const ForceSums& home);
+    void postForces(gpu::Stream& stream, const ForceSums& from);
+    void takeForces(gpu::Stream& stream, const ForceSums& home);
 
 private:
     comm::Transfer& transfer_;
     std::vector<comm::Stretch> leaving_, coming_;
-    gpu::DeviceBuffer<int> homeSlotRoom_, slotRoom_;
+    gpu::DeviceBuffer<int> homeSlots_, slots_;
     gpu::DeviceBuffer<Float3> outRoom_, inRoom_;
-    gpu::DeviceSpan<int> homeSlots_, slots_;
     gpu::DeviceSpan<Float3> out_, in_;
 };
 

@@ -124,25 +124,25 @@ void SlabGrid::convolve(gpu::Stream& stream, gpu::DeviceSpan<int> density, float
         move.adds = adds;
         gpu::launch(stream, gpu::items(move.planes.size() * move.mostRows * MovePlanes::itemsPerRow), move);
     };
-    transfer_.run(stream, density, ofPiece_, planeMove_.message, ofPlanes_);
+    transfer_.runAside(stream, density, ofPiece_, planeMove_.message, ofPlanes_);
     gpu::clear(stream, density);
     movePlanes(density_.span(), true);
 
     const gpu::DeviceSpan<Float2> spectrum = convolution_.forward(stream, density_.span(), scale, potential_.span());
     const gpu::Grid eachValue = gpu::items(lineMessages_.size());
     gpu::launch(stream, eachValue, MoveLines{lineRoutes_.span(), spectrum, lineMessages_.span(), true});
-    transfer_.run(stream, lineMessages_.span(), ofSpectrum_, lines_.span(), ofLines_);
+    transfer_.runAside(stream, lineMessages_.span(), ofSpectrum_, lines_.span(), ofLines_);
     if (solve.withTotals || solve.dispersion) {
         convolution_.convolveLines(stream, lines_.span(), solve);
     } else {
         convolution_.convolveLines(stream, lines_.span(), SolvePlain{solve});
     }
-    transfer_.run(stream, lines_.span(), ofLines_, lineMessages_.span(), ofSpectrum_);
+    transfer_.runAside(stream, lines_.span(), ofLines_, lineMessages_.span(), ofSpectrum_);
     gpu::launch(stream, eachValue, MoveLines{lineRoutes_.span(), spectrum, lineMessages_.span(), false});
     convolution_.backward(stream, potential_.span());
 
     movePlanes(potential_.span().viewAs<int>(), false);
-    transfer_.run(stream, planeMove_.message, ofPlanes_, potential.viewAs<int>(), ofPiece_);
+    transfer_.runAside(stream, planeMove_.message, ofPlanes_, potential.viewAs<int>(), ofPiece_);
 }
 
 }  // namespace wavemd::md

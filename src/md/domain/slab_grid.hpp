@@ -47,7 +47,7 @@ private:
     gpu::DeviceBuffer<Cell> cell_;
     std::vector<int> rankOfPlane_;
 
-    Int3 pieceSize_;
+    Int3 pieceSize_{1, 1, 1};
     std::vector<comm::Stretch> ofPiece_, ofPlanes_;
     gpu::DeviceBuffer<PiecePlane> planes_;
     gpu::DeviceBuffer<int> planeMessages_;

@@ -70,7 +70,7 @@ ForceField::ForceField(gpu::Stream& stream, const System& system, const Atoms& a
     } else if (!holding.isRegion()) {
         p.bonded.emplace(stream, system, atoms);
     }
-    if (settings.coulomb.kind == CoulombKind::pme || settings.vdw.kind == VdwKind::pme) p.pme = settings.pme;
+    if (settings.hasMesh()) p.pme = settings.pme;
     if (settings.alchemy.perturbs())
         p.perturbed.emplace(stream, system, atoms, p.nonbonded ? p.nonbonded->list() : PairListView{});
     if (p.perturbed && !system.topology.perturbedAtoms.empty()) {

@@ -229,6 +229,7 @@ struct Settings {
     bool minimises() const { return integrator >= Integrator::steepestDescent; }
     Lambdas startLambdas() const { return alchemy.lambdasAt(firstStep, alchemy.state); }
     double timeAt(std::int64_t step) const { return startTime + static_cast<double>(step) * timeStep; }
+    bool hasMesh() const { return coulomb.kind == CoulombKind::pme || vdw.kind == VdwKind::pme; }
     double longestCutOff() const { return coulomb.cutOff > vdw.cutOff ? coulomb.cutOff : vdw.cutOff; }
 };
 

@@ -29,7 +29,6 @@ struct ColumnGrid {
         const Float3 cells = scaled(position, cellsPerLength(box));
         return bin(column(cellAt(cells.x, counts.x), cellAt(cells.y, counts.y)), cellAt(cells.z, counts.z));
     }
-    Int3 cellOf(int bin) const { return {bin / counts.z % counts.x, bin / counts.z / counts.x, bin % counts.z}; }
 
     /// The cell at a distance along an axis, measured in cells. The outermost cells take all that lies beyond.
     static WAVEMD_HOST_DEVICE int cellAt(float cells, int count) {

@@ -80,7 +80,8 @@ private:
 };
 
 /// `fixedInterval` is 0, or the only interval of searches. The outer list then reaches at least `leastRadius`.
-ListSchedule cheapestSchedule(const System& system, double density, int fixedInterval, double leastRadius) {
+ListSchedule cheapestSchedule(const System& system, double density, int atomsOnDevice, int fixedInterval,
+                              double leastRadius) {
     const ListSizes sizes(system, density);
     const double cutOff = system.settings.longestCutOff();
     // Intervals that divide the usual intervals of output and coupling.
@@ -116,7 +117,7 @@ ListSchedule cheapestSchedule(const System& system, double density, int fixedInt
     }
     return std::ranges::min(candidates, {}, [&](const ListSchedule& schedule) {
         const bool fits = schedule.outerRadius <= longestRadius(system);
-        return fits ? scheduleCost(schedule, density, system.topology.atomCount()) : HUGE_VAL;
+        return fits ? scheduleCost(schedule, density, atomsOnDevice) : HUGE_VAL;
     });
 }
 
@@ -128,19 +129,20 @@ ListSchedule chooseListSchedule(const System& system, const ForceOptions& option
     if (options.everyStepSearches) return {1, 1, cutOff, cutOff, cutOff, {}};
 
     ListSchedule schedule;
+    const int atoms = (system.topology.atomCount() + options.regions - 1) / options.regions;
     const int longest = std::max(settings.pairList.interval, 1);
     const int interval = options.searchInterval > 0 ? options.searchInterval : longest;
     const double radius = std::max(settings.pairList.radius, cutOff);
     if (settings.pairList.driftTolerance > 0 && bathTemperature(settings) > 0) {
         // Under deform, the steps at which atoms are wrapped show in the virial of constraints.
         const bool keeps = longest == 1 || settings.drive.deforms();
-        schedule = cheapestSchedule(system, density, keeps ? interval : options.searchInterval, cutOff);
+        schedule = cheapestSchedule(system, density, atoms, keeps ? interval : options.searchInterval, cutOff);
     } else if (settings.pairList.driftTolerance > 0) {
         // The temperature may end up anywhere, so the input's own list is the least that will do, if the box holds it.
-        schedule = cheapestSchedule(system, density, interval, radius);
+        schedule = cheapestSchedule(system, density, atoms, interval, radius);
         while (options.searchInterval == 0 && schedule.searchInterval > 1 &&
                schedule.outerRadius > longestRadius(system)) {
-            schedule = cheapestSchedule(system, density, schedule.searchInterval / 2, radius);
+            schedule = cheapestSchedule(system, density, atoms, schedule.searchInterval / 2, radius);
         }
     } else {
         if (interval > longest) {

@@ -26,24 +26,24 @@ public:
     void load(const RunState& state) override { crew_.call<&Domain::load>(state); }
     void search() override { check(crew_.call<&Domain::search>()); }
     void addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites) override {
-        crew_.call<&Domain::addForces>(plan, biasRecords, sites);
+        crew_.postpone<&Domain::addForces>(plan, biasRecords, sites);
     }
-    void addSlowForces(float weight) override { crew_.call<&Domain::addSlowForces>(weight); }
+    void addSlowForces(float weight) override { crew_.postpone<&Domain::addSlowForces>(weight); }
     void setVelocities(std::span<const Float3> velocities) override {
         crew_.call<&Domain::setVelocities>(std::vector(velocities.begin(), velocities.end()));
     }
-    void move(const Move<double>& move) override { crew_.call<&Domain::move>(move); }
+    void move(const Move<double>& move) override { crew_.postpone<&Domain::move>(move); }
     void placeSites(SiteChoice sites) override {
-        if (!sites_.sites.empty()) crew_.call<&Domain::placeSites>(sites);
+        if (!sites_.sites.empty()) crew_.postpone<&Domain::placeSites>(sites);
     }
-    void couple(const CouplingPlan& plan) override { crew_.call<&Domain::couple>(plan); }
+    void couple(const CouplingPlan& plan) override { crew_.postpone<&Domain::couple>(plan); }
     void noteBiasDirections() override { crew_.call<&Domain::noteBiasDirections>(); }
     void constrainBias(const BiasConstraintPlan& plan, double perDisplacement) override {
         crew_.call<&Domain::constrainBias>(plan, perDisplacement);
     }
-    void keepStep() override { crew_.call<&Domain::keepStep>(); }
+    void keepStep() override { crew_.postpone<&Domain::keepStep>(); }
     Configuration positionsAsTheyAre() override {
-        return {.box = domain_.coupling().state.box.as<double>(), .x = gather(Domain::Vectors::positions)};
+        return {.box = crew_.catchUp().coupling().state.box.as<double>(), .x = gather(Domain::Vectors::positions)};
     }
     std::int64_t returnAfterBlowUp(std::int64_t keptStep, std::int64_t /*faultyStep*/) override {
         crew_.call<&Domain::returnToKeptStep>();
@@ -67,7 +67,7 @@ public:
     void reportState() override {
         RunState& state = open_.state.emplace();
         state.configuration.x = gather(Domain::Vectors::positions);
-        state.biases = domain_.biasStates();
+        state.biases = crew_.catchUp().biasStates();
         reportWholeStep();
     }
 
@@ -78,7 +78,7 @@ public:
         fresh.configuration.v = gather(Domain::Vectors::velocities);
         fresh.biases = std::move(state.biases);
         state = std::move(fresh);
-        domain_.coupling().saveTo(state, system_.settings);
+        crew_.catchUp().coupling().saveTo(state, system_.settings);
         open_.box = state.configuration.box;
     }
 
@@ -86,11 +86,11 @@ public:
         if (request.positions) open_.x = gather(Domain::Vectors::positions);
         if (request.velocities) open_.v = gather(Domain::Vectors::velocities);
         if (request.forces) open_.f = gather(Domain::Vectors::forces);
-        open_.box = domain_.coupling().state.box.as<double>();
+        open_.box = crew_.catchUp().coupling().state.box.as<double>();
     }
 
     void reportBiases() override {}
-    void reportEnergies() override { open_.energies = domain_.energies(); }
+    void reportEnergies() override { open_.energies = crew_.catchUp().energies(); }
 
     void sendReport(std::int64_t step) override {
         open_.step = step;
@@ -109,7 +109,7 @@ private:
     const System& system_;
     Crew& crew_;
     SiteList sites_;
-    Domain& domain_;
+    const Domain& domain_;
     StepReport open_;
     std::vector<StepReport> sent_;
 };

@@ -32,9 +32,11 @@ public:
 
     explicit AtomBatch(const MeshView& mesh) : mesh_(&mesh), reciprocal_(meshReciprocal(mesh)) {}
 
-    /// Slots beyond the last get the weight 0.
-    void load(int firstSlot) {
+    /// Slots beyond the last get the weight 0. Returns false if it finds nothing to do, as in the halo of a region.
+    bool load(int firstSlot) {
         const int count = std::min(batchSize, static_cast<int>(mesh_->atoms.xq.size()) - firstSlot);
+        const int* atoms = gpu::rawPointer(mesh_->atoms.atomOfSlot) + firstSlot;
+        if (std::all_of(atoms, atoms + count, [](int atom) { return atom < 0; })) return false;
         const Float4* xq = gpu::rawPointer(mesh_->atoms.xq) + firstSlot;
         if (count < batchSize) {
             std::copy_n(xq, count, lastSlots_.begin());
@@ -48,10 +50,9 @@ public:
             locate(1, k, parts[1] * r.y.y + parts[2] * r.z.y);
             locate(2, k, parts[2] * r.z.z);
         }
-        for (int k = 0; k < count && !mesh_->weightOfAtom.empty(); ++k) {
-            const int atom = mesh_->atoms.atomOfSlot[firstSlot + k];
-            charges_[k] = atom < 0 ? 0 : mesh_->weightOfAtom[atom];
-        }
+        for (int k = 0; k < count && !mesh_->weightOfAtom.empty(); ++k)
+            charges_[k] = atoms[k] < 0 ? 0 : mesh_->weightOfAtom[atoms[k]];
+        return true;
     }
 
     template <bool withSlopes>
@@ -170,7 +171,7 @@ HWY_FLATTEN void spreadOnPlanes(const MeshView& view, int firstPlane, int endPla
     const Planes planes{firstPlane, endPlane};
     AtomBatch<order> batch(mesh);
     for (int slot = 0; slot < static_cast<int>(mesh.atoms.xq.size()); slot += batchSize) {
-        batch.load(slot);
+        if (!batch.load(slot)) continue;
         bool hasSplines = false;
         for (int turn = 0; turn < batchSize; ++turn) {
             // The clusters take turns, since a load waits long for a store that it partly overlaps.
@@ -228,7 +229,7 @@ HWY_FLATTEN void gatherBatches(const MeshView& view, int firstBatch, int endBatc
     const MeshView mesh = view;
     AtomBatch<order> batch(mesh);
     for (int slot = firstBatch * batchSize; slot < endBatch * batchSize; slot += batchSize) {
-        batch.load(slot);
+        if (!batch.load(slot)) continue;
         batch.template evaluateSplines<true>();
         for (int k = 0; k < batchSize; ++k) {
             if (batch.atom(k).weight == 0) continue;

@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <numeric>
+#include <optional>
+
+#include "base/parcel.hpp"
+#include "bench/bench_run.hpp"
+#include "gpu/runtime.hpp"
+#include "io/tpr.hpp"
+#include "md/domain/crew.hpp"
+#include "md/model/tiling.hpp"
+#include "split/tracer.hpp"
+
+namespace wavemd::benchmarks {
+namespace {
+
+struct RankResult {
+    Trace trace;
+    std::size_t deviceBytes = 0;
+};
+
+/// Times the steps from one search to the next, and returns their number.
+int timeAsItIs(bench::BenchRun& run) {
+    const int steps = run.simulation().searchInterval();
+    run.run(run.stepsToSearch());
+    const double seconds = run.run(steps);
+    for (const std::string& line : run.simulation().describe()) fmt::print("{}\n", line);
+    fmt::print("Measured, with the ranks as they share this machine: {:.1f} us a step\n", 1e6 * seconds / steps);
+    return steps;
+}
+
+void printModel(const std::vector<std::string>& parcels, int steps, const Links& ofMachine) {
+    std::vector<Trace> traces;
+    double mostWork = 0, allWork = 0, mostMessages = 0, mostBytes = 0, mostMemory = 0;
+    for (const std::string& parcel : parcels) {
+        RankResult own;
+        unpack(parcel, own);
+        own.trace.erase(own.trace.begin());  // the ranks had not yet taken turns
+        double work = 0, messages = 0, bytes = 0;
+        for (const Phase& phase : own.trace) {
+            work += phase.seconds + phase.asideSeconds;
+            messages += static_cast<double>(phase.messages.size());
+            for (const Message& message : phase.messages) bytes += static_cast<double>(message.bytes);
+        }
+        allWork += work;
+        mostWork = std::max(mostWork, work);
+        mostMessages = std::max(mostMessages, messages);
+        mostBytes = std::max(mostBytes, bytes);
+        mostMemory = std::max(mostMemory, static_cast<double>(own.deviceBytes));
+        traces.push_back(std::move(own.trace));
+    }
+    fmt::print("Work of a step, with the ranks in turn: {:.1f} us on average, and at most {:.1f}\n",
+               1e6 * allWork / steps / static_cast<double>(traces.size()), 1e6 * mostWork / steps);
+    fmt::print("At most {:.1f} messages and {:.0f} kB a step, and {:.1f} MiB of device buffers\n", mostMessages / steps,
+               mostBytes / steps / 1e3, mostMemory * 0x1p-20);
+    const auto model = [&](const std::string& name, const Links& links) {
+        fmt::print("Model, {}: {:.1f} us a step\n", name, 1e6 * modelledSeconds(traces, links) / steps);
+    };
+    model("with links that cost nothing", {0, HUGE_VAL, HUGE_VAL, 1, true});
+    model(fmt::format("with this host's {:.1f} us and {:.1f} GB/s", 1e6 * ofMachine.secondsPerMessage,
+                      ofMachine.bytesPerSecondInNode / 1e9),
+          ofMachine);
+    model("with 10 us a message, 100 GB/s in a node of eight and 25 GB/s between nodes", {1e-5, 1e11, 25e9, 8, false});
+    model("the same if the messages of a round overlap", {1e-5, 1e11, 25e9, 8, true});
+}
+
+void measure(const std::string& path, const Int3& copies, const md::SplitWish& wish) {
+    comm::Ranks ranks;
+    const comm::Ranks others(ranks, 0);
+    gpu::Device device(gpu::gpuCount() > 0 ? gpu::DeviceKind::gpu : gpu::DeviceKind::cpu, {.threads = 1});
+    md::Crew crew(ranks, wish);
+    std::optional<Tracer> tracer;
+    RankResult result;
+    const auto startTracing = [&] {
+        result.deviceBytes = device.runtime().bytesInUse();
+        tracer.emplace(ranks, others, device, path);
+        return "";
+    };
+    int steps = 0;
+    if (crew.leads()) {
+        io::RunInput input = io::readTpr(path);
+        if (copies != Int3{1, 1, 1}) input.system = md::tiled(input.system, copies);
+        fmt::print("{} atoms on {} ranks, {}\n", input.system.topology.atomCount(), ranks.count(),
+                   device.properties().name);
+        bench::BenchRun run(input, &device, {.crew = ranks.count() > 1 ? &crew : nullptr});
+        steps = timeAsItIs(run);
+        if (ranks.count() == 1)
+            return fmt::print("{:.1f} MiB of device buffers\n",
+                              static_cast<double>(device.runtime().bytesInUse()) * 0x1p-20);
+        crew.assign("");
+        startTracing();
+        run.run(steps);
+        crew.dismiss(0);
+    } else {
+        crew.follow({[&](const md::System&, std::string&) -> gpu::Device& { return device; },
+                     [&](const md::System&, const std::string&) { return startTracing(); }});
+    }
+    result.trace = tracer.value().trace();
+    tracer.reset();
+    std::vector<std::string> toRankZero(ranks.count());
+    toRankZero[0] = pack(result);
+    const std::vector<std::string> parcels = ranks.route(toRankZero);
+    const Links ofMachine = measureLinks(ranks);
+    if (crew.leads()) printModel(parcels, steps, ofMachine);
+}
+
+}  // namespace
+}  // namespace wavemd::benchmarks
+
+int main(int count, char** words) try {
+    if (count != 2 && count != 5 && count != 9) {
+        fmt::print(stderr,
+                   "Usage: mpirun -n N split_benchmark FILE.tpr [COPIES_X COPIES_Y COPIES_Z [DD_X DD_Y DD_Z NPME]]\n");
+        return 1;
+    }
+    const auto number = [&](int place, int otherwise) { return place < count ? std::stoi(words[place]) : otherwise; };
+    wavemd::benchmarks::measure(words[1], {number(2, 1), number(3, 1), number(4, 1)},
+                                {{number(5, 0), number(6, 0), number(7, 0)}, number(8, 0)});
+    return 0;
+} catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+}

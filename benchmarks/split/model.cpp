@@ -1,0 +1,75 @@
+#include "split/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace wavemd::benchmarks {
+namespace {
+
+/// A rank's traffic one way.
+struct Load {
+    int messages = 0;
+    double secondsOfBytes = 0;
+
+    double seconds(const Links& links) const {
+        return secondsOfBytes + links.secondsPerMessage * (links.messagesOverlap ? std::min(messages, 1) : messages);
+    }
+};
+
+/// Messages start when the last of a rank's partners is ready, and end when the busiest link of the two has carried
+/// all.
+std::vector<double> endsOfMessages(const std::vector<Trace>& traces, std::size_t round,
+                                   const std::vector<double>& ready, const Links& links) {
+    std::vector<Load> out(traces.size());
+    std::vector<Load> in(traces.size());
+    std::vector<double> start = ready;
+    const auto forEachMessage = [&](const auto& visit) {
+        for (int from = 0; from < std::ssize(traces); ++from) {
+            for (const Message& message : traces[from][round].messages) visit(from, message);
+        }
+    };
+    forEachMessage([&](int from, const Message& message) {
+        const bool inNode = from / links.ranksPerNode == message.to / links.ranksPerNode;
+        const double speed = inNode ? links.bytesPerSecondInNode : links.bytesPerSecondBetweenNodes;
+        for (Load* load : {&out[from], &in[message.to]})
+            *load = {load->messages + 1, load->secondsOfBytes + static_cast<double>(message.bytes) / speed};
+        start[from] = std::max(start[from], ready[message.to]);
+        start[message.to] = std::max(start[message.to], ready[from]);
+    });
+    std::vector<double> ends = start;
+    forEachMessage([&](int from, const Message& message) {
+        const double seconds = std::max(out[from].seconds(links), in[message.to].seconds(links));
+        for (const int rank : {from, message.to}) ends[rank] = std::max(ends[rank], start[rank] + seconds);
+    });
+    return ends;
+}
+
+}  // namespace
+
+// The pairs go on only while a rank waits for the mesh's messages, and what is left of them comes before the next
+// round.
+double modelledSeconds(const std::vector<Trace>& traces, const Links& links) {
+    const double ofTree = links.secondsPerMessage * std::ceil(std::log2(traces.size()));
+    std::vector<double> clocks(traces.size());
+    std::vector<double> backlogs(traces.size());
+    for (std::size_t round = 0; round < traces[0].size(); ++round) {
+        for (std::size_t rank = 0; rank < traces.size(); ++rank) {
+            const Phase& phase = traces[rank].at(round);
+            backlogs[rank] += phase.asideSeconds;
+            clocks[rank] += phase.seconds + (phase.isAside ? 0 : std::exchange(backlogs[rank], 0));
+        }
+        std::vector<double> ends = endsOfMessages(traces, round, clocks, links);
+        const comm::Round::Kind kind = traces[0][round].kind;
+        const double ofAll = std::ranges::max(clocks) + ofTree;
+        for (std::size_t rank = 0; rank < traces.size(); ++rank) {
+            if (kind == comm::Round::Kind::sum) ends[rank] = std::max(ends[rank], ofAll);
+            if (kind == comm::Round::Kind::broadcast && rank > 0) ends[rank] = std::max(ends[rank], clocks[0] + ofTree);
+            backlogs[rank] = std::max(0., backlogs[rank] - (ends[rank] - clocks[rank]));
+        }
+        clocks = ends;
+    }
+    return std::ranges::max(clocks);
+}
+
+}  // namespace wavemd::benchmarks

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "comm/ranks.hpp"
+
+// The time of a split run on machines that are not at hand.
+namespace wavemd::benchmarks {
+
+struct Message {
+    int to;
+    std::size_t bytes;
+};
+
+/// What one rank did up to a round, and sent in it.
+struct Phase {
+    comm::Round::Kind kind;
+    bool isAside;
+    double seconds;       // until it was ready for the round
+    double asideSeconds;  // for which other streams of its device then worked on
+    std::vector<Message> messages;
+};
+using Trace = std::vector<Phase>;
+
+struct Links {
+    double secondsPerMessage;
+    double bytesPerSecondInNode, bytesPerSecondBetweenNodes;  // of each device, and each way
+    int ranksPerNode;
+    bool messagesOverlap;  // those of one round; otherwise a rank's go one after another
+};
+
+/// The seconds that the ranks of these traces would take.
+double modelledSeconds(const std::vector<Trace>& traces, const Links& links);
+
+}  // namespace wavemd::benchmarks
