@@ -18,6 +18,7 @@ foreach(folder IN LISTS folders)
   string(REPLACE "/" "_" program test_${folder})
   file(GLOB program_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${program} ${program_sources})
+  set_target_properties(${program} PROPERTIES UNITY_BUILD ON)  # reading GoogleTest takes most of the time
   wavemd_add_kernels(${program})
   if(folder STREQUAL gpu)
     target_link_libraries(${program} PRIVATE wavemd_gpu test_settings)

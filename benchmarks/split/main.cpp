@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <numeric>
 #include <optional>
 
 #include "base/parcel.hpp"
@@ -29,6 +28,19 @@ int timeAsItIs(bench::BenchRun& run) {
     return steps;
 }
 
+void printPlainStep(const std::vector<Trace>& traces, const PlainSteps& plain) {
+    fmt::print("Before each round of a plain step, in us (the mean rank / the slowest):");
+    for (std::size_t round = plain.starts[0]; round < plain.starts[0] + plain.rounds; ++round) {
+        double sum = 0, slowest = 0;
+        for (const Trace& trace : traces) {
+            sum += trace[round].allSeconds();
+            slowest = std::max(slowest, trace[round].allSeconds());
+        }
+        fmt::print("  {:.0f}/{:.0f}", 1e6 * sum / static_cast<double>(traces.size()), 1e6 * slowest);
+    }
+    fmt::print("\n");
+}
+
 void printModel(const std::vector<std::string>& parcels, int steps, const Links& ofMachine) {
     std::vector<Trace> traces;
     double mostWork = 0, allWork = 0, mostMessages = 0, mostBytes = 0, mostMemory = 0;
@@ -36,9 +48,10 @@ void printModel(const std::vector<std::string>& parcels, int steps, const Links&
         RankResult own;
         unpack(parcel, own);
         own.trace.erase(own.trace.begin());  // the ranks had not yet taken turns
+        takeMedians(own.trace);
         double work = 0, messages = 0, bytes = 0;
         for (const Phase& phase : own.trace) {
-            work += phase.seconds + phase.asideSeconds;
+            work += phase.allSeconds();
             messages += static_cast<double>(phase.messages.size());
             for (const Message& message : phase.messages) bytes += static_cast<double>(message.bytes);
         }
@@ -53,6 +66,7 @@ void printModel(const std::vector<std::string>& parcels, int steps, const Links&
                1e6 * allWork / steps / static_cast<double>(traces.size()), 1e6 * mostWork / steps);
     fmt::print("At most {:.1f} messages and {:.0f} kB a step, and {:.1f} MiB of device buffers\n", mostMessages / steps,
                mostBytes / steps / 1e3, mostMemory * 0x1p-20);
+    printPlainStep(traces, plainStepsOf(traces[0]));
     const auto model = [&](const std::string& name, const Links& links) {
         fmt::print("Model, {}: {:.1f} us a step\n", name, 1e6 * modelledSeconds(traces, links) / steps);
     };

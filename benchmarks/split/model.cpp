@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 namespace wavemd::benchmarks {
@@ -46,6 +47,31 @@ std::vector<double> endsOfMessages(const std::vector<Trace>& traces, std::size_t
 }
 
 }  // namespace
+
+PlainSteps plainStepsOf(const Trace& trace) {
+    std::map<std::size_t, std::vector<std::size_t>> startsByLength;
+    for (std::size_t round = 0, start = 0; round < trace.size(); ++round) {
+        if (trace[round].kind != comm::Round::Kind::broadcast) continue;
+        startsByLength[round + 1 - start].push_back(start);
+        start = round + 1;
+    }
+    const auto& [rounds, starts] =
+        *std::ranges::max_element(startsByLength, {}, [](const auto& each) { return each.second.size(); });
+    return {rounds, starts};
+}
+
+void takeMedians(Trace& trace) {
+    const PlainSteps plain = plainStepsOf(trace);
+    for (std::size_t place = 0; place < plain.rounds; ++place) {
+        for (double Phase::* time : {&Phase::seconds, &Phase::asideSeconds}) {
+            std::vector<double> times(plain.starts.size());
+            std::ranges::transform(plain.starts, times.begin(),
+                                   [&](std::size_t start) { return trace[start + place].*time; });
+            std::ranges::sort(times);
+            for (const std::size_t start : plain.starts) trace[start + place].*time = times[times.size() / 2];
+        }
+    }
+}
 
 // The pairs go on only while a rank waits for the mesh's messages, and what is left of them comes before the next
 // round.

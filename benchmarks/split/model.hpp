@@ -20,8 +20,20 @@ struct Phase {
     double seconds;       // until it was ready for the round
     double asideSeconds;  // for which other streams of its device then worked on
     std::vector<Message> messages;
+
+    double allSeconds() const { return seconds + asideSeconds; }
 };
 using Trace = std::vector<Phase>;
+
+/// The commonest kind of step. Each ends in the broadcast that orders the next.
+struct PlainSteps {
+    std::size_t rounds;
+    std::vector<std::size_t> starts;
+};
+PlainSteps plainStepsOf(const Trace& trace);
+
+/// Gives the plain steps their median times, since the waiting ranks interrupt the one whose turn it is.
+void takeMedians(Trace& trace);
 
 struct Links {
     double secondsPerMessage;

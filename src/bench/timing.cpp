@@ -110,8 +110,11 @@ void timeAndCheck(const io::RunInput& input, gpu::Device* device, const BenchTim
         result.readings = sensors.summary();
     }
     constexpr int mostAtomsForOneJudge = 12'000'000;
-    if (timing.crew == nullptr || input.system.topology.atomCount() <= mostAtomsForOneJudge)
+    if (timing.crew == nullptr || input.system.topology.atomCount() <= mostAtomsForOneJudge) {
         checkForces(run, input, openJudge(input, device, timing).get(), result.physics);
+    } else {
+        run.run(run.stepsToSearch());  // as at the first sample; just after a coupling, the conserved energy is off
+    }
     const md::StepReport last = run.report({.energies = true});
     result.physics.picoseconds = static_cast<double>(last.step - first.step) * settings.timeStep;
     if (run.conservesEnergy() && first.energies && last.energies) {

@@ -1,6 +1,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "gpu/kernel.hpp"
 #include "md/atoms/atoms_device.hpp"
@@ -10,26 +11,36 @@ namespace wavemd::md {
 namespace {
 
 void moveVectorsOnCpu(const MoveVectors& a) {
-    const auto forEach = [&](bool inParallel, const auto& move) {
-#pragma omp parallel for if (inParallel)
-        for (std::size_t item = 0; item < a.message.size(); ++item) move(a.slots[item], a.message[item]);
+    using enum MoveVectors::Way;
+    const auto forEach = [&](bool inParallel, auto move) {
+        const int* slots = gpu::rawPointer(a.slots);
+        Float3* message = gpu::rawPointer(a.message);
+        const std::size_t count = a.message.size();
+#pragma omp parallel for if (inParallel) firstprivate(slots, message, move)
+        for (std::size_t item = 0; item < count; ++item) move(slots[item], message[item]);
     };
-    if (a.way == MoveVectors::Way::packPositions) {
-        forEach(true, [xq = a.xq](int slot, Float3& sent) { sent = xq[slot].xyz(); });
-    } else if (a.way == MoveVectors::Way::unpackPositions) {
-        forEach(true, [xq = a.xq](int slot, Float3& sent) { xq[slot] = withW(sent, xq[slot].w); });
+    Float4* xq = gpu::rawPointer(a.xq);
+    Float4* floats = gpu::rawPointer(a.forces.floats);
+    if (a.way == packPositions) {
+        forEach(true, [xq](int slot, Float3& sent) { std::memcpy(&sent.x, &xq[slot].x, sizeof(sent)); });
+    } else if (a.way == unpackPositions) {
+        forEach(true, [xq](int slot, Float3& sent) { std::memcpy(&xq[slot].x, &sent.x, sizeof(sent)); });
     } else if (!a.forces.fixed.empty()) {
-        const bool takes = a.way == MoveVectors::Way::packForces;
         forEach(true, [&](int slot, Float3& sent) {
-            takes ? void(sent = takeForce(a.forces, slot)) : addForce(a.forces, slot, sent);
+            a.way == packForces ? void(sent = takeForce(a.forces, slot)) : addForce(a.forces, slot, sent);
         });
-    } else if (a.way == MoveVectors::Way::packForces) {
-        forEach(true,
-                [floats = a.forces.floats](int slot, Float3& sent) { sent = std::exchange(floats[slot], {}).xyz(); });
+    } else if (a.way == packForces) {
+        forEach(true, [floats](int slot, Float3& sent) {
+            std::memcpy(&sent.x, &floats[slot].x, sizeof(sent));
+            floats[slot] = {};
+        });
     } else {
         // An atom comes back from several ranks. One thread without atomics is faster than many with them.
-        forEach(false, [floats = a.forces.floats](int slot, Float3& sent) {
-            floats[slot] = withW(floats[slot].xyz() + sent, 0);
+        forEach(false, [floats](int slot, Float3& sent) {
+            const Float3 force = sent;
+            floats[slot].x += force.x;
+            floats[slot].y += force.y;
+            floats[slot].z += force.z;
         });
     }
 }
@@ -61,14 +72,16 @@ void movePlanesOnCpu(const MovePlanes& a) {
     }
 }
 
+/// The lines of a rank are neighbours in each plane, and in its message.
 void moveLinesOnCpu(const MoveLines& a) {
     const std::size_t planeSize = a.routes.size();
 #pragma omp parallel for
     for (std::size_t plane = 0; plane < a.message.size() / planeSize; ++plane) {
-        for (std::size_t place = 0; place < planeSize; ++place) {
-            Float2& sent = a.message[a.routes[place].x + plane * a.routes[place].y];
-            Float2& own = a.spectrum[plane * planeSize + place];
-            a.packs ? sent = own : own = sent;
+        for (std::size_t place = 0; place < planeSize; place += a.routes[place].y) {
+            const Int2 route = a.routes[place];
+            Float2* sent = &a.message[route.x + plane * route.y];
+            Float2* own = &a.spectrum[plane * planeSize + place];
+            a.packs ? std::copy_n(own, route.y, sent) : std::copy_n(sent, route.y, own);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "gpu/launch.hpp"
 #include "md/atoms/slots.hpp"
+#include "md/model/interaction_table.hpp"
 
 namespace wavemd::md {
 namespace {
@@ -14,6 +15,18 @@ std::vector<int> workOfAtoms(const Topology& topology, const Holding& home) {
     return work;
 }
 
+/// Of the listed terms, which run beside the pairs.
+std::int64_t burdenOf(const Topology& topology, const Holding& home) {
+    constexpr int termsForUnitOfWork = 6;
+    std::int64_t terms = 0;
+    for (const InteractionRow& row : interactionTable) {
+        if (row.family == Family::constraint || row.family == Family::site) continue;
+        const InteractionList& list = topology.interactions[row.kind];
+        for (std::size_t i = 0; i < list.size(); ++i) terms += home.owns(list.atoms(i)[0]) ? 1 : 0;
+    }
+    return terms / termsForUnitOfWork;
+}
+
 }  // namespace
 
 Migration::Migration(gpu::Stream& stream, comm::Transfer& transfer, const System& system, const Atoms& home,
@@ -24,6 +37,7 @@ Migration::Migration(gpu::Stream& stream, comm::Transfer& transfer, const System
       split_(split),
       onlyRegion_(onlyRegion),
       items_(static_cast<int>(home.ownSlots()) / RouteAtoms::atomsPerItem + 1),
+      burden_(burdenOf(system.topology, home.holding())),
       workOfAtom_(gpu::toDevice(stream, workOfAtoms(system.topology, home.holding()))),
       bins_(stream.device(), home.ownSlots()),
       pillarOfColumn_(stream.device(), columns.columnCount()),
@@ -66,12 +80,13 @@ std::vector<std::int64_t> Migration::workOfAllHomes(gpu::Stream& stream, gpu::De
 }
 
 void Migration::drawBorders(gpu::Stream& stream) {
-    Partition partition(columns_, split_, workOfAllHomes(stream, {}, columns_.columnCount()));
+    std::vector<std::int64_t> burdens(std::size_t{1} * split_.x * split_.y * split_.z);
+    if (const std::size_t rank = transfer_.ranks().index(); rank < burdens.size()) burdens[rank] = burden_;
+    transfer_.ranks().sum(burdens);
+    Partition partition(columns_, split_, workOfAllHomes(stream, {}, columns_.columnCount()), burdens);
     gpu::upload(stream, partition.pillarOfColumn(), pillarOfColumn_.span());
-    if (split_.z > 1) {
-        partition.cutPillars(split_.z,
-                             workOfAllHomes(stream, pillarOfColumn_.span(), split_.x * split_.y * columns_.counts.z));
-    }
+    if (split_.z > 1)
+        partition.cutPillars(workOfAllHomes(stream, pillarOfColumn_.span(), split_.x * split_.y * columns_.counts.z));
     blocks_ = onlyRegion_ < 0 ? partition.blocks() : std::vector{partition.blocks()[onlyRegion_]};
 }
 

@@ -32,6 +32,7 @@ private:
     ColumnGrid columns_;
     Int3 split_;
     int onlyRegion_, items_;
+    std::int64_t burden_;
     std::vector<Block> blocks_;
     gpu::DeviceBuffer<int> workOfAtom_, bins_, pillarOfColumn_, counts_, places_, needStarts_, tally_;
     gpu::Scan scan_;

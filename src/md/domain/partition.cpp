@@ -8,31 +8,38 @@
 namespace wavemd::md {
 namespace {
 
-/// Borders between cells, from 0 to their number, that give each part at least `fewest` and about the same work.
-std::vector<int> bordersOf(std::span<const std::int64_t> work, int parts, int fewest = 1) {
+using Work = std::span<const std::int64_t>;
+
+std::int64_t sumOf(Work work) { return std::reduce(work.begin(), work.end()); }
+
+/// Borders between cells, from 0 to their number, that give each part at least `fewest` and about the same work. The
+/// parts share out `burdens` in order, and have that much to begin with.
+std::vector<int> bordersOf(Work work, Work burdens, int parts, int fewest = 1) {
     std::vector<std::int64_t> before(work.size() + 1);
     std::partial_sum(work.begin(), work.end(), before.begin() + 1);
     const int cells = static_cast<int>(work.size());
+    const std::size_t regionsInPart = burdens.size() / parts;
     std::vector<int> borders{0};
-    for (int part = 1; part < parts; ++part) {
-        const std::int64_t left = parts - part + 1;
-        const std::int64_t aim = before[borders.back()] + (before.back() - before[borders.back()]) / left;
-        int border = static_cast<int>(std::ranges::lower_bound(before, aim) - before.begin());
+    for (int left = parts; left > 1; --left, burdens = burdens.subspan(regionsInPart)) {
+        const std::int64_t done = before[borders.back()];
+        const std::int64_t aim =
+            done + (before.back() - done + sumOf(burdens)) / left - sumOf(burdens.first(regionsInPart));
+        int border = static_cast<int>(std::lower_bound(before.begin(), before.end() - 1, aim) - before.begin());
         if (border > 0 && aim - before[border - 1] < before[border] - aim) --border;
-        borders.push_back(std::clamp(border, borders.back() + fewest, cells - fewest * (parts - part)));
+        borders.push_back(std::clamp(border, borders.back() + fewest, cells - fewest * (left - 1)));
     }
     borders.push_back(cells);
     return borders;
 }
 
 /// Shares out columns in their order along an axis.
-std::vector<std::vector<Int2>> cutAlong(int axis, std::vector<Int2> columns, const ColumnGrid& grid,
-                                        std::span<const std::int64_t> workOfColumn, int parts, int fewest) {
+std::vector<std::vector<Int2>> cutAlong(int axis, std::vector<Int2> columns, const ColumnGrid& grid, Work workOfColumn,
+                                        Work burdens, int parts, int fewest) {
     std::ranges::stable_sort(columns, {}, axis == 0 ? &Int2::x : &Int2::y);
     std::vector<std::int64_t> work(columns.size());
     std::ranges::transform(columns, work.begin(),
                            [&](const Int2& at) { return workOfColumn[grid.column(at.x, at.y)]; });
-    const std::vector<int> borders = bordersOf(work, parts, fewest);
+    const std::vector<int> borders = bordersOf(work, burdens, parts, fewest);
     std::vector<std::vector<Int2>> shares(parts);
     for (int part = 0; part < parts; ++part)
         shares[part].assign(columns.begin() + borders[part], columns.begin() + borders[part + 1]);
@@ -70,12 +77,13 @@ void forEachReached(const Block& block, int layer, const ColumnGrid& grid, const
 
 }  // namespace
 
-Partition::Partition(const ColumnGrid& grid, const Int3& split, std::span<const std::int64_t> workOfColumn)
-    : grid_(grid), pillarOfColumn_(grid.columnCount()) {
+Partition::Partition(const ColumnGrid& grid, const Int3& split, Work workOfColumn, Work burdens)
+    : grid_(grid), layers_(split.z), burdens_(burdens.begin(), burdens.end()), pillarOfColumn_(grid.columnCount()) {
     std::vector<Int2> all(pillarOfColumn_.size());
     for (int k = 0; k < grid.columnCount(); ++k) all[k] = {k / grid.counts.y, k % grid.counts.y};
-    for (const std::vector<Int2>& stripe : cutAlong(0, all, grid, workOfColumn, split.x, split.y)) {
-        for (const std::vector<Int2>& pillar : cutAlong(1, stripe, grid, workOfColumn, split.y, 1)) {
+    for (const std::vector<Int2>& stripe : cutAlong(0, all, grid, workOfColumn, burdens, split.x, split.y)) {
+        const Work ofStripe = burdens.subspan(blocks_.size() * split.z, burdens.size() / split.x);
+        for (const std::vector<Int2>& pillar : cutAlong(1, stripe, grid, workOfColumn, ofStripe, split.y, 1)) {
             const int number = static_cast<int>(blocks_.size());
             const auto [left, right] = std::ranges::minmax(pillar, {}, &Int2::x);
             blocks_.push_back(
@@ -85,12 +93,13 @@ Partition::Partition(const ColumnGrid& grid, const Int3& split, std::span<const 
     }
 }
 
-void Partition::cutPillars(int parts, std::span<const std::int64_t> work) {
+void Partition::cutPillars(Work work) {
     const std::size_t bins = grid_.counts.z;
     const std::vector<Block> pillars = std::exchange(blocks_, {});
     for (const Block& pillar : pillars) {
-        const std::vector<int> borders = bordersOf(work.subspan(pillar.pillar * bins, bins), parts);
-        for (int part = 0; part < parts; ++part) {
+        const std::vector<int> borders = bordersOf(work.subspan(pillar.pillar * bins, bins),
+                                                   Work(burdens_).subspan(blocks_.size(), layers_), layers_);
+        for (int part = 0; part < layers_; ++part) {
             Block& block = blocks_.emplace_back(pillar);
             block.low.z = borders[part];
             block.high.z = borders[part + 1];

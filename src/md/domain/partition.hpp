@@ -26,10 +26,12 @@ struct Needs {
 /// Borders that give each region about the same work.
 class Partition {
 public:
-    /// Cuts the box along x, and each part along y. A border may step aside by one column, to meet its aim.
-    Partition(const ColumnGrid& grid, const Int3& split, std::span<const std::int64_t> workOfColumn);
+    /// Cuts the box along x, and each part along y. A border may step aside by one column, to meet its aim. `burdens`
+    /// are the other work of each region's rank.
+    Partition(const ColumnGrid& grid, const Int3& split, std::span<const std::int64_t> workOfColumn,
+              std::span<const std::int64_t> burdens);
     /// Cuts the pillars along z. `work` is for each bin of each pillar.
-    void cutPillars(int parts, std::span<const std::int64_t> work);
+    void cutPillars(std::span<const std::int64_t> work);
 
     const std::vector<int>& pillarOfColumn() const { return pillarOfColumn_; }
     /// In ascending x, like the slabs of the mesh.
@@ -37,6 +39,8 @@ public:
 
 private:
     ColumnGrid grid_;
+    int layers_;
+    std::vector<std::int64_t> burdens_;
     std::vector<int> pillarOfColumn_;
     std::vector<Block> blocks_;
 };

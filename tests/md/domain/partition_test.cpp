@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <numeric>
 #include <random>
 
 #include "md/domain/split_shape.hpp"
@@ -24,9 +23,10 @@ std::vector<std::int64_t> unevenWork(int seed) {
 TEST(Partition, PillarsDifferByAboutTheWorkOfAColumnAndLieInTheirBlocks) {
     for (const Int3 split : {Int3{4, 4, 1}, {7, 1, 1}, {1, 5, 1}, {3, 2, 1}}) {
         const std::vector<std::int64_t> work = unevenWork(split.x);
-        const Partition partition(grid, split, work);
-        std::vector<std::int64_t> ofPillar(partition.blocks().size());
-        ASSERT_EQ(ofPillar.size(), split.x * split.y);
+        std::vector<std::int64_t> ofPillar(std::size_t{1} * split.x * split.y);
+        ofPillar[2] = 1000;  // its rank's listed terms
+        const Partition partition(grid, split, work, ofPillar);
+        ASSERT_EQ(partition.blocks().size(), ofPillar.size());
         for (int column = 0; column < grid.columnCount(); ++column) {
             const Block& block = partition.blocks()[partition.pillarOfColumn()[column]];
             const Int2 at{column % grid.counts.x, column / grid.counts.x};
@@ -41,8 +41,8 @@ TEST(Partition, PillarsDifferByAboutTheWorkOfAColumnAndLieInTheirBlocks) {
 TEST(Partition, EachRegionGetsACellEvenIfOneHoldsAllWork) {
     std::vector<std::int64_t> work(grid.columnCount());
     work.back() = 1000;
-    Partition partition(grid, {5, 6, 1}, work);
-    partition.cutPillars(3, std::vector<std::int64_t>(std::size_t{30} * grid.counts.z));
+    Partition partition(grid, {5, 6, 3}, work, std::vector<std::int64_t>(90, 5000));
+    partition.cutPillars(std::vector<std::int64_t>(std::size_t{30} * grid.counts.z));
     ASSERT_EQ(partition.blocks().size(), 90);
     for (const Block& block : partition.blocks()) {
         EXPECT_THAT(partition.pillarOfColumn(), testing::Contains(block.pillar));
