@@ -84,7 +84,8 @@ void Migration::drawBorders(gpu::Stream& stream) {
     if (const std::size_t rank = transfer_.ranks().index(); rank < burdens.size()) burdens[rank] = burden_;
     transfer_.ranks().sum(burdens);
     Partition partition(columns_, split_, workOfAllHomes(stream, {}, columns_.columnCount()), burdens);
-    gpu::upload(stream, partition.pillarOfColumn(), pillarOfColumn_.span());
+    pillars_ = partition.pillarOfColumn();
+    gpu::upload(stream, pillars_, pillarOfColumn_.span());
     if (split_.z > 1)
         partition.cutPillars(workOfAllHomes(stream, pillarOfColumn_.span(), split_.x * split_.y * columns_.counts.z));
     blocks_ = onlyRegion_ < 0 ? partition.blocks() : std::vector{partition.blocks()[onlyRegion_]};
@@ -115,7 +116,7 @@ gpu::DeviceSpan<Arrival> Migration::listLeaving(gpu::Stream& stream, const Needs
     return routing.leaving;
 }
 
-/// Fills the clusters up at the region's floor and ceiling.
+/// Orders the columns, and fills the clusters up at the region's floor and ceiling.
 Arrivals Migration::settle(gpu::Stream& stream, const Block& block, std::size_t atoms) {
     constexpr std::size_t storeys = SettleArrivals::storeys;
     const gpu::DeviceSpan<int> tally = gpu::roomFor(stream.device(), tally_, storeys * columns_.columnCount());
@@ -124,18 +125,27 @@ Arrivals Migration::settle(gpu::Stream& stream, const Block& block, std::size_t 
                 SettleArrivals{arrivals_.span(), pillarOfColumn_.span(), tally, columns_.counts.z, block.pillar,
                                block.low.z, block.high.z});
     const std::vector<int> atomsInStorey = gpu::toHost(stream, tally);
-    int clusters = 0;
+    Arrivals arrivals{.clustersBeforeColumn = std::vector<int>(columns_.columnCount())};
     std::vector<Arrival> fillers;
-    for (std::size_t k = 0; k < atomsInStorey.size(); ++k) {
-        const int filled = (atomsInStorey[k] + clusterSize - 1) / clusterSize;
-        clusters += filled;
-        if (k % storeys == 2) continue;
-        const int top =
-            columns_.bin(static_cast<int>(k / storeys), (k % storeys == 0 ? block.low.z : block.high.z) - 1);
-        fillers.insert(fillers.end(), filled * clusterSize - atomsInStorey[k], {-1, top, 0, 0});
-    }
+    const auto addColumns = [&](bool ofPillar) {
+        for (int column = 0; column < columns_.columnCount(); ++column) {
+            if ((pillars_[column] == block.pillar) != ofPillar) continue;
+            arrivals.clustersBeforeColumn[column] = arrivals.clusters;
+            for (std::size_t storey = 0; storey < storeys; ++storey) {
+                const int count = atomsInStorey[storeys * column + storey];
+                const int filled = (count + clusterSize - 1) / clusterSize;
+                arrivals.clusters += filled;
+                const int top = columns_.bin(column, (storey == 0 ? block.low.z : block.high.z) - 1);
+                if (storey < 2) fillers.insert(fillers.end(), filled * clusterSize - count, {-1, top, 0, 0});
+            }
+        }
+        return arrivals.clusters;
+    };
+    arrivals.listedClusters = addColumns(true);
+    addColumns(false);
     gpu::upload(stream, fillers, arrivals_.span().subspan(atoms, fillers.size()));
-    return {.list = arrivals_.span().subspan(0, atoms + fillers.size()), .clusters = clusters};
+    arrivals.list = arrivals_.span().subspan(0, atoms + fillers.size());
+    return arrivals;
 }
 
 }  // namespace wavemd::md

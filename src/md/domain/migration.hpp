@@ -34,6 +34,7 @@ private:
     int onlyRegion_, items_;
     std::int64_t burden_;
     std::vector<Block> blocks_;
+    std::vector<int> pillars_;  // of each column
     gpu::DeviceBuffer<int> workOfAtom_, bins_, pillarOfColumn_, counts_, places_, needStarts_, tally_;
     gpu::Scan scan_;
     gpu::PinnedBuffer<int> listStarts_;

@@ -28,6 +28,10 @@ void ClusterSort::run(gpu::Stream& stream, const AtomsView& atoms) {
     gpu::clear(stream, atomsInBin_.span());
     gpu::launch(stream, gpu::items(wrapped_.size()),
                 BinAtoms{atoms, grid_, wrapped_.span(), atomsInBin_.span(), placeOfAtom_.span()});
+    scan_.run(stream, atomsInBin_.span(), atomsBeforeBin_.span());
+    gpu::launch(stream, gpu::items(grid_.columnCount()),
+                CountClusters{grid_, atomsBeforeBin_.span(), clustersInColumn_.span()});
+    scan_.run(stream, clustersInColumn_.span(), clustersBeforeColumn_.span());
     sortBinned(stream, atoms, wrapped_.size(), ljTypeOfAtom_.span());
 }
 
@@ -36,8 +40,10 @@ void ClusterSort::run(gpu::Stream& stream, const AtomsView& atoms, const Arrival
     const gpu::Grid eachSlot = gpu::items(atomsByHeight_.size());
     gpu::clear(stream, atomsInBin_.span());
     gpu::launch(stream, eachSlot,
-                BinArrivals{atoms, arrivals, wrapped_.span(), atomsInBin_.span(), placeOfAtom_.span(),
-                            ljTypeOfAtom_.span(), ljTypeOfArrival_.span()});
+                BinArrivals{atoms, arrivals.list, arrivals.positions, wrapped_.span(), atomsInBin_.span(),
+                            placeOfAtom_.span(), ljTypeOfAtom_.span(), ljTypeOfArrival_.span()});
+    scan_.run(stream, atomsInBin_.span(), atomsBeforeBin_.span());
+    gpu::upload(stream, arrivals.clustersBeforeColumn, clustersBeforeColumn_.span().subspan(0, grid_.columnCount()));
     AtomsView byArrival = atoms;
     byArrival.slotOfAtom = arrivals.slots;
     sortBinned(stream, byArrival, arrivals.list.size(), ljTypeOfArrival_.span());
@@ -48,10 +54,6 @@ void ClusterSort::sortBinned(gpu::Stream& stream, const AtomsView& atoms, std::s
                              gpu::DeviceSpan<const int> ljTypes) {
     const gpu::Grid eachAtom = gpu::items(count);
     gpu::clear(stream, atomsByHeight_.span());
-    scan_.run(stream, atomsInBin_.span(), atomsBeforeBin_.span());
-    gpu::launch(stream, gpu::items(grid_.columnCount()),
-                CountClusters{grid_, atomsBeforeBin_.span(), clustersInColumn_.span()});
-    scan_.run(stream, clustersInColumn_.span(), clustersBeforeColumn_.span());
     gpu::launch(stream, eachAtom, ListBinMembers{placeOfAtom_.span(), atomsBeforeBin_.span(), binMembers_.span()});
     gpu::launch(stream, eachAtom,
                 RankAtoms{view(), wrapped_.span(), placeOfAtom_.span(), binMembers_.span(), atomsByHeight_.span()});

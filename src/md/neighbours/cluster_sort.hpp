@@ -28,8 +28,9 @@ struct alignas(16) Arrival {
 struct Arrivals {
     gpu::DeviceSpan<const Arrival> list;
     gpu::DeviceSpan<const Float3> positions;  // of those with an atom, which come first; wrapped into the box
-    int clusters;                             // that they fill
     gpu::DeviceSpan<int> slots;               // the sort gives each its own
+    std::vector<int> clustersBeforeColumn;    // the columns with residents come first
+    int clusters, listedClusters;             // that all columns fill, and those with residents
 };
 
 /// Sorts atoms into compact clusters. The order depends only on positions and atom numbers.
@@ -75,7 +76,8 @@ struct BinAtoms {
 /// The next kernels then count atoms by their places among the arrivals.
 struct BinArrivals {
     AtomsView atoms;
-    Arrivals arrivals;
+    gpu::DeviceSpan<const Arrival> arrivals;
+    gpu::DeviceSpan<const Float3> positions;
     gpu::DeviceSpan<Float4> wrapped;
     gpu::DeviceSpan<int> atomsInBin;
     gpu::DeviceSpan<Int2> placeOfAtom;

@@ -29,10 +29,10 @@ struct BinArrivalsBody {
     static WAVEMD_DEVICE void run(int item, const Arguments& a) {
         if (const int earlier = a.atoms.atomOfSlot[item]; earlier >= 0)
             a.atoms.slotOfAtom[earlier] = static_cast<int>(a.atoms.xq.size()) - 1;
-        if (item >= static_cast<int>(a.arrivals.list.size())) return;
-        const Arrival arrival = a.arrivals.list[item];
+        if (item >= static_cast<int>(a.arrivals.size())) return;
+        const Arrival arrival = a.arrivals[item];
         a.wrapped[item] =
-            withW(arrival.atom < 0 ? Float3{farAway, farAway, farAway} : a.arrivals.positions[item], arrival.charge);
+            withW(arrival.atom < 0 ? Float3{farAway, farAway, farAway} : a.positions[item], arrival.charge);
         a.ljTypeOfArrival[item] = arrival.atom < 0 ? 0 : a.ljTypeOfAtom[arrival.atom];
         a.placeOfAtom[item] = {arrival.bin, gpu::atomicAdd(a.atomsInBin[arrival.bin], 1)};
     }

@@ -34,6 +34,15 @@ PairList::PairList(gpu::Stream& stream, const Exclusions& exclusions, const Atom
               .exclusionPartners = exclusionPartners_.span(),
               .demand = demand_.span()} {}
 
+void PairList::keepTo(gpu::Device& device, int clusters) {
+    search_.clusters.count = clusters;
+    search_.list.outerCounts = outerCounts_.span().subspan(0, clusters);
+    search_.list.innerCounts = innerCounts_.span().subspan(0, clusters);
+    if (static_cast<std::size_t>(clusters) <= rows_) return;
+    rows_ = clusters + clusters / 32;
+    allocateRows(device);
+}
+
 void PairList::startSearch(gpu::Stream& stream) {
     gpu::clear(stream, demand_.span());
     gpu::launch(stream, gpu::waves(search_.clusters.count), search_);
@@ -53,12 +62,17 @@ void PairList::lengthenRows(gpu::Device& device, const RowDemand& demand) {
     PairListView& list = search_.list;
     list.rowLength = std::max(list.rowLength, rowLengthFor(demand.entries) + PairListView::rowReserve);
     list.maskRowLength = std::max(list.maskRowLength, rowLengthFor(demand.masks));
-    const std::size_t rows = search_.clusters.count;
+    rows_ = std::max<std::size_t>(rows_, search_.clusters.count);
+    allocateRows(device);
+}
+
+void PairList::allocateRows(gpu::Device& device) {
+    PairListView& list = search_.list;
     outer_ = {};  // frees the old rows first
     inner_ = {};
-    outer_ = {device, rows * list.rowLength};
-    inner_ = {device, rows * list.rowLength};
-    masks_ = {device, rows * list.maskRowLength};
+    outer_ = {device, rows_ * list.rowLength};
+    inner_ = {device, rows_ * list.rowLength};
+    masks_ = {device, rows_ * list.maskRowLength};
     list.outer = outer_.span();
     list.inner = inner_.span();
     list.masks = masks_.span();

@@ -86,6 +86,8 @@ public:
     PairList(gpu::Stream& stream, const Exclusions& exclusions, const AtomsView& atoms, const ClustersView& clusters,
              double radius);
 
+    /// From the next search on, only so many of the first clusters have rows.
+    void keepTo(gpu::Device& device, int clusters);
     /// Starts to build the outer list for freshly sorted atoms.
     void startSearch(gpu::Stream& stream);
     /// Waits for the search, and repeats it with longer rows if they were too short.
@@ -95,6 +97,7 @@ public:
 
 private:
     void lengthenRows(gpu::Device& device, const RowDemand& demand);
+    void allocateRows(gpu::Device& device);
 
     gpu::DeviceBuffer<int> exclusionStarts_, exclusionPartners_;
     gpu::DeviceBuffer<ListEntry> outer_, inner_;
@@ -105,6 +108,7 @@ private:
     gpu::PinnedBuffer<RowDemand> demandOnHost_;
     gpu::Event searched_;
     SearchPairs search_;
+    std::size_t rows_ = 0;  // that there is room for
 };
 
 }  // namespace wavemd::md

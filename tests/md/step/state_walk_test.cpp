@@ -47,12 +47,12 @@ private:
 };
 
 // 40,000 steps that stay some five in a state give a share to 0.005, and a free energy to 0.02.
-constexpr int steps = 40'000;
+constexpr int walkSteps = 40'000;
 
 TEST(StateWalk, EachMoveVisitsTheStatesByTheirBoltzmannWeights) {
     using enum WalkMove;
     for (const WalkMove move : {metropolis, barker, gibbs, metropolizedGibbs}) {
-        EXPECT_THAT(Wells({.move = move}).walk(steps),
+        EXPECT_THAT(Wells({.move = move}).walk(walkSteps),
                     Pointwise(DoubleNear(0.02), {12 / 25., 6 / 25., 4 / 25., 3 / 25.}))
             << static_cast<int>(move);
     }
@@ -62,7 +62,7 @@ TEST(StateWalk, EachUpdateFindsTheFreeEnergies) {
     using enum WeightUpdate;
     for (const WeightUpdate update : {metropolis, barker, leastVariance, wangLandau, weightedWangLandau}) {
         Wells wells({.move = WalkMove::gibbs, .update = update, .inverseTime = true});
-        wells.walk(steps);
+        wells.walk(walkSteps);
         const std::vector<float>& found = update < wangLandau ? wells.history.freeEnergies : wells.history.weights;
         EXPECT_THAT(found, Pointwise(DoubleNear(0.08), {0., std::log(2.), std::log(3.), std::log(4.)}))
             << static_cast<int>(update);

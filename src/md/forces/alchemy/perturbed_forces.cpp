@@ -45,10 +45,15 @@ MixedLists<float> ownLists(const System& system, const Holding& holding) {
 }
 
 /// An item takes its entries one by one, so a small system needs many to fill the device.
-int pickersPerCluster(const PairListView& list) {
-    constexpr std::size_t enoughItems = 1 << 17;
-    return static_cast<int>(
-        std::bit_ceil(std::clamp<std::size_t>(enoughItems / (list.innerCounts.size() + 1), 16, 64)));
+constexpr std::size_t enoughPickers = 1 << 17, fewestPerCluster = 16, mostPerCluster = 64;
+
+std::size_t pickersPerCluster(std::size_t clusters) {
+    return std::bit_ceil(std::clamp(enoughPickers / (clusters + 1), fewestPerCluster, mostPerCluster));
+}
+
+/// The list of a region may have any number of clusters up to this one.
+std::size_t mostPickers(std::size_t clusters) {
+    return std::clamp(2 * enoughPickers, fewestPerCluster * clusters, mostPerCluster * clusters);
 }
 
 std::vector<PerLambda<float>> inFloats(const std::vector<Lambdas>& states) {
@@ -62,7 +67,7 @@ std::vector<PerLambda<float>> inFloats(const std::vector<Lambdas>& states) {
 PerturbedForces::PerturbedForces(gpu::Stream& stream, const System& system, const Atoms& atoms,
                                  const PairListView& list)
     : PerturbedForces(stream, system, atoms,
-                      system.topology.perturbedAtoms.empty() ? 0 : list.innerCounts.size() * pickersPerCluster(list),
+                      system.topology.perturbedAtoms.empty() ? 0 : mostPickers(list.innerCounts.size()),
                       ownLists(system, atoms.holding())) {}
 
 PerturbedForces::PerturbedForces(gpu::Stream& stream, const System& system, const Atoms& atoms,
@@ -95,7 +100,7 @@ PerturbedForces::PerturbedForces(gpu::Stream& stream, const System& system, cons
              .ends = endsOfSlot_.span(),
              .ljTable = ljTable_.span(),
              .ljTypeCount = system.topology.ljTypeCount,
-             .count = starts_.span().subspan(pickingItems, 1)} {}
+             .count = starts_.span().subspan(0, 1)} {}
 
 void PerturbedForces::onNewSlots(gpu::Stream& stream) {
     gpu::launch(stream, gpu::items(endsOfSlot_.size()),
@@ -104,14 +109,18 @@ void PerturbedForces::onNewSlots(gpu::Stream& stream) {
 
 void PerturbedForces::pickPairs(gpu::Stream& stream, const PairListView& list, double radius) {
     if (counts_.size() == 0) return;
-    PickPairs picking{pairs_.atoms,   list, endsOfSlot_.span(),     static_cast<float>(radius), counts_.span(),
-                      starts_.span(), {},   pickersPerCluster(list)};
-    gpu::launch(stream, gpu::items(counts_.size()), picking);
-    scan_.run(stream, counts_.span(), starts_.span());
+    const std::size_t perCluster = pickersPerCluster(list.innerCounts.size());
+    const gpu::DeviceSpan<int> counts = counts_.span().subspan(0, perCluster * list.innerCounts.size());
+    const gpu::DeviceSpan<int> starts = starts_.span().subspan(0, counts.size() + 1);
+    PickPairs picking{pairs_.atoms, list, endsOfSlot_.span(),          static_cast<float>(radius), counts,
+                      starts,       {},   static_cast<int>(perCluster)};
+    gpu::launch(stream, gpu::items(counts.size()), picking);
+    scan_.run(stream, counts, starts);
+    pairs_.count = starts.subspan(counts.size(), 1);
     const std::size_t count = gpu::toHost(stream, pairs_.count)[0];
     if (count > picked_.size()) picked_ = {stream.device(), count + count / 8};
     pairs_.pairs = picking.pairs = picked_.span();
-    gpu::launch(stream, gpu::items(counts_.size()), picking);
+    gpu::launch(stream, gpu::items(counts.size()), picking);
 }
 
 void PerturbedForces::growLambdas(gpu::Stream& stream) const {

@@ -94,8 +94,7 @@ Nonbonded::Nonbonded(gpu::Stream& stream, const System& system, const AtomsView&
       sort_(stream, ColumnGrid::covering(system.start.box, system.topology.atomCount(), density * options.cellsPerCell),
             types.ofAtom, clusters),
       list_(stream, system.topology.exclusions, atoms, sort_.view(), schedule_.outerRadius),
-      clusterTotals_(stream.device(), sort_.view().count),
-      clustersInUse_(sort_.view().count) {
+      clusterTotals_(stream.device(), sort_.view().count) {
     setParameters(stream, system, types);
 }
 
@@ -132,7 +131,6 @@ void Nonbonded::computePairs(gpu::Stream& stream, const ForcePlan& plan) {
                             .parameters = parameters_,
                             .pruning = {static_cast<float>(schedule_.innerRadius), isPruned_ ? rollingInterval : 1},
                             .clusterTotals = clusterTotals_.span()};
-    arguments.list.innerCounts = arguments.list.innerCounts.subspan(0, clustersInUse_);
     isPruned_ = true;
     PairTask need = taskOf(parameters_, atoms_.forces);
     const PairYield allEnergies = parameters_.groupCount > 1 ? PairYield::groupEnergies : PairYield::energies;
@@ -141,10 +139,9 @@ void Nonbonded::computePairs(gpu::Stream& stream, const ForcePlan& plan) {
 }
 
 void Nonbonded::addTotals(gpu::Stream& stream) const {
-    const int items = clustersInUse_ / SumClusterTotals::clustersPerItem + 1;
+    const int items = static_cast<int>(list().innerCounts.size()) / SumClusterTotals::clustersPerItem + 1;
     gpu::launch(stream, gpu::items(items),
-                SumClusterTotals{list_.view().innerCounts.subspan(0, clustersInUse_), clusterTotals_.span(),
-                                 atoms_.totals, items});
+                SumClusterTotals{list().innerCounts, clusterTotals_.span(), atoms_.totals, items});
 }
 
 std::vector<std::string> Nonbonded::describe() const {

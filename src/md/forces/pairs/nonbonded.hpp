@@ -24,7 +24,7 @@ public:
     void sort(gpu::Stream& stream) { sort_.run(stream, atoms_); }
     void sort(gpu::Stream& stream, const Arrivals& arrivals, gpu::DeviceSpan<int> residents) {
         sort_.run(stream, atoms_, arrivals, residents);
-        clustersInUse_ = arrivals.clusters;
+        list_.keepTo(stream.device(), arrivals.listedClusters);
     }
     void startSearch(gpu::Stream& stream) { list_.startSearch(stream); }
     /// Waits for the device.
@@ -50,7 +50,6 @@ private:
     ClusterSort sort_;
     PairList list_;
     gpu::DeviceBuffer<ClusterTotals> clusterTotals_;
-    int clustersInUse_;  // the order of sums depends on this, and so not on the room that a region has
     bool isPruned_ = false;
 
     PairParameters parameters_{};
