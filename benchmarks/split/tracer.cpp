@@ -26,7 +26,7 @@ double secondsOfExchange(const comm::Ranks& ranks, std::size_t bytes) {
 }  // namespace
 
 Tracer::Tracer(comm::Ranks& ranks, const comm::Ranks& others, gpu::Device& device, const std::string& lockPath)
-    : ranks_(ranks), others_(others), device_(device), lock_(open(lockPath.c_str(), O_RDONLY)) {
+    : ranks_(ranks), others_(others), stream_(device), scratch_(device, 1), lock_(open(lockPath.c_str(), O_RDONLY)) {
     ranks_.watchRounds([this](const comm::Round& round, const std::function<void()>& meet) { watch(round, meet); });
 }
 
@@ -41,7 +41,7 @@ void Tracer::watch(const comm::Round& round, const std::function<void()>& meet) 
         return meet();
     }
     Phase& phase = trace_.emplace_back(Phase{round.kind, round.isAside, turn_.wallSeconds()});
-    device_.runtime().synchronize();
+    stream_.device().runtime().synchronize();
     phase.asideSeconds = turn_.wallSeconds() - phase.seconds;
     flock(lock_, LOCK_UN);
     for (const comm::Packet& packet : round.sends) {
@@ -54,6 +54,8 @@ void Tracer::watch(const comm::Round& round, const std::function<void()>& meet) 
     inRound_ = false;
     others_.gather("");
     flock(lock_, LOCK_EX);
+    gpu::clear(stream_, scratch_.span());  // a shared GPU changes to this process before the time runs
+    stream_.synchronize();
     turn_ = {};
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/stopwatch.hpp"
-#include "gpu/device.hpp"
+#include "gpu/buffer.hpp"
 #include "split/model.hpp"
 
 namespace wavemd::benchmarks {
@@ -24,7 +24,8 @@ private:
 
     comm::Ranks& ranks_;
     const comm::Ranks& others_;
-    gpu::Device& device_;
+    gpu::Stream stream_;
+    gpu::DeviceBuffer<int> scratch_;
     int lock_;
     bool inRound_ = false;
     Stopwatch turn_;

@@ -71,6 +71,21 @@ void awaitRequests(std::vector<MPI_Request>& requests, bool sleeps = true) {
     requests.clear();
 }
 
+/// One of the MPI's own boolean settings, if it has that one.
+[[maybe_unused]] std::optional<bool> mpiSetting(const char* name) {
+    std::optional<bool> value;
+    int threadLevel = 0, index = 0, count = 0;
+    MPI_T_cvar_handle handle{};
+    if (MPI_T_init_thread(MPI_THREAD_SINGLE, &threadLevel) != MPI_SUCCESS) return value;
+    if (MPI_T_cvar_get_index(name, &index) == MPI_SUCCESS &&
+        MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
+        if (int word = 0; MPI_T_cvar_read(handle, &word) == MPI_SUCCESS) value = word != 0;
+        MPI_T_cvar_handle_free(&handle);
+    }
+    MPI_T_finalize();
+    return value;
+}
+
 void broadcastOver(MPI_Comm ranks, std::string& bytes) {
     // Most are short, and travel with their size.
     struct Head {
@@ -221,14 +236,16 @@ void Ranks::finishMessages() const {
 bool Ranks::takesMemoryOf(const std::string& platform) const {
     [[maybe_unused]] const bool cuda = platform == "CUDA";
     int takes = 0;
-    if (!link_) return false;
+    if (!link_ || std::getenv("GMX_DISABLE_DIRECT_GPU_COMM") != nullptr) return false;
 #if defined(CRAY_MPICH_VERSION)
     takes = static_cast<int>(numberIn("MPICH_GPU_SUPPORT_ENABLED", 0));
 #elif defined(MPIX_GPU_SUPPORT_HIP)
     MPIX_GPU_query_support(cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &takes);
 #endif
 #ifdef OMPI_HAVE_MPI_EXT_CUDA
-    if (cuda) takes = MPIX_Query_cuda_support();
+    // Open MPI 4 answers for its build, even where the setting turns CUDA off, as conda-forge's does.
+    if (cuda)
+        takes = static_cast<int>(MPIX_Query_cuda_support() != 0 && mpiSetting("opal_cuda_support").value_or(true));
 #endif
 #ifdef OMPI_HAVE_MPI_EXT_ROCM
     if (!cuda) takes = MPIX_Query_rocm_support();

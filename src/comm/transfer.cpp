@@ -51,14 +51,15 @@ void Transfer::exchange(gpu::Stream& stream, const std::function<void()>& meanwh
     stream.synchronize();
     for (std::size_t k = 0; k < outgoing_.own.size(); ++k) gpu::copy(stream, outgoing_.own[k], incoming_.own[k]);
     ranks_.inRound({.sends = outgoing_.packets, .isAside = isAside}, [&] { moveAll(stream, meanwhile); });
-    if (!outgoing_.packets.empty() || !incoming_.packets.empty()) ++traffic_.rounds;
+    if (hasPackets()) ++traffic_.rounds;
     traffic_.messages += std::ssize(outgoing_.packets);
     traffic_.bytes += static_cast<std::int64_t>(bytesOf(outgoing_.packets));
     for (Side* side : {&outgoing_, &incoming_}) *side = {.stage = std::move(side->stage)};
 }
 
 void Transfer::moveAll(gpu::Stream& stream, const std::function<void()>& meanwhile) {
-    if (!direct_) {
+    const bool isStaged = !direct_ && hasPackets();
+    if (isStaged) {
         for (Side* side : {&outgoing_, &incoming_}) pointIntoStage(stream.device(), side->stage, side->packets);
         for (std::size_t k = 0; k < outgoing_.packets.size(); ++k)
             gpu::download(stream, outgoing_.ofOthers[k], viewOf(outgoing_.packets[k]));
@@ -67,7 +68,7 @@ void Transfer::moveAll(gpu::Stream& stream, const std::function<void()>& meanwhi
     ranks_.startMessages(outgoing_.packets, incoming_.packets);
     if (meanwhile) meanwhile();
     ranks_.finishMessages();
-    if (direct_) return;
+    if (!isStaged) return;
     for (std::size_t k = 0; k < incoming_.packets.size(); ++k)
         gpu::upload(stream, viewOf(incoming_.packets[k]), incoming_.ofOthers[k]);
     stream.synchronize();  // another stream may be the next to use the stage

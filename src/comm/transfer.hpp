@@ -62,6 +62,7 @@ private:
     };
 
     void addParts(Bytes memory, std::span<const Stretch> stretches, std::size_t width, Side& side) const;
+    bool hasPackets() const { return !outgoing_.packets.empty() || !incoming_.packets.empty(); }
     void moveAll(gpu::Stream& stream, const std::function<void()>& meanwhile);
 
     const Ranks& ranks_;

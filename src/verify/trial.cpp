@@ -152,12 +152,13 @@ TrialRunner::~TrialRunner() {
     if (shuffled_) shuffled_->runtime().hook = nullptr;
 }
 
-Results TrialRunner::runOnce(gpu::Device& device, const Trial& trial, bool watched) {
+Results TrialRunner::runOnce(gpu::Device& device, const Trial& trial, Manner manner) {
     gpu::Runtime& runtime = device.runtime();
     runtime.tuning.shapes = {};
+    runtime.roundsAlikeInBatches = manner == Manner::asUnderReprod;
     runtime.usesSafeBuild.clear();
     for (const Build build : trial.builds) runtime.usesSafeBuild.push_back(build == Build::safe);
-    runtime.hook = watched ? std::make_unique<Watcher>(device, trial, options_, progress_) : nullptr;
+    runtime.hook = manner == Manner::watched ? std::make_unique<Watcher>(device, trial, options_, progress_) : nullptr;
     return checks_[trial.check].run(device);
 }
 
@@ -177,6 +178,17 @@ const Results& TrialRunner::expectedOf(std::size_t check) {
     return expected;
 }
 
+/// A member of a batch must have the bits of a single run under -reprod.
+Outcome TrialRunner::runInBatch(const Trial& trial, const Results& single) {
+    const Check& check = checks_[trial.check];
+    const Results member = runInConvoy(*device_, check);
+    Outcome outcome = judged(Failure::wrong, worstDeviation(member, expected_[trial.check].get()));
+    if (!outcome.passed() || !check.repeatsExactly) return outcome;
+    const bool hasOneEntryPoint = device_->runtime().takesPartsFromMemory;
+    const Results alike = hasOneEntryPoint ? single : runOnce(*device_, trial, Manner::asUnderReprod);
+    return judged(Failure::unrepeatable, worstDeviation(member, withoutTolerance(alike)));
+}
+
 Outcome TrialRunner::run(const Trial& trial) {
     const Check& check = checks_[trial.check];
     const Results& expected = expectedOf(trial.check);
@@ -184,14 +196,15 @@ Outcome TrialRunner::run(const Trial& trial) {
     const bool repeatsFreely = device().kind == DeviceKind::gpu && options_.plants.empty() &&
                                std::ranges::all_of(trial.builds, [](Build build) { return build <= Build::safe; });
     try {
-        const Results first = runOnce(*device_, trial, true);
+        const Results first = runOnce(*device_, trial, Manner::watched);
         const Outcome outcome = judged(Failure::wrong, worstDeviation(first, expected));
         if (!outcome.passed() || trial.recorded >= 0) return outcome;
-        const Results second = runOnce(shuffled_ ? *shuffled_ : *device_, trial, !repeatsFreely);
+        const Results second =
+            runOnce(shuffled_ ? *shuffled_ : *device_, trial, repeatsFreely ? Manner::free : Manner::watched);
         const Outcome repeat = judged(
             Failure::unrepeatable, worstDeviation(second, check.repeatsExactly ? withoutTolerance(first) : expected));
         if (!repeat.passed() || !repeatsFreely) return repeat.passed() ? outcome : repeat;
-        const Outcome inBatch = judged(Failure::wrong, worstDeviation(runInConvoy(*device_, check), expected));
+        const Outcome inBatch = runInBatch(trial, first);
         return inBatch.passed() ? outcome : inBatch;
     } catch (const gpu::OutOfMemory&) {
         throw;

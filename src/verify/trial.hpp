@@ -76,8 +76,11 @@ public:
     Outcome run(const Trial& trial);
 
 private:
+    enum class Manner : std::uint8_t { watched, free, asUnderReprod };
+
     const Results& expectedOf(std::size_t check);
-    Results runOnce(gpu::Device& device, const Trial& trial, bool watched);
+    Results runOnce(gpu::Device& device, const Trial& trial, Manner manner);
+    Outcome runInBatch(const Trial& trial, const Results& single);
 
     const std::vector<Check>& checks_;
     const Options& options_;

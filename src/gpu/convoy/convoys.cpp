@@ -27,7 +27,6 @@ public:
             group.members.push_back(&members_.emplace_back(*this, group, index));
         }
         fibers_.reset(static_cast<int>(members), [](void* self) { static_cast<Fleet*>(self)->serve(); }, this);
-        if (members > roads) expectFullDevice(device);
     }
 
     Device& device() const { return device_; }
@@ -186,6 +185,7 @@ Convoys::Convoys(Device* device, std::size_t members, Purpose purpose) : members
     if (device == nullptr || (!gains && purpose == Purpose::speed)) return;
     fleet_ = std::make_unique<Fleet>(*device, members, purpose == Purpose::check ? 1 : 0);
     device->runtime().convoys = this;
+    if (sharesLaunches()) expectFullDevice(*device);
 }
 
 Convoys::~Convoys() {

@@ -134,8 +134,9 @@ Fault Domain::search() {
     region_.wrap(toMoveAtoms());
     const Fault fault = agreeOnFault(false);
     if (fault.kind != FaultKind::none) return fault;
+    guests_.postPositions(stream_, home_.view());  // they travel with the region's new atoms
     region_.search(stream_, gpu::toHost(stream_, coupling_.view().state)[0].box.as<double>());
-    sendToGuests();
+    guests_.takePositions(stream_, home_.view());
     copiesAreCurrent_ = true;
     homeForces_.search(stream_);
     integrator_.findSlots(stream_);

@@ -37,14 +37,17 @@ Migration::Migration(gpu::Stream& stream, comm::Transfer& transfer, const System
       split_(split),
       onlyRegion_(onlyRegion),
       items_(static_cast<int>(home.ownSlots()) / RouteAtoms::atomsPerItem + 1),
-      burden_(burdenOf(system.topology, home.holding())),
+      burdens_(std::size_t{1} * split.x * split.y * split.z),
       workOfAtom_(gpu::toDevice(stream, workOfAtoms(system.topology, home.holding()))),
       bins_(stream.device(), home.ownSlots()),
       pillarOfColumn_(stream.device(), columns.columnCount()),
       counts_(stream.device(), std::size_t{1} * items_ * transfer.ranks().count()),
       places_(stream.device(), counts_.size() + 1),
       scan_(stream.device(), counts_.size()),
-      listStarts_(stream.device(), transfer.ranks().count() + 1) {}
+      listStarts_(stream.device(), transfer.ranks().count() + 1) {
+    if (const std::size_t rank = transfer.ranks().index(); rank < burdens_.size())
+        burdens_[rank] = burdenOf(system.topology, home.holding());
+}
 
 void Migration::wrap(gpu::Stream& stream) {
     gpu::launch(stream, gpu::items(bins_.size()), WrapHome{home_.view(), columns_, bins_.span()});
@@ -80,10 +83,8 @@ std::vector<std::int64_t> Migration::workOfAllHomes(gpu::Stream& stream, gpu::De
 }
 
 void Migration::drawBorders(gpu::Stream& stream) {
-    std::vector<std::int64_t> burdens(std::size_t{1} * split_.x * split_.y * split_.z);
-    if (const std::size_t rank = transfer_.ranks().index(); rank < burdens.size()) burdens[rank] = burden_;
-    transfer_.ranks().sum(burdens);
-    Partition partition(columns_, split_, workOfAllHomes(stream, {}, columns_.columnCount()), burdens);
+    if (blocks_.empty()) transfer_.ranks().sum(burdens_);
+    Partition partition(columns_, split_, workOfAllHomes(stream, {}, columns_.columnCount()), burdens_);
     pillars_ = partition.pillarOfColumn();
     gpu::upload(stream, pillars_, pillarOfColumn_.span());
     if (split_.z > 1)

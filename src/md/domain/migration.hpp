@@ -32,7 +32,7 @@ private:
     ColumnGrid columns_;
     Int3 split_;
     int onlyRegion_, items_;
-    std::int64_t burden_;
+    std::vector<std::int64_t> burdens_;  // of each region's rank; until the first run(), only of this one
     std::vector<Block> blocks_;
     std::vector<int> pillars_;  // of each column
     gpu::DeviceBuffer<int> workOfAtom_, bins_, pillarOfColumn_, counts_, places_, needStarts_, tally_;
