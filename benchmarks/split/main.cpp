@@ -19,12 +19,32 @@ struct RankResult {
 };
 
 /// Times the steps from one search to the next, and returns their number.
-int timeAsItIs(bench::BenchRun& run) {
+int timeAsItIs(comm::Ranks& ranks, bench::BenchRun& run) {
     const int steps = run.simulation().searchInterval();
-    run.run(run.stepsToSearch());
+    run.run(run.stepsToSearch() + steps);
+    Trace trace;
+    const Stopwatch clock;
+    double lastEnd = 0;
+    bool inRound = false;
+    ranks.watchRounds([&](const comm::Round& round, const std::function<void()>& meet) {
+        if (std::exchange(inRound, true)) return meet();
+        const double start = clock.wallSeconds();
+        meet();
+        const double before = start - std::exchange(lastEnd, clock.wallSeconds());
+        trace.push_back({round.kind, round.isAside, before, lastEnd - start});
+        inRound = false;
+    });
     const double seconds = run.run(steps);
+    ranks.watchRounds({});
     for (const std::string& line : run.simulation().describe()) fmt::print("{}\n", line);
     fmt::print("Measured, with the ranks as they share this machine: {:.1f} us a step\n", 1e6 * seconds / steps);
+    if (trace.empty()) return steps;
+    takeMedians(trace);
+    const PlainSteps plain = plainStepsOf(trace);
+    fmt::print("Rank 0 before each round of a plain step, and in it, in us:");
+    for (const Phase& phase : std::span(trace).subspan(plain.starts[0], plain.rounds))
+        fmt::print("  {:.0f}+{:.0f}", 1e6 * phase.seconds, 1e6 * phase.asideSeconds);
+    fmt::print("\n");
     return steps;
 }
 
@@ -97,7 +117,7 @@ void measure(const std::string& path, const Int3& copies, const md::SplitWish& w
         fmt::print("{} atoms on {} ranks, {}\n", input.system.topology.atomCount(), ranks.count(),
                    device.properties().name);
         bench::BenchRun run(input, &device, {.crew = ranks.count() > 1 ? &crew : nullptr});
-        steps = timeAsItIs(run);
+        steps = timeAsItIs(ranks, run);
         if (ranks.count() == 1)
             return fmt::print("{:.1f} MiB of device buffers\n",
                               static_cast<double>(device.runtime().bytesInUse()) * 0x1p-20);

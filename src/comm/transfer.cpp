@@ -50,11 +50,13 @@ void Transfer::addParts(Bytes memory, std::span<const Stretch> stretches, std::s
 void Transfer::exchange(gpu::Stream& stream, const std::function<void()>& meanwhile, bool isAside) {
     stream.synchronize();
     for (std::size_t k = 0; k < outgoing_.own.size(); ++k) gpu::copy(stream, outgoing_.own[k], incoming_.own[k]);
+    for (const std::function<void()>& work : std::exchange(beside_, {})) work();
     ranks_.inRound({.sends = outgoing_.packets, .isAside = isAside}, [&] { moveAll(stream, meanwhile); });
     if (hasPackets()) ++traffic_.rounds;
     traffic_.messages += std::ssize(outgoing_.packets);
     traffic_.bytes += static_cast<std::int64_t>(bytesOf(outgoing_.packets));
     for (Side* side : {&outgoing_, &incoming_}) *side = {.stage = std::move(side->stage)};
+    for (const std::function<void()>& work : std::exchange(after_, {})) work();
 }
 
 void Transfer::moveAll(gpu::Stream& stream, const std::function<void()>& meanwhile) {

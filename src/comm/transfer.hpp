@@ -42,6 +42,9 @@ public:
         addParts(from.template viewAs<std::byte>(), sends, sizeof(T), outgoing_);
         addParts(to.template viewAs<std::byte>(), receipts, sizeof(T), incoming_);
     }
+    /// Work for the stream of the next exchange: some that needs none of its messages, and some that takes them.
+    void enqueueBeside(std::function<void()> work) { beside_.push_back(std::move(work)); }
+    void enqueueAfter(std::function<void()> work) { after_.push_back(std::move(work)); }
     /// Waits for `stream`, and moves all that has been posted. It calls `meanwhile` while the messages travel.
     void exchange(gpu::Stream& stream, const std::function<void()>& meanwhile = {}, bool isAside = false);
 
@@ -68,6 +71,7 @@ private:
     const Ranks& ranks_;
     bool direct_;
     Side outgoing_, incoming_;
+    std::vector<std::function<void()>> beside_, after_;
     Traffic traffic_;
 };
 

@@ -197,7 +197,7 @@ std::vector<int> Convolution::linesOf(const Part& part) const {
     return lines;
 }
 
-DeviceSpan<Float2> Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output) {
+void Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output) {
     if (input.size() != pointsOf(slab_) || output.size() != pointsOf(slab_)) {
         throw Error(fmt::format("A convolution of {} points got grids of {} and {}.", pointsOf(slab_), input.size(),
                                 output.size()));
@@ -210,7 +210,6 @@ DeviceSpan<Float2> Convolution::forward(Stream& stream, DeviceSpan<int> input, f
         if (i == 0) pass.input = input;
         launch(stream, tilePasses_[i].grid, pass);
     }
-    return planes_;
 }
 
 void Convolution::backward(Stream& stream, DeviceSpan<float> output) const {

@@ -43,8 +43,9 @@ public:
     }
 
     // The stages of run(), for a part. Its grids hold only its planes.
-    /// Returns the spectra of the planes, of planeSize() values each.
-    DeviceSpan<Float2> forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output);
+    /// forward() leaves the spectra of the planes, of planeSize() values each, there, and backward() takes them.
+    void route(const SpectrumRoutes& routes) { tilePasses_.back().pass.routes = routes; }
+    void forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output);
     /// `lines` holds the values at linesOf() this part for each x in turn.
     template <class Parameters>
     void convolveLines(Stream& stream, DeviceSpan<Float2> lines, const Parameters& parameters) {

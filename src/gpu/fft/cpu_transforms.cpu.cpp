@@ -1,8 +1,8 @@
 #include "gpu/fft/cpu_transforms.hpp"
 
 #include <fftw3.h>
+#include <omp.h>
 
-#include "gpu/fft/passes.hpp"
 #include "gpu/kernel.hpp"
 
 namespace wavemd::gpu::fft {
@@ -22,13 +22,16 @@ struct AlignedArray : std::unique_ptr<T, void (*)(void*)> {
 
 fftwf_complex* native(Float2* values) { return reinterpret_cast<fftwf_complex*>(values); }
 
-void transformPlanesOnCpu(const TilePass& a) {
-    if (a.backward) {
-        a.cpu->backwardPlanes(rawPointer(a.work), rawPointer(a.output));
-    } else {
-        a.cpu->forwardPlanes(rawPointer(a.input), a.scale, rawPointer(a.work));
+/// The lines of a part are neighbours in each plane, and on their route.
+void followRoutes(const TilePass& a, int x, Float2* spectrum) {
+    for (std::size_t place = 0; place < a.routes.ofPlace.size(); place += a.routes.ofPlace[place].y) {
+        const Int2 route = a.routes.ofPlace[place];
+        Float2* routed = &a.routes.values[route.x + x * route.y];
+        a.backward ? std::copy_n(routed, route.y, spectrum + place) : std::copy_n(spectrum + place, route.y, routed);
     }
 }
+
+void transformPlanesOnCpu(const TilePass& a) { a.backward ? a.cpu->backwardPlanes(a) : a.cpu->forwardPlanes(a); }
 
 const CpuTwin<TilePass> planesTwin(&transformPlanesOnCpu);
 
@@ -68,19 +71,24 @@ CpuTransforms::Plan CpuTransforms::planColumns(int length, int fromStride, int t
             &fftwf_destroy_plan};
 }
 
-void CpuTransforms::forwardPlanes(int* input, float scale, Float2* spectrum) const {
+Float2* CpuTransforms::spectrumOf(const TilePass& pass, int x) const {
+    return rawPointer(pass.work) + (pass.routes.ofPlace.empty() ? x : omp_get_thread_num()) * plane_;
+}
+
+void CpuTransforms::forwardPlanes(const TilePass& pass) const {
 #pragma omp parallel
     {
         const AlignedArray<float> real(realPlane_);
         const AlignedArray<Float2> rows(plane_);
-#pragma omp for
+#pragma omp for schedule(static)
         for (int x = 0; x < planes_; ++x) {
-            int* plane = input + x * realPlane_;
+            int* plane = rawPointer(pass.input) + x * realPlane_;
             std::transform(plane, plane + realPlane_, real.get(),
-                           [scale](int v) { return static_cast<float>(v) * scale; });
+                           [scale = pass.scale](int v) { return static_cast<float>(v) * scale; });
             std::fill_n(plane, realPlane_, 0);
             fftwf_execute_dft_r2c(zForward_.get(), real.get(), native(rows.get()));
-            fftwf_execute_dft(yForward_.get(), native(rows.get()), native(spectrum + x * plane_));
+            fftwf_execute_dft(yForward_.get(), native(rows.get()), native(spectrumOf(pass, x)));
+            followRoutes(pass, x, spectrumOf(pass, x));
         }
     }
 }
@@ -99,16 +107,17 @@ void CpuTransforms::convolveSlabs(Float2* spectrum, const std::function<void(con
     }
 }
 
-void CpuTransforms::backwardPlanes(Float2* spectrum, float* output) const {
+void CpuTransforms::backwardPlanes(const TilePass& pass) const {
 #pragma omp parallel
     {
         const AlignedArray<float> real(realPlane_);
         const AlignedArray<Float2> rows(plane_);
-#pragma omp for
+#pragma omp for schedule(static)
         for (int x = 0; x < planes_; ++x) {
-            fftwf_execute_dft(yBackward_.get(), native(spectrum + x * plane_), native(rows.get()));
+            followRoutes(pass, x, spectrumOf(pass, x));
+            fftwf_execute_dft(yBackward_.get(), native(spectrumOf(pass, x)), native(rows.get()));
             fftwf_execute_dft_c2r(zBackward_.get(), native(rows.get()), real.get());
-            std::copy_n(real.get(), realPlane_, output + x * realPlane_);
+            std::copy_n(real.get(), realPlane_, rawPointer(pass.output) + x * realPlane_);
         }
     }
 }

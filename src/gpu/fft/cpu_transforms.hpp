@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "base/vector.hpp"
+#include "gpu/fft/passes.hpp"
 
 struct fftwf_plan_s;
 
@@ -28,14 +28,17 @@ public:
     std::size_t spectrumSize() const { return planes_ * plane_; }
     int rowLength() const { return rowLength_; }
 
-    void forwardPlanes(int* input, float scale, Float2* spectrum) const;
+    void forwardPlanes(const TilePass& pass) const;
     void convolveSlabs(Float2* spectrum, const std::function<void(const Slab&)>& multiply) const;
-    void backwardPlanes(Float2* spectrum, float* output) const;
+    void backwardPlanes(const TilePass& pass) const;
 
 private:
     using Plan = std::unique_ptr<fftwf_plan_s, void (*)(fftwf_plan_s*)>;
     Plan planRows(int sign) const;
     Plan planColumns(int length, int fromStride, int toStride, int sign) const;
+
+    /// With routes, a thread keeps to one plane of `work`, which stays in its cache.
+    Float2* spectrumOf(const TilePass& pass, int x) const;
 
     Int3 size_;
     int planes_, firstRow_, rows_, rowLength_;

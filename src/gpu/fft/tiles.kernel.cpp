@@ -19,8 +19,18 @@ struct TilePlaces {
     int origin, tileSkip, gridSkip;
 };
 
+WAVEMD_DEVICE Complex& routed(const Thread& thread, const TilePass& a, const TilePlaces& at, int i) {
+    const int plane = a.tilesAcross.quotientOf(thread.block());
+    const Int2 route = a.routes.ofPlace[at.inGrid(i) - plane * a.bandStride];
+    return a.routes.values[route.x + plane * route.y];
+}
+
 WAVEMD_DEVICE void loadTile(const Thread& thread, const TilePass& a, const TilePlaces& at, const SharedTile& tile) {
-    if (a.input.empty()) {
+    if (a.backward && !a.routes.ofPlace.empty()) {
+        loadInBatches(
+            thread.inBlock(), a.elements, thread.blockSize(), [&](int i) { return routed(thread, a, at, i); },
+            [&](int i, Complex value) { tile.values[at.inTile(i)] = value; });
+    } else if (a.input.empty()) {
         loadInBatches(
             thread.inBlock(), a.elements, thread.blockSize(), [&](int i) { return a.work[at.inGrid(i)]; },
             [&](int i, Complex value) { tile.values[at.inTile(i)] = value; });
@@ -42,7 +52,11 @@ WAVEMD_DEVICE void loadTile(const Thread& thread, const TilePass& a, const TileP
 }
 
 WAVEMD_DEVICE void storeTile(const Thread& thread, const TilePass& a, const TilePlaces& at, const SharedTile& tile) {
-    if (a.output.empty() || a.packed) {
+    if (!a.backward && !a.routes.ofPlace.empty()) {
+        loadInBatches(
+            thread.inBlock(), a.elements, thread.blockSize(), [&](int i) { return &routed(thread, a, at, i); },
+            [&](int i, Complex* place) { *place = tile.values[at.inTile(i)]; });
+    } else if (a.output.empty() || a.packed) {
         // A packed grid is worked on in the output itself, and its last pass undoes the conjugation.
         const float sign = a.output.empty() ? 1.0F : -1.0F;
         for (int i = thread.inBlock(); i < a.elements; i += thread.blockSize()) {

@@ -122,6 +122,7 @@ AtomsView Domain::withClosedTotals() {
 
 void Domain::load(const RunState& state) {
     home_.setPositions(toMoveAtoms(), state.configuration.x, state.configuration.box);
+    region_.followBox(stream_);
     home_.setLambdas(stream_, state.alchemy.lambdas);
     integrator_.load(stream_, state.step, state.configuration.v);
     coupling_.load(stream_, CouplingData<float>::from(system_.settings, state));
@@ -134,9 +135,8 @@ Fault Domain::search() {
     region_.wrap(toMoveAtoms());
     const Fault fault = agreeOnFault(false);
     if (fault.kind != FaultKind::none) return fault;
-    guests_.postPositions(stream_, home_.view());  // they travel with the region's new atoms
+    postToGuests();  // they travel with the region's new atoms
     region_.search(stream_, gpu::toHost(stream_, coupling_.view().state)[0].box.as<double>());
-    guests_.takePositions(stream_, home_.view());
     copiesAreCurrent_ = true;
     homeForces_.search(stream_);
     integrator_.findSlots(stream_);
@@ -168,26 +168,21 @@ void Domain::addSlowForces(float weight) {
 }
 
 void Domain::sendToGuests() {
-    guests_.postPositions(stream_, home_.view());
+    postToGuests();
     transfer_.exchange(stream_);
-    guests_.takePositions(stream_, home_.view());
 }
 
 void Domain::sendPositions(const std::function<void()>& meanwhile) {
-    guests_.postPositions(stream_, home_.view());
+    postToGuests();
     region_.postPositions(stream_);
     transfer_.exchange(stream_, meanwhile);
-    guests_.takePositions(stream_, home_.view());
-    region_.takePositions(stream_);
     copiesAreCurrent_ = true;
 }
 
 void Domain::returnForces() {
-    guests_.postForces(stream_, home_.view().forces);
+    guests_.postForces(stream_, home_.view().forces, home_.view().forces);
     region_.postForces(stream_);
     transfer_.exchange(stream_);
-    guests_.takeForces(stream_, home_.view().forces);
-    region_.takeForces(stream_);
 }
 
 std::vector<gpu::Sum> Domain::sumOverRanks(gpu::Stream& stream, gpu::DeviceSpan<gpu::Sum> sums) {
@@ -214,6 +209,7 @@ void Domain::couple(const CouplingPlan& asked) {
     if (!(plan.setsFactors || plan.changesAtoms() || plan.reducesBox || plan.deformsBox || plan.fitsFlow)) return;
     copiesAreCurrent_ = false;
     shareCoupling();
+    region_.followBox(stream_);
     if (plan.changesAtoms()) integrator_.follow(stream_, plan);
 }
 
@@ -247,9 +243,8 @@ void Domain::constrainBias(const BiasConstraintPlan& plan, double perDisplacemen
     for (DeviceBias* bias : constraining_)
         bias->constrain(stream_, plan, {made, atoms.slotOfAtom, 1},
                         coupling_.view().measures.subspan(MeasureIndex::constraintVirial, 9));
-    guests_.postForces(stream_, {.floats = made});
+    guests_.postForces(stream_, {.floats = made}, {.floats = due});
     transfer_.exchange(stream_);
-    guests_.takeForces(stream_, {.floats = due});
     const PlacesView& places = integrator_.places();
     gpu::launch(toMoveAtoms(), gpu::items(places.slots.size()),
                 ShiftHome{atoms, places, made, due, static_cast<float>(perDisplacement)});

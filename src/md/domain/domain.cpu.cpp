@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "gpu/kernel.hpp"
 #include "md/atoms/atoms_device.hpp"
@@ -10,52 +11,69 @@
 namespace wavemd::md {
 namespace {
 
-void moveVectorsOnCpu(const MoveVectors& a) {
-    using enum MoveVectors::Way;
-    const auto forEach = [&](bool inParallel, auto move) {
-        const int* slots = gpu::rawPointer(a.slots);
-        Float3* message = gpu::rawPointer(a.message);
-        const std::size_t count = a.message.size();
-#pragma omp parallel for if (inParallel) firstprivate(slots, message, move)
-        for (std::size_t item = 0; item < count; ++item) move(slots[item], message[item]);
-    };
-    Float4* xq = gpu::rawPointer(a.xq);
-    Float4* floats = gpu::rawPointer(a.forces.floats);
-    if (a.way == packPositions) {
-        forEach(true, [xq](int slot, Float3& sent) { std::memcpy(&sent.x, &xq[slot].x, sizeof(sent)); });
-    } else if (a.way == unpackPositions) {
-        forEach(true, [xq](int slot, Float3& sent) { std::memcpy(&xq[slot].x, &sent.x, sizeof(sent)); });
-    } else if (!a.forces.fixed.empty()) {
-        forEach(true, [&](int slot, Float3& sent) {
-            a.way == packForces ? void(sent = takeForce(a.forces, slot)) : addForce(a.forces, slot, sent);
+/// Calls give(place, take(place)).
+template <class Take, class Give>
+void moveEach(const MoveVectors& a, bool inParallel, Take take, Give give) {
+    const int gapFirst = a.gapFirst;
+    const int gapSize = a.gapSize;
+    const int count = static_cast<int>(a.message.empty() ? a.toSlots.size() : a.message.size()) - gapSize;
+#pragma omp parallel for if (inParallel) firstprivate(take, give, gapFirst, gapSize)
+    for (int item = 0; item < count; ++item) {
+        const int place = item < gapFirst ? item : item + gapSize;
+        give(place, take(place));
+    }
+}
+
+template <class Take>
+void moveFrom(const MoveVectors& a, Take take) {
+    const int* slots = gpu::rawPointer(a.toSlots);
+    if (a.toSlots.empty()) {
+        moveEach(a, true, take, [to = gpu::rawPointer(a.message)](int place, Float3 vector) { to[place] = vector; });
+    } else if (!a.to.xq.empty()) {
+        moveEach(a, true, take, [slots, xq = gpu::rawPointer(a.to.xq)](int place, Float3 position) {
+            std::memcpy(&xq[slots[place]].x, &position.x, sizeof(position));
         });
-    } else if (a.way == packForces) {
-        forEach(true, [floats](int slot, Float3& sent) {
-            std::memcpy(&sent.x, &floats[slot].x, sizeof(sent));
-            floats[slot] = {};
-        });
+    } else if (!a.to.forces.fixed.empty()) {
+        moveEach(a, true, take, [&](int place, Float3 force) { addForce(a.to.forces, slots[place], force); });
     } else {
         // An atom comes back from several ranks. One thread without atomics is faster than many with them.
-        forEach(false, [floats](int slot, Float3& sent) {
-            const Float3 force = sent;
-            floats[slot].x += force.x;
-            floats[slot].y += force.y;
-            floats[slot].z += force.z;
+        moveEach(a, false, take, [slots, sums = gpu::rawPointer(a.to.forces.floats)](int place, Float3 force) {
+            Float4& sum = sums[slots[place]];
+            sum.x += force.x;
+            sum.y += force.y;
+            sum.z += force.z;
+        });
+    }
+}
+
+void moveVectorsOnCpu(const MoveVectors& a) {
+    const int* slots = gpu::rawPointer(a.fromSlots);
+    if (a.fromSlots.empty()) {
+        moveFrom(a, [from = gpu::rawPointer(a.message)](int place) { return from[place]; });
+    } else if (!a.from.xq.empty()) {
+        moveFrom(a, [slots, xq = gpu::rawPointer(a.from.xq)](int place) { return xq[slots[place]].xyz(); });
+    } else if (!a.from.forces.fixed.empty()) {
+        moveFrom(a, [&](int place) { return takeForce(a.from.forces, slots[place]); });
+    } else {
+        moveFrom(a, [slots, sums = gpu::rawPointer(a.from.forces.floats)](int place) {
+            return std::exchange(sums[slots[place]], {}).xyz();
         });
     }
 }
 
 /// A row is up to three runs of points that are neighbours in both the piece and the grid.
-void moveRow(const MovePlanes& a, const PiecePlane& plane, int y) {
-    int* ofPiece = &a.message[plane.start + (plane.firstInPiece.x + y) % plane.size.x * plane.size.y];
+void moveRow(const MovePlanes& a, const PiecePlane& plane, int* points, int y) {
+    int* ofPiece = points + std::ptrdiff_t{(plane.firstInPiece.x + y) % plane.size.x} * plane.size.y;
     int* ofGrid = &a.slab[(plane.plane * a.gridSize.x + (plane.firstInGrid.x + y) % a.gridSize.x) * a.gridSize.y];
     for (int z = 0, count = 0; z < plane.size.y; z += count) {
         const int inPiece = (plane.firstInPiece.y + z) % plane.size.y;
         const int inGrid = (plane.firstInGrid.y + z) % a.gridSize.y;
         count = std::min({plane.size.y - z, plane.size.y - inPiece, a.gridSize.y - inGrid});
         if (a.adds) {
-            std::transform(ofPiece + inPiece, ofPiece + inPiece + count, ofGrid + inGrid, ofGrid + inGrid,
-                           std::plus<unsigned>());
+            const int* from = ofPiece + inPiece;
+            int* to = ofGrid + inGrid;
+#pragma omp simd
+            for (int k = 0; k < count; ++k) to[k] = static_cast<int>(0U + to[k] + from[k]);
         } else {
             std::copy_n(ofGrid + inGrid, count, ofPiece + inPiece);
         }
@@ -67,28 +85,15 @@ void movePlanesOnCpu(const MovePlanes& a) {
 #pragma omp parallel
     for (std::size_t k = 0; k < a.planes.size(); ++k) {
         const PiecePlane plane = a.planes[k];
-        if (plane.plane % omp_get_num_threads() != omp_get_thread_num()) continue;
-        for (int y = 0; y < plane.size.x; ++y) moveRow(a, plane, y);
-    }
-}
-
-/// The lines of a rank are neighbours in each plane, and in its message.
-void moveLinesOnCpu(const MoveLines& a) {
-    const std::size_t planeSize = a.routes.size();
-#pragma omp parallel for
-    for (std::size_t plane = 0; plane < a.message.size() / planeSize; ++plane) {
-        for (std::size_t place = 0; place < planeSize; place += a.routes[place].y) {
-            const Int2 route = a.routes[place];
-            Float2* sent = &a.message[route.x + plane * route.y];
-            Float2* own = &a.spectrum[plane * planeSize + place];
-            a.packs ? std::copy_n(own, route.y, sent) : std::copy_n(sent, route.y, own);
-        }
+        if (std::abs(plane.plane) % omp_get_num_threads() != omp_get_thread_num()) continue;
+        int* points = &(plane.isOwn != 0 ? a.ownPiece : a.message)[plane.start];
+        for (int y = 0; y < plane.size.x && plane.plane >= 0; ++y) moveRow(a, plane, points, y);
+        if (a.adds && plane.isOwn != 0) std::fill_n(points, plane.size.x * plane.size.y, 0);
     }
 }
 
 const gpu::CpuTwin<MoveVectors> moveVectorsTwin(&moveVectorsOnCpu);
 const gpu::CpuTwin<MovePlanes> movePlanesTwin(&movePlanesOnCpu);
-const gpu::CpuTwin<MoveLines> moveLinesTwin(&moveLinesOnCpu);
 
 }  // namespace
 }  // namespace wavemd::md

@@ -75,6 +75,7 @@ private:
         copiesAreCurrent_ = false;
         return stream_;
     }
+    void postToGuests() { guests_.postPositions(stream_, home_.view(), home_.view()); }
     void sendToGuests();
     void sendPositions(const std::function<void()>& meanwhile = {});
     void returnForces();

@@ -1,3 +1,4 @@
+#include "gpu/loads_device.hpp"
 #include "md/atoms/atoms_device.hpp"
 #include "md/atoms/slots.hpp"
 #include "md/domain/kernels.hpp"
@@ -66,17 +67,20 @@ struct SettleArrivalsBody {
 struct MoveVectorsBody {
     using Arguments = MoveVectors;
     static WAVEMD_DEVICE void run(int item, const MoveVectors& a) {
-        const int slot = a.slots[item];
-        if (a.way == MoveVectors::Way::packPositions) {
-            const Float4 xq = a.xq[slot];
-            a.message[item] = xq.xyz();
-        } else if (a.way == MoveVectors::Way::unpackPositions) {
-            a.xq[slot] = withW(a.message[item], a.xq[slot].w);
-        } else if (a.way == MoveVectors::Way::packForces) {
-            a.message[item] = takeForce(a.forces, slot);
+        const int place = item < a.gapFirst ? item : item + a.gapSize;
+        const Float3 vector = a.fromSlots.empty() ? a.message[place] : take(a.from, a.fromSlots[place]);
+        if (a.toSlots.empty()) {
+            a.message[place] = vector;
+        } else if (const int slot = a.toSlots[place]; a.to.xq.empty()) {
+            addForce(a.to.forces, slot, vector);
         } else {
-            addForce(a.forces, slot, a.message[item]);
+            a.to.xq[slot] = withW(vector, a.to.xq[slot].w);
         }
+    }
+    static WAVEMD_DEVICE Float3 take(const VectorArray& from, int slot) {
+        if (from.xq.empty()) return takeForce(from.forces, slot);
+        const Float4 xq = from.xq[slot];
+        return xq.xyz();
     }
 };
 
@@ -113,30 +117,25 @@ struct MovePlanesBody {
         if (y >= plane.size.x) return;
         const int inPiece = plane.start + wrapped(plane.firstInPiece.x + y, plane.size.x) * plane.size.y;
         const int inGrid = (plane.plane * a.gridSize.x + wrapped(plane.firstInGrid.x + y, a.gridSize.x)) * a.gridSize.y;
-        WAVEMD_NO_UNROLL
-        for (int z = item % MovePlanes::itemsPerRow; z < plane.size.y; z += MovePlanes::itemsPerRow) {
-            int& ofPiece = a.message[inPiece + wrapped(plane.firstInPiece.y + z, plane.size.y)];
-            int& ofGrid = a.slab[inGrid + wrapped(plane.firstInGrid.y + z, a.gridSize.y)];
-            if (!a.adds) {
-                ofPiece = ofGrid;
-            } else if (ofPiece != 0) {
-                gpu::atomicAdd(ofGrid, ofPiece);
-            }
+        const gpu::DeviceSpan<int> piece = plane.isOwn != 0 ? a.ownPiece : a.message;
+        const auto ofPiece = [&](int z) -> int& {
+            return piece[inPiece + wrapped(plane.firstInPiece.y + z, plane.size.y)];
+        };
+        const auto ofGrid = [&](int z) -> int& {
+            return a.slab[inGrid + wrapped(plane.firstInGrid.y + z, a.gridSize.y)];
+        };
+        const int first = item % MovePlanes::itemsPerRow;
+        if (!a.adds) {
+            return gpu::loadInBatches(
+                first, plane.size.y, MovePlanes::itemsPerRow, [&](int z) { return ofGrid(z); },
+                [&](int z, int value) { ofPiece(z) = value; });
         }
-    }
-};
-
-struct MoveLinesBody {
-    using Arguments = MoveLines;
-    static WAVEMD_DEVICE void run(int item, const MoveLines& a) {
-        const int planeSize = static_cast<int>(a.routes.size());
-        const Int2 route = a.routes[item % planeSize];
-        Float2& sent = a.message[route.x + item / planeSize * route.y];
-        if (a.packs) {
-            sent = a.spectrum[item];
-        } else {
-            a.spectrum[item] = sent;
-        }
+        gpu::loadInBatches(
+            first, plane.size.y, MovePlanes::itemsPerRow, [&](int z) { return ofPiece(z); },
+            [&](int z, int value) {
+                if (value != 0 && plane.plane >= 0) gpu::atomicAdd(ofGrid(z), value);
+                if (value != 0 && plane.isOwn != 0) ofPiece(z) = 0;
+            });
     }
 };
 
@@ -148,7 +147,6 @@ const gpu::Registration<MoveVectorsBody> moveVectors("domain.vectors");
 const gpu::Registration<ShiftHomeBody> shiftHome("domain.shift");
 const gpu::Registration<ScaleCellBody> scaleCell("domain.cell");
 const gpu::Registration<MovePlanesBody> movePlanes("domain.planes");
-const gpu::Registration<MoveLinesBody> moveLines("domain.lines");
 
 }  // namespace
 }  // namespace wavemd::md

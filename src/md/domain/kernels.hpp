@@ -47,15 +47,18 @@ struct SettleArrivals {
     int binsInColumn, pillar, floor, ceiling;
 };
 
-/// One item for each vector of `message`.
-struct MoveVectors {
-    enum class Way : std::uint8_t { packPositions, unpackPositions, packForces, addForces };
-
+/// Positions, or else forces.
+struct VectorArray {
     gpu::DeviceSpan<Float4> xq;
     ForceSums forces;
-    gpu::DeviceSpan<const int> slots;
+};
+
+/// One item a vector: copies a position, or takes a force and adds it. An end without slots is the message.
+struct MoveVectors {
+    VectorArray from, to;
+    gpu::DeviceSpan<const int> fromSlots, toSlots;
     gpu::DeviceSpan<Float3> message;
-    Way way;
+    int gapFirst = 0, gapSize = 0;  // places that are left out
 };
 
 /// One item a place: carries out what the constraints of biases have decided, and clears that.
@@ -73,31 +76,25 @@ struct ScaleCell {
     Float3 piecesInWhole;
 };
 
-/// One plane of a region's piece of the grid, at the rank that transforms it. Pairs are for y and z.
+/// One plane of a region's piece of the grid. Pairs are for y and z.
 struct PiecePlane {
-    int start;  // in the message
-    int plane;  // in the slab
+    int start;  // in the message, or in the rank's own piece
+    int plane;  // in the slab; below 0, the plane has been sent elsewhere
     Int2 size;
     Int2 firstInPiece, firstInGrid;  // where the same point lies in the two
+    int isOwn;
 };
 
-/// Adds the pieces' densities to a slab, or fills their potentials from it. The items of a row share it.
+/// Adds the pieces' densities to a slab and clears the rank's own, or fills their potentials from the slab. The items
+/// of a row share it.
 struct MovePlanes {
     static constexpr int itemsPerRow = 32;
 
     gpu::DeviceSpan<const PiecePlane> planes;
-    gpu::DeviceSpan<int> message, slab;  // a potential goes by its bits
+    gpu::DeviceSpan<int> ownPiece, message, slab;  // a potential goes by its bits
     Int2 gridSize;
     int mostRows;
     bool adds;
-};
-
-/// One item a value of a slab's spectrum: moves it to its place among the messages, or back.
-struct MoveLines {
-    gpu::DeviceSpan<const Int2>
-        routes;  // for each place in a plane: where the first plane's value goes, and the stride
-    gpu::DeviceSpan<Float2> spectrum, message;
-    bool packs;
 };
 
 }  // namespace wavemd::md

@@ -61,11 +61,11 @@ Arrivals Migration::run(gpu::Stream& stream, const Box<double>& box, double radi
     const std::size_t mostFillers =
         std::size_t{2} * (clusterSize - 1) * (own.high.x - own.low.x) * (own.high.y - own.low.y);
     const std::size_t atoms = route.atomsComing();
-    route.post(leaving, gpu::roomFor(stream.device(), arrivals_, atoms + mostFillers));
-    route.postPositions(stream, home_.view());
+    const gpu::DeviceSpan<const Float3> positions = route.postArrivals(
+        stream, home_.view(), leaving, gpu::roomFor(stream.device(), arrivals_, atoms + mostFillers));
     transfer_.exchange(stream);
     Arrivals arrivals = settle(stream, own, atoms);
-    arrivals.positions = route.positions();
+    arrivals.positions = positions;
     arrivals.slots = route.slots(stream.device(), arrivals.list.size());
     return arrivals;
 }

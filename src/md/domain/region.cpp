@@ -82,17 +82,10 @@ void Region::search(gpu::Stream& stream, const Tensor& box) {
     const Arrivals arrivals =
         migration_.run(stream, Box<double>::from(box, system_.settings.periodicAxes), schedule().outerRadius, route_);
     if (arrivals.clusters > atoms_->holding().clusters) makeRoom(stream, arrivals.clusters + arrivals.clusters / 8);
-    if (grid_) {
-        grid_->cover(stream, migration_.blocks(), plan_.columns, box, plan_.straying);
-        grid_->followBox(stream, home_.view().cell);
-    }
+    if (grid_) grid_->cover(stream, migration_.blocks(), plan_.columns, box, plan_.straying);
+    followBox(stream);
     forces_->startSearch(stream, &arrivals);
     forces_->finishSearch(stream);
-}
-
-void Region::postPositions(gpu::Stream& stream) {
-    if (grid_) grid_->followBox(stream, home_.view().cell);
-    route_.postPositions(stream, home_.view());
 }
 
 }  // namespace wavemd::md

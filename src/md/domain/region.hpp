@@ -32,11 +32,14 @@ public:
     void wrap(gpu::Stream& stream) { migration_.wrap(stream); }
     void search(gpu::Stream& stream, const Tensor& box);
 
+    /// Must follow each change of the box.
+    void followBox(gpu::Stream& stream) {
+        if (grid_) grid_->followBox(stream, home_.view().cell);
+    }
+
     // As in Route.
-    void postPositions(gpu::Stream& stream);
-    void takePositions(gpu::Stream& stream) { route_.takePositions(stream, atoms_->view()); }
-    void postForces(gpu::Stream& stream) { route_.postForces(stream, atoms_->view().forces); }
-    void takeForces(gpu::Stream& stream) { route_.takeForces(stream, home_.view().forces); }
+    void postPositions(gpu::Stream& stream) { route_.postPositions(stream, home_.view(), atoms_->view()); }
+    void postForces(gpu::Stream& stream) { route_.postForces(stream, atoms_->view().forces, home_.view().forces); }
 
 private:
     /// What all ranks decide alike.

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "comm/transfer.hpp"
-#include "md/atoms/atoms.hpp"
+#include "md/domain/kernels.hpp"
 
 namespace wavemd::md {
 
-/// The way of some atoms from their homes to other ranks' slots: positions go out, and forces come back. What is posted
-/// can be taken after the next Transfer::exchange().
+/// The way of some atoms from their homes to the slots of any rank: positions go out, and forces come back. What is
+/// posted arrives with the next Transfer::exchange() on the same stream.
 class Route {
 public:
     explicit Route(comm::Transfer& transfer) : transfer_(transfer) {}
@@ -15,28 +15,34 @@ public:
     /// slots().
     gpu::DeviceSpan<int> lay(gpu::Device& device, std::span<const std::size_t> leaving,
                              std::span<const std::size_t> coming);
-    std::size_t atomsComing() const { return in_.size(); }
+    std::size_t atomsComing() const { return in_.vectors.size(); }
     /// Of the atoms that come, rank by rank, and of any more up to `count`.
-    gpu::DeviceSpan<int> slots(gpu::Device& device, std::size_t count) { return gpu::roomFor(device, slots_, count); }
-
-    /// A value for each atom.
-    template <class T>
-    void post(gpu::DeviceSpan<T> from, gpu::DeviceSpan<T> to) {
-        transfer_.post(from, leaving_, to, coming_);
+    gpu::DeviceSpan<int> slots(gpu::Device& device, std::size_t count) {
+        return gpu::roomFor(device, in_.slots, count);
     }
-    void postPositions(gpu::Stream& stream, const AtomsView& home);
-    gpu::DeviceSpan<const Float3> positions() const { return in_; }
-    void takePositions(gpu::Stream& stream, const AtomsView& to);
+
+    /// For atoms that have no slots yet. Returns where their positions will be.
+    gpu::DeviceSpan<const Float3> postArrivals(gpu::Stream& stream, const AtomsView& home,
+                                               gpu::DeviceSpan<Arrival> leaving, gpu::DeviceSpan<Arrival> coming);
+    void postPositions(gpu::Stream& stream, const AtomsView& home, const AtomsView& to);
     /// Leaves no force on the slots of the atoms that came.
-    void postForces(gpu::Stream& stream, const ForceSums& from);
-    void takeForces(gpu::Stream& stream, const ForceSums& home);
+    void postForces(gpu::Stream& stream, const ForceSums& from, const ForceSums& home);
 
 private:
+    struct End {
+        void lay(gpu::Device& device, std::span<const std::size_t> counts, int rank);
+
+        std::vector<comm::Stretch> all, inMessages;
+        comm::Stretch direct{};  // these atoms stay on the rank, and go from slot to slot
+        gpu::DeviceBuffer<int> slots;
+        gpu::DeviceBuffer<Float3> room;
+        gpu::DeviceSpan<Float3> vectors;
+    };
+
+    void post(gpu::Stream& stream, const End& source, VectorArray from, const End& target, VectorArray to);
+
     comm::Transfer& transfer_;
-    std::vector<comm::Stretch> leaving_, coming_;
-    gpu::DeviceBuffer<int> homeSlots_, slots_;
-    gpu::DeviceBuffer<Float3> outRoom_, inRoom_;
-    gpu::DeviceSpan<Float3> out_, in_;
+    End out_, in_;
 };
 
 }  // namespace wavemd::md

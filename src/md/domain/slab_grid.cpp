@@ -35,21 +35,28 @@ SlabGrid::SlabGrid(gpu::Stream& stream, comm::Transfer& transfer, const Settings
     planLines(stream);
 }
 
+/// One buffer has the lines of this rank, and then the messages with those of the others.
 void SlabGrid::planLines(gpu::Stream& stream) {
     const std::size_t planes = part_.shareOf(size_.x);
     const std::size_t ownLines = convolution_.linesOf(part_).size();
     std::vector<Int2> routes(convolution_.planeSize());
+    std::size_t inLines = 0;
+    std::size_t inMessages = ownLines * size_.x;
     for (int rank = 0; rank < transfer_.ranks().count(); ++rank) {
+        const bool isOwn = rank == transfer_.ranks().index();
         const std::vector<int> lines = convolution_.linesOf(partOf(rank));
-        const std::size_t first = comm::endOf(ofSpectrum_);
+        const comm::Stretch ofLines{rank, inLines, partOf(rank).shareOf(size_.x) * ownLines};
         for (std::size_t k = 0; k < lines.size(); ++k)
-            routes[lines[k]] = {static_cast<int>(first + k), static_cast<int>(lines.size())};
-        ofSpectrum_.push_back({rank, first, planes * lines.size()});
-        ofLines_.push_back({rank, comm::endOf(ofLines_), partOf(rank).shareOf(size_.x) * ownLines});
+            routes[lines[k]] = {static_cast<int>((isOwn ? inLines : inMessages) + k), static_cast<int>(lines.size())};
+        inLines += ofLines.count;
+        if (isOwn) continue;
+        ofLines_.push_back(ofLines);
+        ofSpectrum_.push_back({rank, inMessages, planes * lines.size()});
+        inMessages += ofSpectrum_.back().count;
     }
     lineRoutes_ = gpu::toDevice(stream, routes);
-    lineMessages_ = {stream.device(), comm::endOf(ofSpectrum_)};
-    lines_ = {stream.device(), comm::endOf(ofLines_)};
+    spectrum_ = {stream.device(), inMessages};
+    convolution_.route({lineRoutes_.span(), spectrum_.span()});
 }
 
 SlabGrid::Piece SlabGrid::pieceFor(const Block& block, const ColumnGrid& columns, const Tensor& box,
@@ -80,16 +87,23 @@ void SlabGrid::addRoutes(int region, const Piece& piece, std::vector<PiecePlane>
     for (int k = 0, lastRank = -1; k < piece.size.x; ++k) {
         const int inGrid = modulo(piece.first.x + modulo(k - piece.first.x, piece.size.x), size_.x);
         const int rank = rankOfPlane_[inGrid];
-        const bool joins = std::exchange(lastRank, rank) == rank;
-        if (region == own) extend(ofPiece_, {rank, k * points, points}, joins);
-        if (rank != own) continue;
-        const std::size_t start = comm::endOf(ofPlanes_);
-        extend(ofPlanes_, {region, start, points}, joins);
-        planes.push_back({static_cast<int>(start),
-                          inGrid - part_.firstOf(size_.x),
-                          {piece.size.y, piece.size.z},
-                          {modulo(piece.first.y, piece.size.y), modulo(piece.first.z, piece.size.z)},
-                          {modulo(piece.first.y, size_.y), modulo(piece.first.z, size_.z)}});
+        // A check on one rank takes both ways.
+        const bool travels = rank != region || (transfer_.ranks().count() == 1 && 2 * k < piece.size.x);
+        const bool joins = std::exchange(lastRank, travels ? rank : -1) == rank;
+        const auto addPlane = [&](std::size_t start, int inSlab, bool isOwn) {
+            planes.push_back({static_cast<int>(start),
+                              inSlab,
+                              {piece.size.y, piece.size.z},
+                              {modulo(piece.first.y, piece.size.y), modulo(piece.first.z, piece.size.z)},
+                              {modulo(piece.first.y, size_.y), modulo(piece.first.z, size_.z)},
+                              isOwn ? 1 : 0});
+        };
+        if (region == own) addPlane(k * points, travels ? -1 : inGrid - part_.firstOf(size_.x), true);
+        if (travels && region == own) extend(ofPiece_, {rank, k * points, points}, joins);
+        if (travels && rank == own) {
+            addPlane(comm::endOf(ofPlanes_), inGrid - part_.firstOf(size_.x), false);
+            extend(ofPlanes_, {region, comm::endOf(ofPlanes_), points}, joins);
+        }
     }
 }
 
@@ -105,6 +119,8 @@ void SlabGrid::cover(gpu::Stream& stream, std::span<const Block> blocks, const C
         mostRows = std::max(mostRows, piece.size.y);
         addRoutes(region, piece, planes);
     }
+    planesInSlab_ =
+        planes.size() - std::ranges::stable_partition(planes, [](const auto& each) { return each.plane >= 0; }).size();
     planeMove_ = {.planes = gpu::putInto(stream, planes_, planes),
                   .message = gpu::roomFor(stream.device(), planeMessages_, comm::endOf(ofPlanes_)),
                   .gridSize = {size_.y, size_.z},
@@ -118,30 +134,29 @@ void SlabGrid::followBox(gpu::Stream& stream, gpu::DeviceSpan<const Cell> whole)
 
 void SlabGrid::convolve(gpu::Stream& stream, gpu::DeviceSpan<int> density, float scale,
                         gpu::DeviceSpan<float> potential, const SolveGeneral& solve) {
-    const auto movePlanes = [&](gpu::DeviceSpan<int> slab, bool adds) {
+    const auto movePlanes = [&](gpu::DeviceSpan<int> piece, gpu::DeviceSpan<int> slab, bool adds) {
         MovePlanes move = planeMove_;
+        if (!adds) move.planes = move.planes.subspan(0, planesInSlab_);
+        move.ownPiece = piece;
         move.slab = slab;
         move.adds = adds;
         gpu::launch(stream, gpu::items(move.planes.size() * move.mostRows * MovePlanes::itemsPerRow), move);
     };
     transfer_.runAside(stream, density, ofPiece_, planeMove_.message, ofPlanes_);
-    gpu::clear(stream, density);
-    movePlanes(density_.span(), true);
+    movePlanes(density, density_.span(), true);
 
-    const gpu::DeviceSpan<Float2> spectrum = convolution_.forward(stream, density_.span(), scale, potential_.span());
-    const gpu::Grid eachValue = gpu::items(lineMessages_.size());
-    gpu::launch(stream, eachValue, MoveLines{lineRoutes_.span(), spectrum, lineMessages_.span(), true});
-    transfer_.runAside(stream, lineMessages_.span(), ofSpectrum_, lines_.span(), ofLines_);
+    const gpu::DeviceSpan<Float2> spectrum = spectrum_.span();
+    convolution_.forward(stream, density_.span(), scale, potential_.span());
+    transfer_.runAside(stream, spectrum, ofSpectrum_, spectrum, ofLines_);
     if (solve.withTotals || solve.dispersion) {
-        convolution_.convolveLines(stream, lines_.span(), solve);
+        convolution_.convolveLines(stream, spectrum, solve);
     } else {
-        convolution_.convolveLines(stream, lines_.span(), SolvePlain{solve});
+        convolution_.convolveLines(stream, spectrum, SolvePlain{solve});
     }
-    transfer_.runAside(stream, lines_.span(), ofLines_, lineMessages_.span(), ofSpectrum_);
-    gpu::launch(stream, eachValue, MoveLines{lineRoutes_.span(), spectrum, lineMessages_.span(), false});
+    transfer_.runAside(stream, spectrum, ofLines_, spectrum, ofSpectrum_);
     convolution_.backward(stream, potential_.span());
 
-    movePlanes(potential_.span().viewAs<int>(), false);
+    movePlanes(potential.viewAs<int>(), potential_.span().viewAs<int>(), false);
     transfer_.runAside(stream, planeMove_.message, ofPlanes_, potential.viewAs<int>(), ofPiece_);
 }
 

@@ -50,12 +50,13 @@ private:
     Int3 pieceSize_{1, 1, 1};
     std::vector<comm::Stretch> ofPiece_, ofPlanes_;
     gpu::DeviceBuffer<PiecePlane> planes_;
+    std::size_t planesInSlab_ = 0;  // they come first
     gpu::DeviceBuffer<int> planeMessages_;
     MovePlanes planeMove_{};
 
     std::vector<comm::Stretch> ofSpectrum_, ofLines_;
     gpu::DeviceBuffer<Int2> lineRoutes_;
-    gpu::DeviceBuffer<Float2> lineMessages_, lines_;
+    gpu::DeviceBuffer<Float2> spectrum_;
 };
 
 }  // namespace wavemd::md
