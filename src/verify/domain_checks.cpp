@@ -39,7 +39,8 @@ Results forcesOfRegions(gpu::Device* device) {
 }  // namespace
 
 std::vector<Check> domainChecks() {
-    const std::vector<std::string> ofMesh{"domain.cell", "domain.planes", "domain.vectors", "domain.wrap"};
+    const std::vector<std::string> ofMesh{"domain.cell", "domain.planes", "domain.tiles", "domain.vectors",
+                                          "domain.wrap"};
     return {againstReference("domain.water", ofMesh, {.input = water(quickBarostat(2)), .asDomain = true}),
             againstReference("domain.salt", ofMesh,
                              {.input = salt(45, ljMesh), .steps = 2, .summation = fixedPoint, .asDomain = true}),

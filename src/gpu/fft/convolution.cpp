@@ -197,6 +197,11 @@ std::vector<int> Convolution::linesOf(const Part& part) const {
     return lines;
 }
 
+void Convolution::launchPass(Stream& stream, std::size_t index, const TilePass& pass) const {
+    if (index + 1 < tilePasses_.size() || routes_.ofPlace.empty()) return launch(stream, tilePasses_[index].grid, pass);
+    launch(stream, tilePasses_[index].grid, RoutedTilePass{pass, routes_});
+}
+
 void Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output) {
     if (input.size() != pointsOf(slab_) || output.size() != pointsOf(slab_)) {
         throw Error(fmt::format("A convolution of {} points got grids of {} and {}.", pointsOf(slab_), input.size(),
@@ -208,7 +213,7 @@ void Convolution::forward(Stream& stream, DeviceSpan<int> input, float scale, De
         pass.work = planes_;
         pass.scale = scale;
         if (i == 0) pass.input = input;
-        launch(stream, tilePasses_[i].grid, pass);
+        launchPass(stream, i, pass);
     }
 }
 
@@ -218,7 +223,7 @@ void Convolution::backward(Stream& stream, DeviceSpan<float> output) const {
         pass.work = planes_;
         pass.backward = true;
         if (i == 0) pass.output = output;
-        launch(stream, tilePasses_[i].grid, pass);
+        launchPass(stream, i, pass);
     }
 }
 

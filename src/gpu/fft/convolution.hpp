@@ -44,7 +44,7 @@ public:
 
     // The stages of run(), for a part. Its grids hold only its planes.
     /// forward() leaves the spectra of the planes, of planeSize() values each, there, and backward() takes them.
-    void route(const SpectrumRoutes& routes) { tilePasses_.back().pass.routes = routes; }
+    void route(const SpectrumRoutes& routes) { routes_ = routes; }
     void forward(Stream& stream, DeviceSpan<int> input, float scale, DeviceSpan<float> output);
     /// `lines` holds the values at linesOf() this part for each x in turn.
     template <class Parameters>
@@ -65,6 +65,7 @@ private:
         Grid grid;
     };
 
+    void launchPass(Stream& stream, std::size_t index, const TilePass& pass) const;
     void planTiles(Stream& stream, int rows, int columns, bool alongY, bool alongZ);
     void planSpectrum(Stream& stream);
     void planCpu(Device& device);
@@ -76,6 +77,7 @@ private:
     Shape shape_;
     DeviceSpan<Float2> planes_;
     std::vector<PlannedPass> tilePasses_;
+    SpectrumRoutes routes_;
     SpectrumPass spectrum_{};
     Grid spectrumGrid_;
     std::vector<DeviceBuffer<Float2>> tables_;

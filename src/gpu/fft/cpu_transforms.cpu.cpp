@@ -23,7 +23,7 @@ struct AlignedArray : std::unique_ptr<T, void (*)(void*)> {
 fftwf_complex* native(Float2* values) { return reinterpret_cast<fftwf_complex*>(values); }
 
 /// The lines of a part are neighbours in each plane, and on their route.
-void followRoutes(const TilePass& a, int x, Float2* spectrum) {
+void followRoutes(const RoutedTilePass& a, int x, Float2* spectrum) {
     for (std::size_t place = 0; place < a.routes.ofPlace.size(); place += a.routes.ofPlace[place].y) {
         const Int2 route = a.routes.ofPlace[place];
         Float2* routed = &a.routes.values[route.x + x * route.y];
@@ -31,9 +31,11 @@ void followRoutes(const TilePass& a, int x, Float2* spectrum) {
     }
 }
 
-void transformPlanesOnCpu(const TilePass& a) { a.backward ? a.cpu->backwardPlanes(a) : a.cpu->forwardPlanes(a); }
+void transformPlanesOnCpu(const RoutedTilePass& a) { a.backward ? a.cpu->backwardPlanes(a) : a.cpu->forwardPlanes(a); }
+void transformPlanesInPlaceOnCpu(const TilePass& a) { transformPlanesOnCpu({a, {}}); }
 
-const CpuTwin<TilePass> planesTwin(&transformPlanesOnCpu);
+const CpuTwin<RoutedTilePass> routedPlanesTwin(&transformPlanesOnCpu);
+const CpuTwin<TilePass> planesTwin(&transformPlanesInPlaceOnCpu);
 
 }  // namespace
 
@@ -71,11 +73,11 @@ CpuTransforms::Plan CpuTransforms::planColumns(int length, int fromStride, int t
             &fftwf_destroy_plan};
 }
 
-Float2* CpuTransforms::spectrumOf(const TilePass& pass, int x) const {
+Float2* CpuTransforms::spectrumOf(const RoutedTilePass& pass, int x) const {
     return rawPointer(pass.work) + (pass.routes.ofPlace.empty() ? x : omp_get_thread_num()) * plane_;
 }
 
-void CpuTransforms::forwardPlanes(const TilePass& pass) const {
+void CpuTransforms::forwardPlanes(const RoutedTilePass& pass) const {
 #pragma omp parallel
     {
         const AlignedArray<float> real(realPlane_);
@@ -107,7 +109,7 @@ void CpuTransforms::convolveSlabs(Float2* spectrum, const std::function<void(con
     }
 }
 
-void CpuTransforms::backwardPlanes(const TilePass& pass) const {
+void CpuTransforms::backwardPlanes(const RoutedTilePass& pass) const {
 #pragma omp parallel
     {
         const AlignedArray<float> real(realPlane_);

@@ -28,9 +28,9 @@ public:
     std::size_t spectrumSize() const { return planes_ * plane_; }
     int rowLength() const { return rowLength_; }
 
-    void forwardPlanes(const TilePass& pass) const;
+    void forwardPlanes(const RoutedTilePass& pass) const;
     void convolveSlabs(Float2* spectrum, const std::function<void(const Slab&)>& multiply) const;
-    void backwardPlanes(const TilePass& pass) const;
+    void backwardPlanes(const RoutedTilePass& pass) const;
 
 private:
     using Plan = std::unique_ptr<fftwf_plan_s, void (*)(fftwf_plan_s*)>;
@@ -38,7 +38,7 @@ private:
     Plan planColumns(int length, int fromStride, int toStride, int sign) const;
 
     /// With routes, a thread keeps to one plane of `work`, which stays in its cache.
-    Float2* spectrumOf(const TilePass& pass, int x) const;
+    Float2* spectrumOf(const RoutedTilePass& pass, int x) const;
 
     Int3 size_;
     int planes_, firstRow_, rows_, rowLength_;

@@ -51,19 +51,12 @@ struct Stages {
     std::array<Stage, most> list;
 };
 
-/// Where the spectra of the planes lie if several devices share the lines along x.
-struct SpectrumRoutes {
-    DeviceSpan<const Int2> ofPlace;  // in a plane: where the first plane's value lies, and the stride to the next
-    DeviceSpan<Float2> values;
-};
-
 /// Each block transforms one rectangle of a yz-plane, along y, z or both.
 struct TilePass {
     Stages stages;
     DeviceSpan<int> input;  // of the first pass, else empty
     DeviceSpan<Float2> work;
     DeviceSpan<float> output;  // of the last pass, else empty
-    SpectrumRoutes routes;     // of the pass along y, which then has them for its side of `work`
     float scale;
     bool backward;
     bool packed;  // two real values a complex one
@@ -74,6 +67,17 @@ struct TilePass {
     Divisor tilesAcross;
     int bandStride;  // between two rows of tiles
     const CpuTransforms* cpu;
+};
+
+/// Where the spectra of the planes lie if several devices share the lines along x.
+struct SpectrumRoutes {
+    DeviceSpan<const Int2> ofPlace;  // in a plane: where the first plane's value lies, and the stride to the next
+    DeviceSpan<Float2> values;
+};
+
+/// A pass along y that writes its spectra there, or backward reads them from there.
+struct RoutedTilePass : TilePass {
+    SpectrumRoutes routes;
 };
 
 /// A line along x and its mirror image, by their places in a plane.

@@ -19,18 +19,8 @@ struct TilePlaces {
     int origin, tileSkip, gridSkip;
 };
 
-WAVEMD_DEVICE Complex& routed(const Thread& thread, const TilePass& a, const TilePlaces& at, int i) {
-    const int plane = a.tilesAcross.quotientOf(thread.block());
-    const Int2 route = a.routes.ofPlace[at.inGrid(i) - plane * a.bandStride];
-    return a.routes.values[route.x + plane * route.y];
-}
-
 WAVEMD_DEVICE void loadTile(const Thread& thread, const TilePass& a, const TilePlaces& at, const SharedTile& tile) {
-    if (a.backward && !a.routes.ofPlace.empty()) {
-        loadInBatches(
-            thread.inBlock(), a.elements, thread.blockSize(), [&](int i) { return routed(thread, a, at, i); },
-            [&](int i, Complex value) { tile.values[at.inTile(i)] = value; });
-    } else if (a.input.empty()) {
+    if (a.input.empty()) {
         loadInBatches(
             thread.inBlock(), a.elements, thread.blockSize(), [&](int i) { return a.work[at.inGrid(i)]; },
             [&](int i, Complex value) { tile.values[at.inTile(i)] = value; });
@@ -52,11 +42,7 @@ WAVEMD_DEVICE void loadTile(const Thread& thread, const TilePass& a, const TileP
 }
 
 WAVEMD_DEVICE void storeTile(const Thread& thread, const TilePass& a, const TilePlaces& at, const SharedTile& tile) {
-    if (!a.backward && !a.routes.ofPlace.empty()) {
-        loadInBatches(
-            thread.inBlock(), a.elements, thread.blockSize(), [&](int i) { return &routed(thread, a, at, i); },
-            [&](int i, Complex* place) { *place = tile.values[at.inTile(i)]; });
-    } else if (a.output.empty() || a.packed) {
+    if (a.output.empty() || a.packed) {
         // A packed grid is worked on in the output itself, and its last pass undoes the conjugation.
         const float sign = a.output.empty() ? 1.0F : -1.0F;
         for (int i = thread.inBlock(); i < a.elements; i += thread.blockSize()) {
@@ -88,7 +74,35 @@ struct TransformTilesBody {
     }
 };
 
+struct TransformRoutedTilesBody : TransformTilesBody {
+    using Arguments = RoutedTilePass;
+
+    static WAVEMD_DEVICE void run(const Thread& thread, const Arguments& a) {
+        const SharedTile tile(thread, a.stages);
+        const TilePlaces at(a, thread.block());
+        const TableCopy table(thread, a.stages);
+        const int plane = a.tilesAcross.quotientOf(thread.block());
+        const auto routed = [&](int i) {
+            const Int2 route = a.routes.ofPlace[at.inGrid(i) - plane * a.bandStride];
+            return route.x + plane * route.y;
+        };
+        if (a.backward) {
+            loadInBatches(
+                thread.inBlock(), a.elements, thread.blockSize(), [&](int i) { return a.routes.values[routed(i)]; },
+                [&](int i, Complex value) { tile.values[at.inTile(i)] = value; });
+        } else {
+            loadTile(thread, a, at, tile);
+        }
+        table.finish(thread, a.stages, tile);
+        runStages(thread, a.stages, tile, a.backward);
+        if (a.backward) return storeTile(thread, a, at, tile);
+        loadInBatches(thread.inBlock(), a.elements, thread.blockSize(), routed,
+                      [&](int i, int place) { a.routes.values[place] = tile.values[at.inTile(i)]; });
+    }
+};
+
 const Registration<TransformTilesBody> transformTiles("fft.tiles");
+const Registration<TransformRoutedTilesBody> transformRoutedTiles("domain.tiles");
 
 }  // namespace
 }  // namespace wavemd::gpu::fft
