@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <thread>
 
 #include "base/parcel.hpp"
 #include "bench/bench_run.hpp"
@@ -18,10 +19,12 @@ struct RankResult {
     std::size_t deviceBytes = 0;
 };
 
-/// Times the steps from one search to the next, and returns their number.
-int timeAsItIs(comm::Ranks& ranks, bench::BenchRun& run) {
-    const int steps = run.simulation().searchInterval();
-    run.run(run.stepsToSearch() + steps);
+/// Turns are slow, so the plain steps beyond these are taken to be like the others.
+constexpr int mostTracedSteps = 20;
+
+/// Times the steps from one search to the next.
+void timeAsItIs(comm::Ranks& ranks, bench::BenchRun& run, int steps) {
+    run.run(steps);
     Trace trace;
     const Stopwatch clock;
     double lastEnd = 0;
@@ -36,16 +39,14 @@ int timeAsItIs(comm::Ranks& ranks, bench::BenchRun& run) {
     });
     const double seconds = run.run(steps);
     ranks.watchRounds({});
-    for (const std::string& line : run.simulation().describe()) fmt::print("{}\n", line);
     fmt::print("Measured, with the ranks as they share this machine: {:.1f} us a step\n", 1e6 * seconds / steps);
-    if (trace.empty()) return steps;
+    if (trace.empty()) return;
     takeMedians(trace);
     const PlainSteps plain = plainStepsOf(trace);
     fmt::print("Rank 0 before each round of a plain step, and in it, in us:");
     for (const Phase& phase : std::span(trace).subspan(plain.starts[0], plain.rounds))
         fmt::print("  {:.0f}+{:.0f}", 1e6 * phase.seconds, 1e6 * phase.asideSeconds);
     fmt::print("\n");
-    return steps;
 }
 
 void printPlainStep(const std::vector<Trace>& traces, const PlainSteps& plain) {
@@ -69,6 +70,7 @@ void printModel(const std::vector<std::string>& parcels, int steps, const Links&
         unpack(parcel, own);
         own.trace.erase(own.trace.begin());  // the ranks had not yet taken turns
         takeMedians(own.trace);
+        addPlainSteps(own.trace, steps - mostTracedSteps);
         double work = 0, messages = 0, bytes = 0;
         for (const Phase& phase : own.trace) {
             work += phase.allSeconds();
@@ -117,13 +119,16 @@ void measure(const std::string& path, const Int3& copies, const md::SplitWish& w
         fmt::print("{} atoms on {} ranks, {}\n", input.system.topology.atomCount(), ranks.count(),
                    device.properties().name);
         bench::BenchRun run(input, &device, {.crew = ranks.count() > 1 ? &crew : nullptr});
-        steps = timeAsItIs(ranks, run);
+        steps = run.simulation().searchInterval();
+        run.run(run.stepsToSearch());
+        for (const std::string& line : run.simulation().describe()) fmt::print("{}\n", line);
+        if (std::cmp_less_equal(ranks.count(), std::thread::hardware_concurrency())) timeAsItIs(ranks, run, steps);
         if (ranks.count() == 1)
             return fmt::print("{:.1f} MiB of device buffers\n",
                               static_cast<double>(device.runtime().bytesInUse()) * 0x1p-20);
         crew.assign("");
         startTracing();
-        run.run(steps);
+        run.run(std::min(steps, mostTracedSteps));
         crew.dismiss(0);
     } else {
         crew.follow({[&](const md::System&, std::string&) -> gpu::Device& { return device; },
@@ -148,8 +153,9 @@ int main(int count, char** words) try {
         return 1;
     }
     const auto number = [&](int place, int otherwise) { return place < count ? std::stoi(words[place]) : otherwise; };
-    wavemd::benchmarks::measure(words[1], {number(2, 1), number(3, 1), number(4, 1)},
-                                {{number(5, 0), number(6, 0), number(7, 0)}, number(8, 0)});
+    wavemd::benchmarks::measure(
+        words[1], {number(2, 1), number(3, 1), number(4, 1)},
+        {.regions = {number(5, 0), number(6, 0), number(7, 0)}, .meshRanks = number(8, 0), .asIfApart = true});
     return 0;
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

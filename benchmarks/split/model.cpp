@@ -73,6 +73,13 @@ void takeMedians(Trace& trace) {
     }
 }
 
+void addPlainSteps(Trace& trace, int count) {
+    const PlainSteps plain = plainStepsOf(trace);
+    const auto first = static_cast<std::ptrdiff_t>(plain.starts[0]);
+    const Trace step(trace.begin() + first, trace.begin() + first + static_cast<std::ptrdiff_t>(plain.rounds));
+    for (; count > 0; --count) trace.insert(trace.begin() + first, step.begin(), step.end());
+}
+
 // The pairs go on only while a rank waits for the mesh's messages, and what is left of them comes before the next
 // round.
 double modelledSeconds(const std::vector<Trace>& traces, const Links& links) {

@@ -34,6 +34,7 @@ PlainSteps plainStepsOf(const Trace& trace);
 
 /// Gives the plain steps their median times, since the waiting ranks interrupt the one whose turn it is.
 void takeMedians(Trace& trace);
+void addPlainSteps(Trace& trace, int count);
 
 struct Links {
     double secondsPerMessage;

@@ -1,10 +1,18 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <string>
 
 namespace wavemd {
+
+inline std::string hostName() {
+    std::array<char, 256> name{};
+    return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
 
 /// The first value of this name in Linux's list of processors, or an empty string.
 inline std::string processorFact(const std::string& name) {

@@ -13,7 +13,7 @@ namespace wavemd::bench {
 BenchMachine describeMachine(const run::Backend& backend) {
     const gpu::DeviceProperties device =
         backend.device ? backend.device->properties() : gpu::Device(gpu::DeviceKind::cpu).properties();
-    BenchMachine machine{.host = verify::hostName(),
+    BenchMachine machine{.host = hostName(),
                          .backend = backend.name,
                          .device = backend.device ? device.name : "CPU",
                          .architecture = device.architecture,

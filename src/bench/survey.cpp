@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/processor.hpp"
 #include "bench/result.hpp"
 #include "bench/subprocess.hpp"
 #include "bench/survey_report.hpp"
@@ -64,7 +65,7 @@ void judgeDevice(const SubprocessResult& result, const SurveyOptions& options, S
 /// Every rank learns of all devices before any is tested, so that a rank which never answers can be named.
 std::vector<SurveyedDevice> listDevices(const comm::Ranks& ranks, const std::vector<int>& own) {
     std::vector<SurveyedDevice> devices;
-    for (const int index : own) devices.push_back({.host = verify::hostName(), .rank = ranks.index(), .index = index});
+    for (const int index : own) devices.push_back({.host = hostName(), .rank = ranks.index(), .index = index});
     return comm::gatherValues(ranks, devices);
 }
 

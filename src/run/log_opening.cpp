@@ -24,7 +24,7 @@ std::string programText(const Job& job, const Options& options, const Backend& b
         "{}\nHost:      {}, process {}\nBack end:  {}\n{}\n"
         "Executable:   {}\nData prefix:  {}\nWorking dir:  {}\nCommand line:\n  {}\n\n"
         "GROMACS version:  2026.3, as {} follows it\nPrecision:        {}\nCommit:           {}\n\n",
-        versionText(), verify::hostName(), getpid(), backend.description(),
+        versionText(), hostName(), getpid(), backend.description(),
         backend.note.empty() ? "" : "Note: " + backend.note + '\n', io::printable(program),
         io::printable(program.parent_path().parent_path()),
         io::printable(std::filesystem::weakly_canonical(std::filesystem::current_path() / job.files.directory)),

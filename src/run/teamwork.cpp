@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/parcel.hpp"
+#include "base/processor.hpp"
 #include "md/domain/crew.hpp"
 #include "run/device_guard.hpp"
 #include "verify/report.hpp"
@@ -20,7 +21,7 @@ int followRankZero(md::Crew& crew, Backend& backend, const Options& options, con
             guard.emplace(options, backend, [](const std::string&) {});
         }
         if (!system.settings.minimises() && !options.files.rerun) frontend.listenForStops();
-        notes = fmt::format("Rank {} on {}, {}\n", rank, verify::hostName(), backend.description());
+        notes = fmt::format("Rank {} on {}, {}\n", rank, hostName(), backend.description());
         if (!backend.note.empty()) notes += fmt::format("Note: {}\n", backend.note);
         notes += tuneDevice(backend, options, system.topology.atomCount() / crew.ranks().count());
         notes += guard->verdictText() + guard->compare(system, system.start.x, system.start.box);

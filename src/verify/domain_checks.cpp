@@ -43,7 +43,11 @@ std::vector<Check> domainChecks() {
                                           "domain.wrap"};
     return {againstReference("domain.water", ofMesh, {.input = water(quickBarostat(2)), .asDomain = true}),
             againstReference("domain.salt", ofMesh,
-                             {.input = salt(45, ljMesh), .steps = 2, .summation = fixedPoint, .asDomain = true}),
+                             {.input = salt(45, ljMesh),
+                              .steps = 2,
+                              .summation = fixedPoint,
+                              .shapes = {.fftLaunches = 5},
+                              .asDomain = true}),
             againstReference("domain.pull", {"domain.shift"},
                              {.input = pulled(smoothArgon(), addMovingConstraint), .steps = 2, .asDomain = true}),
             {"domain.regions",

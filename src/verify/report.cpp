@@ -1,10 +1,10 @@
 #include "verify/report.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
+#include "base/processor.hpp"
 #include "io/junit.hpp"
 
 namespace wavemd::verify {
@@ -44,11 +44,6 @@ const char* nameOf(Verdict verdict) {
 const char* nameOf(Failure failure) {
     constexpr std::array names{"passed", "wrong", "unrepeatable", "overrun", "fault", "hang", "blocked"};
     return names[static_cast<std::size_t>(failure)];
-}
-
-std::string hostName() {
-    std::array<char, 256> name{};
-    return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
 }
 
 std::string headingText(const gpu::DeviceProperties& device) {

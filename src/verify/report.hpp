@@ -45,7 +45,6 @@ struct Report {
 
 const char* nameOf(Verdict verdict);
 const char* nameOf(Failure failure);
-std::string hostName();
 
 /// The node, device, driver, compiler and flags.
 std::string headingText(const gpu::DeviceProperties& device);

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/processor.hpp"
 #include "gpu/kernels.hpp"
 #include "io/digest.hpp"
 #include "io/markup.hpp"

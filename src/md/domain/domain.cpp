@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/processor.hpp"
+#include "gpu/runtime.hpp"
 #include "md/domain/homes.hpp"
 #include "md/neighbours/leeway.hpp"
 
@@ -89,7 +91,8 @@ Domain::Domain(gpu::Device& device, const comm::Ranks& ranks, const System& syst
       measuredConstraints_(layout.measuredConstraints),
       atSearch_(device, home_.view().xq.size()),
       fault_(device, 1),
-      homeStarts_(std::move(layout.starts)) {}
+      homeStarts_(std::move(layout.starts)),
+      asIfApart_(options.wish.asIfApart) {}
 
 /// Work that is still enqueued must not outlive its buffers.
 Domain::~Domain() {
@@ -99,7 +102,20 @@ Domain::~Domain() {
     }
 }
 
+/// Between ranks on one GPU, the MPI copies with a kernel, which waits until the pairs before it have all started.
+void Domain::fitLaunchesToSharing() {
+    constexpr int clustersPerMultiprocessor = 64, inChecks = 24;
+    const gpu::DeviceProperties& device = stream_.device().properties();
+    const std::string own = hostName() + ' ' + stream_.device().runtime().busId;
+    const bool isShared = std::ranges::count(ranks_.gather(own), own) > 1 && !asIfApart_;
+    if (device.kind == gpu::DeviceKind::cpu) return;
+    if (ranks_.count() == 1) clustersPerLaunch_ = inChecks;
+    if (isShared && transfer_.isDirect() && system_.settings.hasMesh())
+        clustersPerLaunch_ = clustersPerMultiprocessor * device.multiprocessors;
+}
+
 void Domain::inviteGuests() {
+    fitLaunchesToSharing();
     const Holding& holding = home_.holding();
     std::vector<std::vector<int>> wanted(ranks_.count());
     for (const int atom : holding.guests) {
@@ -151,7 +167,9 @@ void Domain::addForces(const ForcePlan& plan, bool biasRecords, SiteChoice sites
         bias->start(stream_,
                     {.step = integrator_.step(), .totals = plan.totals, .record = biasRecords, .seesAllForces = false});
     homeForces_.addForces(stream_, plan);
-    region_.forces().addForces(stream_, plan);
+    ForcePlan ofRegion = plan;
+    ofRegion.clustersPerLaunch = clustersPerLaunch_;
+    region_.forces().addForces(stream_, ofRegion);
     for (DeviceBias* bias : slowBiases_) bias->join(stream_);
     homeForces_.join(stream_);
     region_.forces().join(stream_);

@@ -70,6 +70,7 @@ private:
 
     bool leads() const { return ranks_.index() == 0; }
     AtomsView withClosedTotals();
+    void fitLaunchesToSharing();
     /// The stream, for work that changes positions or the box.
     gpu::Stream& toMoveAtoms() {
         copiesAreCurrent_ = false;
@@ -99,6 +100,8 @@ private:
     gpu::DeviceBuffer<Float4> atSearch_, shiftsMade_, shiftsDue_;
     gpu::PinnedBuffer<Fault> fault_;
     std::vector<int> homeStarts_;
+    bool asIfApart_;
+    int clustersPerLaunch_ = 0;
     std::vector<DeviceBias*> biases_, slowBiases_, fastBiases_, constraining_;
     std::function<int()> stopRequests_;
     int stopsOfAll_ = 0;

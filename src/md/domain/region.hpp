@@ -12,9 +12,10 @@ namespace wavemd::md {
 
 /// -dd and -npme.
 struct SplitWish {
-    Int3 regions;         // zeros leave the choice to wavemd
-    int meshRanks = 0;    // the last ranks, which then hold no atoms and do all of the FFT
-    int onlyRegion = -1;  // for checks on one rank, which then computes just this one of `regions`
+    Int3 regions;            // zeros leave the choice to wavemd
+    int meshRanks = 0;       // the last ranks, which then hold no atoms and do all of the FFT
+    int onlyRegion = -1;     // for checks on one rank, which then computes just this one of `regions`
+    bool asIfApart = false;  // for models: ranks that share a GPU launch as if each had its own
 };
 
 /// A rank's share of the pairs and the meshes. Each search draws the regions anew from the positions alone.

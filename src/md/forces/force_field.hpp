@@ -14,10 +14,11 @@ struct Arrivals;
 
 /// What one evaluation of the forces has to give.
 struct ForcePlan {
-    bool totals = false;       // energies and the virial as well
-    bool virialAlone = false;  // with `totals`: nobody reads the energies, so terms may leave theirs out
-    float slowWeight = 1;      // of the slow forces of mts
-    bool keepsSlow = false;    // for addSlowForces()
+    bool totals = false;        // energies and the virial as well
+    bool virialAlone = false;   // with `totals`: nobody reads the energies, so terms may leave theirs out
+    float slowWeight = 1;       // of the slow forces of mts
+    bool keepsSlow = false;     // for addSlowForces()
+    int clustersPerLaunch = 0;  // of the pairs on a GPU or an emulator, in whole blocks; 0: all
 };
 
 /// All forces of a system on a device, apart from biases and the spreading from virtual sites. For a home or a region,

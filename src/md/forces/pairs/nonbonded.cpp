@@ -70,15 +70,19 @@ constexpr auto launchOfVariant = []<int... variants>(std::integer_sequence<int, 
     return std::array{&launchVariant<variants>...};
 }(std::make_integer_sequence<int, pairVariantCount>());
 
-void launchPairForces(gpu::Stream& stream, const PairTask& need, PairArguments arguments) {
+void launchPairForces(gpu::Stream& stream, const PairTask& need, PairArguments arguments, int clustersPerLaunch) {
     const int variant = pairVariantFor(need);
     const gpu::DeviceProperties& device = stream.device().properties();
     const LjForm form = pairVariants.at(variant).task.lj;
     arguments.stagedTypeCount = std::min(arguments.parameters.ljTypeCount,
                                          mostStagedLjTypes(form, device.waveSize, device.sharedBytesPerBlock));
-    gpu::Grid grid = gpu::waves(arguments.list.innerCounts.size());
-    grid.dynamicSharedBytes = stagedLjBytesPerType(form, device.waveSize) * arguments.stagedTypeCount;
-    launchOfVariant.at(variant)(stream, grid, arguments);
+    const int clusters = static_cast<int>(arguments.list.innerCounts.size());
+    for (const int most = clustersPerLaunch > 0 ? clustersPerLaunch : clusters; arguments.firstCluster < clusters;
+         arguments.firstCluster += most) {
+        gpu::Grid grid = gpu::waves(std::min(most, clusters - arguments.firstCluster));
+        grid.dynamicSharedBytes = stagedLjBytesPerType(form, device.waveSize) * arguments.stagedTypeCount;
+        launchOfVariant.at(variant)(stream, grid, arguments);
+    }
 }
 
 }  // namespace
@@ -135,7 +139,7 @@ void Nonbonded::computePairs(gpu::Stream& stream, const ForcePlan& plan) {
     PairTask need = taskOf(parameters_, atoms_.forces);
     const PairYield allEnergies = parameters_.groupCount > 1 ? PairYield::groupEnergies : PairYield::energies;
     if (plan.totals) need.yield = plan.virialAlone ? PairYield::virial : allEnergies;
-    launchPairForces(stream, need, arguments);
+    launchPairForces(stream, need, arguments, plan.clustersPerLaunch);
 }
 
 void Nonbonded::addTotals(gpu::Stream& stream) const {

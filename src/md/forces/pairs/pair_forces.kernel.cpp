@@ -292,7 +292,7 @@ struct AddPairForcesBody {
 
     static WAVEMD_DEVICE void run(const gpu::Thread& thread, const Arguments& arguments, Shared& shared) {
         const Arguments& a = gpu::loadedAtOnce(arguments);
-        const int cluster = clusterOfWave(thread);
+        const int cluster = a.firstCluster + clusterOfWave(thread);
         if (cluster >= static_cast<int>(a.list.innerCounts.size())) return;
         ClusterStart start(thread, a, cluster);
         InnerCounts& counts = start.counts;

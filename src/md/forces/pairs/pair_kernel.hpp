@@ -99,6 +99,7 @@ struct PairArguments {
     PairParameters parameters;
     Pruning pruning;
     int stagedTypeCount;  // the first LJ types, for which a wave has room in shared memory
+    int firstCluster;     // of this launch
     gpu::DeviceSpan<ClusterTotals> clusterTotals;
 };
 
