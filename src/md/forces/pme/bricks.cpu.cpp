@@ -50,8 +50,12 @@ public:
             locate(1, k, parts[1] * r.y.y + parts[2] * r.z.y);
             locate(2, k, parts[2] * r.z.z);
         }
-        for (int k = 0; k < count && !mesh_->weightOfAtom.empty(); ++k)
-            charges_[k] = atoms[k] < 0 ? 0 : mesh_->weightOfAtom[atoms[k]];
+        if (mesh_->weightOfAtom.empty()) {
+#pragma omp simd
+            for (int k = 0; k < count; ++k) charges_[k] = atoms[k] < 0 ? 0 : charges_[k];
+        } else {
+            for (int k = 0; k < count; ++k) charges_[k] = atoms[k] < 0 ? 0 : mesh_->weightOfAtom[atoms[k]];
+        }
         return true;
     }
 

@@ -97,29 +97,30 @@ Mesh::Mesh(gpu::Stream& stream, const System& system, const AtomsView& atoms, co
               .beta = dispersion ? constants.ljBeta : constants.ewaldBeta,
               .scale = static_cast<float>(source.coupling),
               .dispersion = dispersion};
+    const std::size_t mostBricks = Bricks{Bricks::countsFor(view_.size)}.count();
+    scan_ = {stream.device(), mostBricks};
+    tileOrigins_ = {stream.device(), mostBricks};
+    atomsInBrick_ = {stream.device(), mostBricks};
+    brickStarts_ = {stream.device(), mostBricks + 1};
     if (shared != nullptr) {
         view_.atoms.atomOfSlot = residents;
         view_.atoms.cell = shared->pieceCell();
     } else {
         convolution_.emplace(stream, view_.size);
+        density_ = {stream.device(), points};
+        potential_ = {stream.device(), points};
         cover(stream, view_.size);
     }
 }
 
+/// A region's piece changes often, and new memory costs a wait for the device and a new registration with the MPI.
 void Mesh::cover(gpu::Stream& stream, const Int3& size) {
-    gpu::Device& device = stream.device();
-    density_ = {device, std::size_t{1} * size.x * size.y * size.z};
-    potential_ = {device, density_.size()};
     view_.size = size;
-    view_.density = density_.span();
-    view_.potential = potential_.span();
+    view_.density = gpu::roomFor(stream.device(), density_, std::size_t{1} * size.x * size.y * size.z);
+    view_.potential = gpu::roomFor(stream.device(), potential_, view_.density.size());
     bricks_ = {Bricks::countsFor(size)};
-    tileOrigins_ = gpu::toDevice(stream, tileOriginsOf(bricks_));
-    scan_ = {device, static_cast<std::size_t>(bricks_.count())};
-    atomsInBrick_ = {device, static_cast<std::size_t>(bricks_.count())};
-    brickStarts_ = {device, atomsInBrick_.size() + 1};
-    bricks_.tileOrigins = tileOrigins_.span();
-    bricks_.starts = brickStarts_.span();
+    bricks_.tileOrigins = gpu::putInto(stream, tileOrigins_, tileOriginsOf(bricks_));
+    bricks_.starts = brickStarts_.span().subspan(0, bricks_.count() + 1);
     bricks_.slots = brickSlots_.span();
 }
 
@@ -132,19 +133,28 @@ OnWholeGrid Mesh::wholeGrid(const gpu::Device& device) const {
     return {view_, device.properties().kind == gpu::DeviceKind::cpu ? 1 : view_.order};
 }
 
+/// Bricks hold no atom of a region's halo, so the charges beside the positions will do.
+MeshView Mesh::viewForBricks() const {
+    MeshView view = view_;
+    if (!solve_.dispersion) view.weightOfAtom = {};
+    return view;
+}
+
 void Mesh::onNewSlots(gpu::Stream& stream) {
     coverRegion(stream);
     if (!usesBricks()) return;
     const gpu::Grid eachSlot = gpu::items(placeOfSlot_.size());
-    gpu::clear(stream, atomsInBrick_.span());
-    gpu::launch(stream, eachSlot, CountBrickAtoms{view_, bricks_, atomsInBrick_.span(), placeOfSlot_.span()});
-    scan_.run(stream, atomsInBrick_.span(), brickStarts_.span());
-    gpu::launch(stream, eachSlot, ListBrickAtoms{placeOfSlot_.span(), brickStarts_.span(), brickSlots_.span()});
+    const gpu::DeviceSpan<int> counts = atomsInBrick_.span().subspan(0, bricks_.count());
+    const gpu::DeviceSpan<int> starts = brickStarts_.span().subspan(0, counts.size() + 1);
+    gpu::clear(stream, counts);
+    gpu::launch(stream, eachSlot, CountBrickAtoms{view_, bricks_, counts, placeOfSlot_.span()});
+    scan_.run(stream, counts, starts);
+    gpu::launch(stream, eachSlot, ListBrickAtoms{placeOfSlot_.span(), starts, brickSlots_.span()});
 }
 
 void Mesh::spread(gpu::Stream& stream) {
     if (usesBricks()) {
-        launchOnBricks<SpreadBricks>(stream, view_, bricks_);
+        launchOnBricks<SpreadBricks>(stream, viewForBricks(), bricks_);
     } else {
         launchOnWholeGrid<SpreadAtoms>(stream, wholeGrid(stream.device()));
     }
@@ -152,18 +162,19 @@ void Mesh::spread(gpu::Stream& stream) {
 
 void Mesh::convolve(gpu::Stream& stream, bool totals) {
     const float fromFixed = 1 / view_.toFixed;
+    const gpu::DeviceSpan<float> potential = potential_.span().subspan(0, view_.potential.size());
     if (!convolution_) {
-        shared_->convolve(stream, density_.span(), fromFixed, potential_.span(), {solve_, totals});
+        shared_->convolve(stream, view_.density, fromFixed, potential, {solve_, totals});
     } else if (totals || solve_.dispersion) {
-        convolution_->run(stream, density_.span(), fromFixed, potential_.span(), SolveGeneral{solve_, totals});
+        convolution_->run(stream, view_.density, fromFixed, potential, SolveGeneral{solve_, totals});
     } else {
-        convolution_->run(stream, density_.span(), fromFixed, potential_.span(), SolvePlain{solve_});
+        convolution_->run(stream, view_.density, fromFixed, potential, SolvePlain{solve_});
     }
 }
 
 void Mesh::gather(gpu::Stream& stream) {
     if (usesBricks()) {
-        launchOnBricks<GatherBricks>(stream, view_, bricks_);
+        launchOnBricks<GatherBricks>(stream, viewForBricks(), bricks_);
     } else {
         launchOnWholeGrid<GatherAtoms>(stream, wholeGrid(stream.device()));
     }

@@ -35,6 +35,7 @@ public:
 
 private:
     void cover(gpu::Stream& stream, const Int3& size);
+    MeshView viewForBricks() const;
     bool usesBricks() const { return view_.order <= Bricks::highestOrder; }
 
     gpu::DeviceBuffer<float> weights_;

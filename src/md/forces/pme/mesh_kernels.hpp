@@ -10,7 +10,7 @@ struct MeshView {
     Int3 size;
     int order;
     float inverseHeightFactor;                  // the mesh may cover a box that is higher than the real one
-    gpu::DeviceSpan<const float> weightOfAtom;  // for LJ-PME; empty: the weights are the charges
+    gpu::DeviceSpan<const float> weightOfAtom;  // for LJ-PME and regions; empty: the weights are the charges
     float toFixed;                              // units of `density` in a weight of 1
     gpu::DeviceSpan<int> density;               // in fixed point, so its sums need no order; it starts as zeros
     gpu::DeviceSpan<const float> potential;
