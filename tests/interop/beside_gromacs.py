@@ -1,4 +1,4 @@
-"""Runs an input with both engines, and compares their energy files."""
+"""Runs an input with both engines, and compares their energy files. BACKEND and RANKS say where wavemd runs."""
 
 import math
 import os
@@ -14,10 +14,15 @@ ROOT = Path(__file__).resolve().parents[2]
 SYSTEMS = ROOT / "data" / "systems"
 GMX = [os.environ.get("GMX", "gmx"), "-quiet", "-nobackup"]
 WAVEMD = str(Path(os.environ.get("WAVEMD", ROOT / "build" / "wavemd")).resolve())
-MDRUN = {
-    "gromacs": [*GMX, "mdrun", "-nt", "1", "-notunepme"],
-    "wavemd": [WAVEMD, "mdrun", "-nt", "1", "-nobackup", "-backend", os.environ.get("BACKEND", "cpu")],
-}
+RANKS = int(os.environ.get("RANKS", "1"))
+
+
+def wavemd_on(ranks, threads=1):
+    launcher = [ROOT / "scripts" / "on-ranks", str(ranks)] if ranks > 1 else []
+    return [*launcher, WAVEMD, "mdrun", "-nt", str(threads), "-nobackup", "-backend", os.environ.get("BACKEND", "cpu")]
+
+
+MDRUN = {"gromacs": [*GMX, "mdrun", "-nt", "1", "-notunepme"], "wavemd": wavemd_on(RANKS)}
 STEPS = 24
 
 # Forces in single precision agree to 2e-4, and these few steps do not amplify that. Each term is a sum of parts of

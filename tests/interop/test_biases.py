@@ -14,7 +14,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from beside_gromacs import GMX, MDRUN, ROOT, SYSTEMS, WAVEMD, BesideGromacs, read_edr
+from beside_gromacs import GMX, MDRUN, RANKS, ROOT, SYSTEMS, WAVEMD, BesideGromacs, read_edr
 from test_free_energy import WINDOW, solute_in_water
 
 THERMOSTAT = {"tcoupl": "berendsen", "nsttcouple": 2, "tc-grps": "System", "tau-t": 1, "ref-t": 300}
@@ -177,6 +177,9 @@ class Plumed(Biases):
         """With minus the energy as its bias, nothing is left but the constraints."""
         self.prepare(COMMON | {"tcoupl": "no", "nstcalcenergy": 4}, "water")
         self.script("e: ENERGY\nRESTRAINT ARG=e AT=0 SLOPE=-1\nPRINT ARG=e FILE=colvar STRIDE=4")
+        if RANKS > 1:
+            self.assertIn("ENERGY on several ranks", self.failure_of("-plumed plumed.dat"))
+            return
         self.run_as("wavemd", "free", "-plumed plumed.dat")
         frames = read_edr(self.work / "free.edr")[1]
         for frame, (_, energy) in zip(frames, self.table("colvar"), strict=True):
