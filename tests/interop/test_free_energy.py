@@ -166,15 +166,16 @@ class FreeEnergy(BesideGromacs):
         self.assertGreater(abs(cost), 0.05)
 
     def test_the_commands_of_the_manual(self):
-        """With runs far too short to converge. TIP3P's own hydration free energy is about -25 kJ/mol."""
+        """Windows of 15 ps scatter by 2 kJ/mol. TIP3P's own hydration free energy is about -25 kJ/mol."""
         page = (ROOT / "docs" / "free-energy.md").read_text()
-        short = {"nsteps": 1500, "rcoulomb": 0.7, "rvdw": 0.7, "nstdhdl": 25, "nstcalcenergy": 25, "delta-lambda": 0}
+        short = {"nsteps": 7500, "rcoulomb": 0.7, "rvdw": 0.7, "nstdhdl": 25, "nstcalcenergy": 25, "delta-lambda": 0}
         for name, text in re.findall(r"```ini\n; (\S+)\n(.*?)```", page, re.DOTALL):
             for key, value in short.items():
                 text = re.sub(rf"^{key} *=.*", f"{key} = {value}", text, flags=re.MULTILINE)
-            (self.work / name).write_text(text)
+            (self.work / name).write_text(text + "ld-seed = 1\n")
         (self.work / "share").symlink_to(ROOT / "share")
         commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+        commands = commands.replace("-replex", "-reprod -reseed 1 -replex")
         environment = os.environ | {"PATH": f"{Path(WAVEMD).parent}{os.pathsep}{os.environ['PATH']}"}
         result = subprocess.run(
             ["bash", "-ec", commands], cwd=self.work, env=environment, text=True, capture_output=True
