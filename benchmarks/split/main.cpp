@@ -20,7 +20,7 @@ struct RankResult {
 };
 
 /// Turns are slow, so the plain steps beyond these are taken to be like the others.
-constexpr int mostTracedSteps = 20;
+constexpr int mostTracedSteps = 10;
 
 /// Times the steps from one search to the next.
 void timeAsItIs(comm::Ranks& ranks, bench::BenchRun& run, int steps) {
@@ -64,15 +64,22 @@ void printPlainStep(const std::vector<Trace>& traces, const PlainSteps& plain) {
 
 void printModel(const std::vector<std::string>& parcels, int steps, const Links& ofMachine) {
     std::vector<Trace> traces;
-    double mostWork = 0, allWork = 0, mostMessages = 0, mostBytes = 0, mostMemory = 0;
+    double mostMemory = 0;
     for (const std::string& parcel : parcels) {
         RankResult own;
         unpack(parcel, own);
         own.trace.erase(own.trace.begin());  // the ranks had not yet taken turns
         takeMedians(own.trace);
         addPlainSteps(own.trace, steps - mostTracedSteps);
+        mostMemory = std::max(mostMemory, static_cast<double>(own.deviceBytes));
+        traces.push_back(std::move(own.trace));
+    }
+    fmt::print("Left out: {} times that a rank resized its buffers\n", leaveOutResizing(traces));
+    double mostWork = 0, allWork = 0, mostMessages = 0, mostBytes = 0, longestPhase = 0;
+    for (const Trace& trace : traces) {
         double work = 0, messages = 0, bytes = 0;
-        for (const Phase& phase : own.trace) {
+        for (const Phase& phase : trace) {
+            longestPhase = std::max(longestPhase, phase.allSeconds());
             work += phase.allSeconds();
             messages += static_cast<double>(phase.messages.size());
             for (const Message& message : phase.messages) bytes += static_cast<double>(message.bytes);
@@ -81,13 +88,12 @@ void printModel(const std::vector<std::string>& parcels, int steps, const Links&
         mostWork = std::max(mostWork, work);
         mostMessages = std::max(mostMessages, messages);
         mostBytes = std::max(mostBytes, bytes);
-        mostMemory = std::max(mostMemory, static_cast<double>(own.deviceBytes));
-        traces.push_back(std::move(own.trace));
     }
     fmt::print("Work of a step, with the ranks in turn: {:.1f} us on average, and at most {:.1f}\n",
                1e6 * allWork / steps / static_cast<double>(traces.size()), 1e6 * mostWork / steps);
     fmt::print("At most {:.1f} messages and {:.0f} kB a step, and {:.1f} MiB of device buffers\n", mostMessages / steps,
                mostBytes / steps / 1e3, mostMemory * 0x1p-20);
+    fmt::print("The longest work between two rounds: {:.0f} us\n", 1e6 * longestPhase);
     printPlainStep(traces, plainStepsOf(traces[0]));
     const auto model = [&](const std::string& name, const Links& links) {
         fmt::print("Model, {}: {:.1f} us a step\n", name, 1e6 * modelledSeconds(traces, links) / steps);

@@ -63,7 +63,7 @@ PlainSteps plainStepsOf(const Trace& trace) {
 void takeMedians(Trace& trace) {
     const PlainSteps plain = plainStepsOf(trace);
     for (std::size_t place = 0; place < plain.rounds; ++place) {
-        for (double Phase::* time : {&Phase::seconds, &Phase::asideSeconds}) {
+        for (double Phase::*time : {&Phase::seconds, &Phase::asideSeconds}) {
             std::vector<double> times(plain.starts.size());
             std::ranges::transform(plain.starts, times.begin(),
                                    [&](std::size_t start) { return trace[start + place].*time; });
@@ -78,6 +78,22 @@ void addPlainSteps(Trace& trace, int count) {
     const auto first = static_cast<std::ptrdiff_t>(plain.starts[0]);
     const Trace step(trace.begin() + first, trace.begin() + first + static_cast<std::ptrdiff_t>(plain.rounds));
     for (; count > 0; --count) trace.insert(trace.begin() + first, step.begin(), step.end());
+}
+
+int leaveOutResizing(std::vector<Trace>& traces) {
+    int count = 0;
+    for (std::size_t round = 0; round < traces[0].size(); ++round) {
+        const auto steadySeconds = [&](const Trace& each) {
+            return each[round].resizedBuffers ? 0 : each[round].seconds;
+        };
+        const double slowest = steadySeconds(*std::ranges::max_element(traces, {}, steadySeconds));
+        for (Trace& trace : traces) {
+            if (slowest == 0 || !trace[round].resizedBuffers) continue;
+            trace[round].seconds = slowest;
+            ++count;
+        }
+    }
+    return count;
 }
 
 // The pairs go on only while a rank waits for the mesh's messages, and what is left of them comes before the next

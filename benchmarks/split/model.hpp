@@ -20,6 +20,7 @@ struct Phase {
     double seconds;       // until it was ready for the round
     double asideSeconds;  // for which other streams of its device then worked on
     std::vector<Message> messages;
+    bool resizedBuffers = false;
 
     double allSeconds() const { return seconds + asideSeconds; }
 };
@@ -35,6 +36,9 @@ PlainSteps plainStepsOf(const Trace& trace);
 /// Gives the plain steps their median times, since the waiting ranks interrupt the one whose turn it is.
 void takeMedians(Trace& trace);
 void addPlainSteps(Trace& trace, int count);
+/// Buffers are resized a few times in a run, not at each search. Such phases get the time of the slowest rank whose
+/// buffers stayed. Returns how many there were.
+int leaveOutResizing(std::vector<Trace>& traces);
 
 struct Links {
     double secondsPerMessage;

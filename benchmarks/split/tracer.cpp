@@ -43,6 +43,8 @@ void Tracer::watch(const comm::Round& round, const std::function<void()>& meet) 
     Phase& phase = trace_.emplace_back(Phase{round.kind, round.isAside, turn_.wallSeconds()});
     stream_.device().runtime().synchronize();
     phase.asideSeconds = turn_.wallSeconds() - phase.seconds;
+    const std::size_t bytes = stream_.device().runtime().bytesInUse();
+    phase.resizedBuffers = bytes != std::exchange(bytesInUse_, bytes);
     flock(lock_, LOCK_UN);
     for (const comm::Packet& packet : round.sends) {
         if (packet.size > 0) phase.messages.push_back({packet.rank, packet.size});

@@ -27,6 +27,7 @@ private:
     gpu::Stream stream_;
     gpu::DeviceBuffer<int> scratch_;
     int lock_;
+    std::size_t bytesInUse_ = 0;
     bool inRound_ = false;
     Stopwatch turn_;
     Trace trace_;
