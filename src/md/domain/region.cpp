@@ -51,11 +51,11 @@ Region::Region(gpu::Stream& stream, comm::Transfer& transfer, const System& syst
     const comm::Ranks& ranks = transfer.ranks();
     if (system.settings.hasMesh())
         grid_.emplace(stream, transfer, system.settings, wish.meshRanks > 0 ? wish.meshRanks : ranks.count());
-    // Enough for the first search of a liquid, whose regions hold at most this share of the box.
+    // Enough for a liquid, whose halos end at whole columns on both sides. Making more room later stalls all ranks.
     double share = ranks.index() < plan_.options.regions ? 1 : 0;
     for (int axis = 0; axis < 3; ++axis) {
         const double halo = (axis == 1 ? 1.5 : 2.5) * schedule().outerRadius / system.start.box[axis][axis];
-        share *= std::fmin(1, 1. / plan_.split[axis] + halo);
+        share *= std::fmin(1, 1. / plan_.split[axis] + halo + 2. / plan_.columns.counts[axis]);
     }
     makeRoom(stream,
              static_cast<int>(share * mostClusters(system.topology.atomCount(), plan_.columns.columnCount())) + 1);
