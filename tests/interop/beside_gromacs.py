@@ -78,11 +78,14 @@ class BesideGromacs(unittest.TestCase):
         self.assertEqual(result.returncode, 0, f"{command}\n{result.stderr}")
         return result.stdout
 
+    def atom_count(self):
+        return int((self.work / "start.gro").read_text().splitlines()[1])
+
     def prepare(self, settings, system=None):
         if system:
             shutil.copy(SYSTEMS / f"{system}.top", self.work / "topol.top")
             shutil.copy(SYSTEMS / f"{system}.gro", self.work / "start.gro")
-        atoms = int((self.work / "start.gro").read_text().splitlines()[1])
+        atoms = self.atom_count()
         groups = {"System": range(atoms), "Frozen": range(max(atoms - 48, 0), atoms), "First": [0], "Second": [12]}
         index = (f"[ {name} ]\n" + "".join(f"{atom + 1}\n" for atom in group) for name, group in groups.items())
         (self.work / "index.ndx").write_text("".join(index))

@@ -187,6 +187,14 @@ class FreeEnergy(BesideGromacs):
         self.assertAlmostEqual(by_bar, by_mbar, delta=5)
         self.assertTrue((self.work / "overlap.png").stat().st_size)
 
+        # The starting structure's sample must not count.
+        for path in self.work.glob("window-*/md.xvg"):
+            lines = path.read_text().splitlines()
+            first = next(number for number, line in enumerate(lines) if line[0] not in "#@")
+            lines[first] = " ".join([lines[first].split()[0], *lines[-1].split()[1:]])
+            path.write_text("\n".join([*lines, ""]))
+        self.assertIn(self.call([ROOT / "share" / "free-energy" / "windows"], "analyse md"), result.stdout)
+
 
 if __name__ == "__main__":
     unittest.main()

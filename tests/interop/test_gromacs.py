@@ -15,17 +15,11 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from beside_gromacs import GMX, MDRUN, ROOT
 from MDAnalysis import Universe
 from MDAnalysis.lib.distances import minimize_vectors
 
-ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "data"
-GMX = [os.environ.get("GMX", "gmx"), "-quiet"]
-WAVEMD = [str(Path(os.environ.get("WAVEMD", ROOT / "build" / "wavemd")).resolve())]
-MDRUN = {
-    "gromacs": [*GMX, "mdrun", "-nt", "1", "-notunepme"],
-    "wavemd": [*WAVEMD, "mdrun", "-nt", "1", "-notunepme", "-backend", os.environ.get("BACKEND", "cpu")],
-}
 
 # Forces in single precision agree to 2e-4, so a hydrogen's 300 kJ/mol/nm differ by 0.06 nm/ps^2. Over 0.08 ps that is
 # 5e-3 nm/ps and 2e-4 nm. MDAnalysis works in angstroms. A missed half step of 1 fs would be 0.3 nm/ps.

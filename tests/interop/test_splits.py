@@ -30,7 +30,7 @@ SLOW_MESH = {"mts": "yes", "init-step": 0, "nstlog": 0} | dict.fromkeys(
     ["nstcalcenergy", "nstenergy", "nstdhdl", "nstpcouple", "nstfout", "nstcomm"], 4
 )
 SHAPES = [(2, 1, 1), (1, 2, 1), (1, 1, 2), (3, 1, 1), (1, 1, 4), (2, 2, 1), (1, 3, 2), (2, 1, 2)]
-NEW_SHAPES = {
+BOX_CHANGES = {
     "shear": {"deform": "0 0 0 2.5 1.5 1", "deform-init-flow": "yes"},
     "stretch": {"deform": "1.5 -0.7 0 0 0 0", "deform-init-flow": "yes"},
     "collapse": {"pcoupl": "berendsen", "pcoupltype": "semiisotropic", "compressibility": "0 4.5e-5"}
@@ -52,7 +52,7 @@ class Splits(BesideGromacs):
     def outcome(self, mdrun, flags=""):
         """The energy file, and the forces, with which a .trr ends."""
         self.call(mdrun, flags)
-        values = 3 * int((self.work / "start.gro").read_text().splitlines()[1])
+        values = 3 * self.atom_count()
         forces = struct.unpack(f">{values}f", (self.work / "traj.trr").read_bytes()[-4 * values :])
         return read_edr(self.work / "ener.edr"), forces
 
@@ -84,7 +84,7 @@ class Splits(BesideGromacs):
         """One rank computes the energy of each frame again. A pair that is lost or doubled is worth 1 kJ/mol or so."""
         common = {"nsteps": 1000, "nstxout": 100, "nstenergy": 100, "coulombtype": "PME", "nstlist": 5, "rlist": 0.9}
         common |= {"tcoupl": "v-rescale", "tc-grps": "System", "tau-t": 0.1, "ref-t": 300, "ld-seed": 1}
-        for name, settings in NEW_SHAPES.items():
+        for name, settings in BOX_CHANGES.items():
             with self.subTest(name):
                 self.tile("water", (2, 2, 1), gap=4 if name == "collapse" else 0)
                 self.prepare(common | settings)
