@@ -145,6 +145,7 @@ private:
         partner_ = {a_.atoms, nextEntry_};
         if constexpr (ljAtoms > 0) ljType_ = a_.ljTypeOfSlot[partnerSlot_];
         if constexpr (masked) mask_ = maskAt(place + thread_.waveSize());
+        if constexpr (gpu::hasFewRegisters) ahead_ = place + thread_.waveSize();  // so it needs no register
         ahead_ = std::min(ahead_ + thread_.waveSize(), counts_.end);
         nextEntry_ = gpu::loadOnce(gpu::elementAt(entries_, ahead_));
     }
