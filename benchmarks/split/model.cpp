@@ -63,7 +63,7 @@ PlainSteps plainStepsOf(const Trace& trace) {
 void takeMedians(Trace& trace) {
     const PlainSteps plain = plainStepsOf(trace);
     for (std::size_t place = 0; place < plain.rounds; ++place) {
-        for (double Phase::*time : {&Phase::seconds, &Phase::asideSeconds}) {
+        for (double Phase::* time : {&Phase::seconds, &Phase::asideSeconds}) {
             std::vector<double> times(plain.starts.size());
             std::ranges::transform(plain.starts, times.begin(),
                                    [&](std::size_t start) { return trace[start + place].*time; });
